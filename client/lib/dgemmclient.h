@@ -1,0 +1,168 @@
+/* libdgemmclient: DGEMM and DTRSM through the node's dgemmd.
+ *
+ * Every function may be called from any thread. None prints, exits or installs a signal handler.
+ * A forked child inherits no usable client, job, hold or shared memory: it connects again.
+ * Timeouts are in seconds; a negative one never expires. */
+#ifndef DGEMMCLIENT_H
+#define DGEMMCLIENT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum dgemmc_error {
+    DGEMMC_OK = 0,
+    DGEMMC_INVALID = 1,     /**< a bad argument */
+    DGEMMC_NO_DAEMON = 2,   /**< nothing answers at the socket */
+    DGEMMC_DENIED = 3,      /**< not permitted, or the socket's owner is not trusted */
+    DGEMMC_PROTOCOL = 4,    /**< a malformed message, or no version in common */
+    DGEMMC_LIMIT = 5,       /**< one of the daemon's limits */
+    DGEMMC_NO_MEMORY = 6,   /**< memory or descriptors ran out */
+    DGEMMC_NOT_SHARED = 7,  /**< a matrix lies outside memory from dgemmc_alloc() */
+    DGEMMC_TIMEOUT = 8,     /**< the wait ended, the job did not */
+    DGEMMC_CANCELLED = 9,   /**< the job was cancelled */
+    DGEMMC_DEPENDENCY = 10, /**< a job that this one was to follow failed */
+    DGEMMC_DEVICE = 11,     /**< a device failed with output that cannot be computed again */
+    DGEMMC_VERIFY = 12,     /**< the result failed verification */
+    DGEMMC_LOST = 13,       /**< the daemon's process ended, or this process was forked */
+    DGEMMC_DECLINED = 14,   /**< the daemon would not finish within `worthwhile` */
+    DGEMMC_DRAINING = 15,   /**< the daemon is stopping or restarting */
+};
+
+/** A fixed description of `error`. */
+const char *dgemmc_strerror(enum dgemmc_error error);
+/** The cause of this thread's latest error, such as "lda is 100, but A has 128 rows". */
+const char *dgemmc_message(void);
+
+/* The values are CBLAS's. */
+enum dgemmc_layout { DGEMMC_ROW_MAJOR = 101, DGEMMC_COL_MAJOR = 102 };
+enum dgemmc_transpose { DGEMMC_NO_TRANS = 111, DGEMMC_TRANS = 112, DGEMMC_CONJ_TRANS = 113 };
+enum dgemmc_uplo { DGEMMC_UPPER = 121, DGEMMC_LOWER = 122 };
+enum dgemmc_diag { DGEMMC_NON_UNIT = 131, DGEMMC_UNIT = 132 };
+enum dgemmc_side { DGEMMC_LEFT = 141, DGEMMC_RIGHT = 142 };
+
+struct dgemmc_client;
+struct dgemmc_job;
+struct dgemmc_hold;
+
+/** Connects to `socket`, or with NULL to the node's daemon. */
+enum dgemmc_error dgemmc_connect(const char *socket, struct dgemmc_client **client);
+/** Ends the client's jobs, releases its holds and frees its shared memory. */
+void dgemmc_disconnect(struct dgemmc_client *client);
+
+enum dgemmc_alloc_flags {
+    DGEMMC_ALLOC_SPARSE = 1,     /**< pages appear when touched, and are never pinned */
+    DGEMMC_ALLOC_HUGE = 2,       /**< transparent huge pages, where the system allows */
+    DGEMMC_ALLOC_INTERLEAVE = 4, /**< pages spread over the NUMA nodes */
+};
+
+/** Zeroed, page-aligned memory that devices read and write with no copy. */
+enum dgemmc_error dgemmc_alloc(struct dgemmc_client *client, size_t bytes, unsigned flags,
+                               void **memory);
+enum dgemmc_error dgemmc_free(struct dgemmc_client *client, void *memory);
+
+enum dgemmc_job_flags {
+    DGEMMC_SIDE_LANE = 1, /**< small and urgent: run ahead of the main lane */
+    DGEMMC_MAIN_LANE = 2, /**< stay in the main lane, however small */
+    DGEMMC_GATED = 4,     /**< read nothing until dgemmc_job_ready() allows it */
+    DGEMMC_PROGRESS = 8,  /**< run front to back and report columns done */
+    DGEMMC_VERIFIED = 16, /**< check the result */
+};
+
+enum dgemmc_verdict { DGEMMC_UNCHECKED = 0, DGEMMC_PASSED = 1, DGEMMC_FAILED = 2 };
+
+/** What became of the output. "Columns", here and below, are C's columns (its rows if row-major)
+ * for DGEMM, and the right-hand sides for DTRSM. Columns before `done` are final, those from
+ * `touched` on are untouched, and those in between are undefined. */
+struct dgemmc_outcome {
+    size_t size; /**< sizeof(struct dgemmc_outcome), set by the caller */
+    int64_t done, touched;
+    enum dgemmc_verdict verdict;
+};
+
+/** Zero means the default in every member but `size`. NULL stands for all defaults. */
+struct dgemmc_options {
+    size_t size; /**< sizeof(struct dgemmc_options) */
+    unsigned flags;
+    unsigned max_devices;            /**< the most devices to use */
+    int64_t lookahead;               /**< leading columns to finish first; implies progress */
+    struct dgemmc_job *const *after; /**< jobs of this client that must succeed first */
+    size_t after_count;
+    /* For blocking calls only: */
+    double worthwhile; /**< decline unless the call is expected to take fewer seconds */
+    double patience;   /**< stage the output, and give up after this long a silence */
+    struct dgemmc_outcome *outcome; /**< filled in on success and on failure */
+};
+
+/** C = alpha op(A) op(B) + beta C, in any memory. Returns when the daemon can no longer write C. */
+enum dgemmc_error dgemmc_dgemm(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_transpose transa, enum dgemmc_transpose transb,
+                               int64_t m, int64_t n, int64_t k, double alpha, const double *a,
+                               int64_t lda, const double *b, int64_t ldb, double beta, double *c,
+                               int64_t ldc, const struct dgemmc_options *options);
+
+/** Solves op(A) X = alpha B or X op(A) = alpha B, in any memory. X replaces B. */
+enum dgemmc_error dgemmc_dtrsm(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_side side, enum dgemmc_uplo uplo,
+                               enum dgemmc_transpose transa, enum dgemmc_diag diag, int64_t m,
+                               int64_t n, double alpha, const double *a, int64_t lda, double *b,
+                               int64_t ldb, const struct dgemmc_options *options);
+
+/** The same in shared memory, without waiting. The matrices belong to the daemon until the job has
+ * ended: neither a timeout nor a cancel request returns them. */
+enum dgemmc_error dgemmc_dgemm_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                      enum dgemmc_transpose transa, enum dgemmc_transpose transb,
+                                      int64_t m, int64_t n, int64_t k, double alpha,
+                                      const double *a, int64_t lda, const double *b, int64_t ldb,
+                                      double beta, double *c, int64_t ldc,
+                                      const struct dgemmc_options *options,
+                                      struct dgemmc_job **job);
+enum dgemmc_error dgemmc_dtrsm_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                      enum dgemmc_side side, enum dgemmc_uplo uplo,
+                                      enum dgemmc_transpose transa, enum dgemmc_diag diag,
+                                      int64_t m, int64_t n, double alpha, const double *a,
+                                      int64_t lda, double *b, int64_t ldb,
+                                      const struct dgemmc_options *options,
+                                      struct dgemmc_job **job);
+
+/** Non-zero once the job has ended. */
+int dgemmc_job_test(struct dgemmc_job *job);
+/** The job's result, as often as asked, or DGEMMC_TIMEOUT while it runs. */
+enum dgemmc_error dgemmc_job_wait(struct dgemmc_job *job, double timeout);
+/** A descriptor, owned by the job, that polls readable when dgemmc_job_test() is worth calling. */
+enum dgemmc_error dgemmc_job_fd(struct dgemmc_job *job, int *fd);
+/** Asks for an early end. Wait for the job to learn how it ended. */
+enum dgemmc_error dgemmc_job_cancel(struct dgemmc_job *job);
+/** The state of the output, now. While the job runs, every column counts as touched. */
+void dgemmc_job_outcome(struct dgemmc_job *job, struct dgemmc_outcome *outcome);
+/** Frees the handle. A job that has not ended is cancelled and waited for first. */
+void dgemmc_job_free(struct dgemmc_job *job);
+
+/** Opens a gated job's first `columns`: those of C, the matching part of B, and all of A (with A
+ * and B exchanged if row-major). The count never goes back. */
+enum dgemmc_error dgemmc_job_ready(struct dgemmc_job *job, int64_t columns);
+/** Waits until the first `columns` are final, and so the caller's again. */
+enum dgemmc_error dgemmc_job_wait_columns(struct dgemmc_job *job, int64_t columns, double timeout);
+
+/** Promises not to write a matrix in shared memory until it is released, so that jobs on exactly
+ * this view can keep it on a device. What jobs write to it is in memory only after a fetch. */
+enum dgemmc_error dgemmc_hold(struct dgemmc_client *client, enum dgemmc_layout layout, int64_t rows,
+                              int64_t cols, const double *matrix, int64_t ld,
+                              struct dgemmc_hold **hold);
+/** Waits for the jobs submitted on the matrix so far, and brings it up to date in memory. */
+enum dgemmc_error dgemmc_hold_fetch(struct dgemmc_hold *hold);
+/** Fetches, ends the promise and frees the handle, whatever the result. */
+enum dgemmc_error dgemmc_hold_release(struct dgemmc_hold *hold);
+
+/** Runs one of the daemon's commands, such as {"status"} or {"device", "0", "drain"}. The answer is
+ * JSON text, which the caller passes to free(). */
+enum dgemmc_error dgemmc_command(struct dgemmc_client *client, const char *const *words,
+                                 size_t count, char **answer);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,1 @@
+device_dep = declare_dependency(dependencies: sched_dep)
