@@ -1,0 +1,13 @@
+proto_sources = files(
+  'address.c', 'call.c', 'error.c', 'failures.c', 'memfd.c', 'message.c', 'packet.c', 'scan.c')
+
+proto_lib = static_library('proto', proto_sources,
+  include_directories: root_include,
+  dependencies: msgpack_dep,
+  gnu_symbol_visibility: 'hidden',
+  pic: true)
+
+proto_dep = declare_dependency(
+  link_with: proto_lib,
+  include_directories: root_include,
+  dependencies: msgpack_dep)

@@ -1,0 +1,343 @@
+#include "proto/message.h"
+
+#include "proto/scan.h"
+
+#include <inttypes.h>
+#include <msgpack.h>
+#include <string.h>
+
+static const char *const type_names[MESSAGE_TYPE_COUNT] = {
+    [MESSAGE_UNKNOWN] = "unknown",   [MESSAGE_HELLO] = "hello",
+    [MESSAGE_REGISTER] = "register", [MESSAGE_UNREGISTER] = "unregister",
+    [MESSAGE_GEMM] = "gemm",         [MESSAGE_TRSM] = "trsm",
+    [MESSAGE_OFFER] = "offer",       [MESSAGE_READY] = "ready",
+    [MESSAGE_CANCEL] = "cancel",     [MESSAGE_HOLD] = "hold",
+    [MESSAGE_FETCH] = "fetch",       [MESSAGE_RELEASE] = "release",
+    [MESSAGE_PING] = "ping",         [MESSAGE_COMMAND] = "command",
+    [MESSAGE_WELCOME] = "welcome",   [MESSAGE_PROGRESS] = "progress",
+    [MESSAGE_RESULT] = "result",
+};
+
+const char *message_type_name(enum message_type type) {
+    return type_names[type];
+}
+
+/* Each kind of value has a function that packs it and one that takes it from a parsed object. */
+
+static bool equals(msgpack_object_str string, const char *text) {
+    return string.size == strlen(text) && memcmp(string.ptr, text, string.size) == 0;
+}
+
+static void pack_string(msgpack_packer *packer, const char *text) {
+    size_t size = strlen(text);
+    msgpack_pack_str(packer, size);
+    msgpack_pack_str_body(packer, text, size);
+}
+
+static bool take_string(const msgpack_object *object, char *text, size_t capacity) {
+    if (object->type != MSGPACK_OBJECT_STR || object->via.str.size >= capacity)
+        return false;
+    size_t size = object->via.str.size;
+    if (size > 0)
+        memcpy(text, object->via.str.ptr, size);
+    text[size] = '\0';
+    return strlen(text) == size;
+}
+
+static void pack_type(msgpack_packer *packer, const void *value) {
+    pack_string(packer, type_names[*(const enum message_type *)value]);
+}
+
+static bool take_type(const msgpack_object *object, void *value) {
+    if (object->type != MSGPACK_OBJECT_STR)
+        return false;
+    enum message_type type = MESSAGE_TYPE_COUNT - 1;
+    while (type != MESSAGE_UNKNOWN && !equals(object->via.str, type_names[type]))
+        type--;
+    *(enum message_type *)value = type;
+    return true;
+}
+
+static void pack_unsigned(msgpack_packer *packer, const void *value) {
+    msgpack_pack_uint64(packer, *(const uint64_t *)value);
+}
+
+static bool take_unsigned(const msgpack_object *object, void *value) {
+    if (object->type != MSGPACK_OBJECT_POSITIVE_INTEGER)
+        return false;
+    *(uint64_t *)value = object->via.u64;
+    return true;
+}
+
+static void pack_signed(msgpack_packer *packer, const void *value) {
+    msgpack_pack_int64(packer, *(const int64_t *)value);
+}
+
+static bool take_signed(const msgpack_object *object, void *value) {
+    if (object->type != MSGPACK_OBJECT_NEGATIVE_INTEGER &&
+        (object->type != MSGPACK_OBJECT_POSITIVE_INTEGER || object->via.u64 > INT64_MAX))
+        return false;
+    *(int64_t *)value = object->via.i64;
+    return true;
+}
+
+static void pack_real(msgpack_packer *packer, const void *value) {
+    msgpack_pack_double(packer, *(const double *)value);
+}
+
+static bool take_real(const msgpack_object *object, void *value) {
+    int64_t whole = 0;
+    if (object->type == MSGPACK_OBJECT_FLOAT64 || object->type == MSGPACK_OBJECT_FLOAT32)
+        *(double *)value = object->via.f64;
+    else if (take_signed(object, &whole))
+        *(double *)value = (double)whole;
+    else
+        return false;
+    return true;
+}
+
+static void pack_cause(msgpack_packer *packer, const void *value) {
+    pack_string(packer, ((const struct cause *)value)->text);
+}
+
+static bool take_cause(const msgpack_object *object, void *value) {
+    return take_string(object, ((struct cause *)value)->text, CAUSE_MAX);
+}
+
+static void pack_operand(msgpack_packer *packer, const void *value) {
+    const struct operand *operand = value;
+    msgpack_pack_array(packer, 3);
+    pack_unsigned(packer, &operand->region);
+    pack_unsigned(packer, &operand->offset);
+    pack_signed(packer, &operand->ld);
+}
+
+static bool take_operand(const msgpack_object *object, void *value) {
+    struct operand *operand = value;
+    if (object->type != MSGPACK_OBJECT_ARRAY || object->via.array.size != 3)
+        return false;
+    const msgpack_object *items = object->via.array.ptr;
+    return take_unsigned(&items[0], &operand->region) &&
+           take_unsigned(&items[1], &operand->offset) && take_signed(&items[2], &operand->ld);
+}
+
+static void pack_ids(msgpack_packer *packer, const void *value) {
+    const struct id_list *list = value;
+    msgpack_pack_array(packer, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        pack_unsigned(packer, &list->ids[i]);
+}
+
+static bool take_ids(const msgpack_object *object, void *value) {
+    struct id_list *list = value;
+    if (object->type != MSGPACK_OBJECT_ARRAY || object->via.array.size > AFTER_MAX)
+        return false;
+    for (list->count = 0; list->count < object->via.array.size; list->count++)
+        if (!take_unsigned(&object->via.array.ptr[list->count], &list->ids[list->count]))
+            return false;
+    return true;
+}
+
+static void pack_words(msgpack_packer *packer, const void *value) {
+    const struct word_list *list = value;
+    msgpack_pack_array(packer, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        pack_string(packer, list->words[i]);
+}
+
+static bool take_words(const msgpack_object *object, void *value) {
+    struct word_list *list = value;
+    if (object->type != MSGPACK_OBJECT_ARRAY || object->via.array.size > WORDS_MAX)
+        return false;
+    for (list->count = 0; list->count < object->via.array.size; list->count++)
+        if (!take_string(&object->via.array.ptr[list->count], list->words[list->count], WORD_SIZE))
+            return false;
+    return true;
+}
+
+struct kind {
+    void (*pack)(msgpack_packer *packer, const void *value);
+    bool (*take)(const msgpack_object *object, void *value);
+    size_t telling_bytes; /* the value is zero when this many of its first bytes are */
+    const char *description;
+};
+
+static const struct kind type_kind = {pack_type, take_type, sizeof(enum message_type), "a string"};
+static const struct kind unsigned_kind = {pack_unsigned, take_unsigned, sizeof(uint64_t),
+                                          "an integer of at least 0"};
+static const struct kind signed_kind = {pack_signed, take_signed, sizeof(int64_t),
+                                        "a signed 64-bit integer"};
+static const struct kind real_kind = {pack_real, take_real, sizeof(double), "a number"};
+static const struct kind cause_kind = {pack_cause, take_cause, 1,
+                                       "a string of at most 255 bytes, with no NUL"};
+static const struct kind operand_kind = {pack_operand, take_operand, sizeof(struct operand),
+                                         "[region, offset, leading dimension]"};
+static const struct kind ids_kind = {pack_ids, take_ids, sizeof(size_t),
+                                     "an array of at most 64 ids"};
+static const struct kind words_kind = {
+    pack_words, take_words, sizeof(size_t),
+    "an array of at most 16 strings, each of at most 127 bytes, with no NUL"};
+
+struct field {
+    const char *key;
+    size_t key_size;
+    const struct kind *kind;
+    size_t offset;
+};
+
+#define FIELD(key, kind, member)                                                                   \
+    { key, sizeof(key) - 1, &(kind), offsetof(struct message, member) }
+
+static const struct field fields[] = {
+    FIELD("type", type_kind, type),
+    FIELD("id", unsigned_kind, id),
+    FIELD("done", unsigned_kind, done),
+    FIELD("touched", unsigned_kind, touched),
+    FIELD("layout", signed_kind, call.layout),
+    FIELD("transa", signed_kind, call.transa),
+    FIELD("transb", signed_kind, call.transb),
+    FIELD("m", signed_kind, call.m),
+    FIELD("n", signed_kind, call.n),
+    FIELD("k", signed_kind, call.k),
+    FIELD("alpha", real_kind, call.alpha),
+    FIELD("beta", real_kind, call.beta),
+    FIELD("a", operand_kind, call.operands[OPERAND_A]),
+    FIELD("b", operand_kind, call.operands[OPERAND_B]),
+    FIELD("c", operand_kind, call.operands[OPERAND_C]),
+    FIELD("side", signed_kind, call.side),
+    FIELD("uplo", signed_kind, call.uplo),
+    FIELD("diag", signed_kind, call.diag),
+    FIELD("routine", signed_kind, call.routine),
+    FIELD("flags", unsigned_kind, flags),
+    FIELD("max_devices", unsigned_kind, max_devices),
+    FIELD("lookahead", unsigned_kind, lookahead),
+    FIELD("after", ids_kind, after),
+    FIELD("failures_seen", unsigned_kind, failures_seen),
+    FIELD("seconds", real_kind, seconds),
+    FIELD("target", unsigned_kind, target),
+    FIELD("columns", unsigned_kind, columns),
+    FIELD("error", unsigned_kind, error),
+    FIELD("message", cause_kind, cause),
+    FIELD("verdict", unsigned_kind, verdict),
+    FIELD("bytes", unsigned_kind, bytes),
+    FIELD("words", words_kind, words),
+    FIELD("version_min", unsigned_kind, version_min),
+    FIELD("version_max", unsigned_kind, version_max),
+    FIELD("rank", unsigned_kind, rank),
+    FIELD("version", unsigned_kind, version),
+    FIELD("max_jobs", unsigned_kind, limits.jobs),
+    FIELD("max_regions", unsigned_kind, limits.regions),
+    FIELD("max_mapped_bytes", unsigned_kind, limits.mapped_bytes),
+    FIELD("max_pinned_bytes", unsigned_kind, limits.pinned_bytes),
+    FIELD("max_held_bytes", unsigned_kind, limits.held_bytes),
+};
+
+enum { FIELD_COUNT = sizeof fields / sizeof *fields };
+
+/* The routine that a type stands for, or 0. */
+static int64_t implied_routine(enum message_type type) {
+    static const int64_t routines[MESSAGE_TYPE_COUNT] = {[MESSAGE_GEMM] = ROUTINE_GEMM,
+                                                         [MESSAGE_TRSM] = ROUTINE_TRSM,
+                                                         [MESSAGE_HOLD] = ROUTINE_HOLD};
+    return routines[type];
+}
+
+static bool is_sent(const struct message *message, const struct field *field) {
+    static const struct operand zeros;
+    if (field->offset == offsetof(struct message, rank))
+        return message->has_rank;
+    if (field->offset == offsetof(struct message, call.routine) && implied_routine(message->type))
+        return false;
+    return memcmp((const char *)message + field->offset, &zeros, field->kind->telling_bytes) != 0;
+}
+
+static int append(void *context, const char *bytes, size_t size) {
+    struct packet *packet = context;
+    if (size > PACKET_MAX - packet->size)
+        return -1;
+    memcpy(packet->bytes + packet->size, bytes, size);
+    packet->size += size;
+    return 0;
+}
+
+void message_encode(const struct message *message, struct packet *packet) {
+    const struct field *sent[FIELD_COUNT];
+    size_t count = 0;
+    for (size_t i = 0; i < FIELD_COUNT; i++)
+        if (is_sent(message, &fields[i]))
+            sent[count++] = &fields[i];
+
+    packet->size = 0;
+    packet->fd = -1;
+    msgpack_packer packer;
+    msgpack_packer_init(&packer, packet, append);
+    msgpack_pack_map(&packer, count);
+    for (size_t i = 0; i < count; i++) {
+        pack_string(&packer, sent[i]->key);
+        sent[i]->kind->pack(&packer, (const char *)message + sent[i]->offset);
+    }
+}
+
+static const struct field *find_field(const msgpack_object *key) {
+    if (key->type != MSGPACK_OBJECT_STR)
+        return NULL;
+    for (size_t i = 0; i < FIELD_COUNT; i++)
+        if (fields[i].key_size == key->via.str.size && equals(key->via.str, fields[i].key))
+            return &fields[i];
+    return NULL;
+}
+
+/* Goes on past a bad value, so that the id is known wherever it stands. */
+static enum error take_map(msgpack_object_map map, struct message *message, struct cause *cause) {
+    enum error error = ERROR_OK;
+    bool has_type = false;
+    for (uint32_t i = 0; i < map.size; i++) {
+        const struct field *field = find_field(&map.ptr[i].key);
+        if (!field)
+            continue;
+        has_type |= field->kind == &type_kind;
+        message->has_rank |= field->offset == offsetof(struct message, rank);
+        if (!field->kind->take(&map.ptr[i].val, (char *)message + field->offset) && !error)
+            error = FAIL(cause, ERROR_PROTOCOL, "\"%s\" must be %s", field->key,
+                         field->kind->description);
+    }
+    if (!error && !has_type)
+        return FAIL(cause, ERROR_PROTOCOL, "the message has no \"type\"");
+    if (implied_routine(message->type))
+        message->call.routine = implied_routine(message->type);
+    return error;
+}
+
+enum error message_decode(const void *bytes, size_t size, struct message *message,
+                          struct cause *cause) {
+    memset(message, 0, sizeof *message);
+    enum error error = scan_msgpack(bytes, size, NESTING_MAX, cause);
+    if (error)
+        return error;
+
+    msgpack_unpacked unpacked;
+    msgpack_unpacked_init(&unpacked);
+    if (msgpack_unpack_next(&unpacked, bytes, size, NULL) != MSGPACK_UNPACK_SUCCESS)
+        error = FAIL(cause, ERROR_NO_MEMORY, "no memory to decode a message");
+    else if (unpacked.data.type != MSGPACK_OBJECT_MAP)
+        error = FAIL(cause, ERROR_PROTOCOL, "the message is not a map");
+    else
+        error = take_map(unpacked.data.via.map, message, cause);
+    msgpack_unpacked_destroy(&unpacked);
+    return error;
+}
+
+enum error message_check_call(const struct message *message, struct cause *cause) {
+    const uint64_t lanes = JOB_FLAG_SIDE_LANE | JOB_FLAG_MAIN_LANE;
+    if (message->flags & ~(uint64_t)JOB_FLAGS_ALL)
+        return FAIL(cause, ERROR_INVALID, "flags is %#" PRIx64 ", but only %#x are known",
+                    message->flags, JOB_FLAGS_ALL);
+    if ((message->flags & lanes) == lanes)
+        return FAIL(cause, ERROR_INVALID, "flags ask for both the side lane and the main lane");
+    if (message->type == MESSAGE_OFFER && message->call.routine == ROUTINE_HOLD)
+        return FAIL(cause, ERROR_INVALID, "routine is 3, but must be 1 (DGEMM) or 2 (DTRSM)");
+    if (!(message->seconds >= 0))
+        return FAIL(cause, ERROR_INVALID, "seconds is %g, but must be at least 0",
+                    message->seconds);
+    return call_check(&message->call, cause);
+}

@@ -1,0 +1,113 @@
+/* The messages of docs/protocol.md, and their msgpack form. */
+#ifndef DGEMMD_PROTO_MESSAGE_H
+#define DGEMMD_PROTO_MESSAGE_H
+
+#include "proto/call.h"
+#include "proto/packet.h"
+
+enum { PROTOCOL_VERSION_MIN = 1, PROTOCOL_VERSION_MAX = 1 };
+
+/* With these, the longest message fits in a packet. */
+enum {
+    AFTER_MAX = 64,  /* jobs that one job may follow */
+    WORDS_MAX = 16,  /* in a command */
+    WORD_SIZE = 128, /* with the terminator */
+    NESTING_MAX = 8, /* of arrays and maps, the message's own included */
+};
+
+enum message_type {
+    MESSAGE_UNKNOWN, /* from a later version */
+    MESSAGE_HELLO,
+    MESSAGE_REGISTER,
+    MESSAGE_UNREGISTER,
+    MESSAGE_GEMM,
+    MESSAGE_TRSM,
+    MESSAGE_OFFER,
+    MESSAGE_READY,
+    MESSAGE_CANCEL,
+    MESSAGE_HOLD,
+    MESSAGE_FETCH,
+    MESSAGE_RELEASE,
+    MESSAGE_PING,
+    MESSAGE_COMMAND,
+    /* From the daemon: */
+    MESSAGE_WELCOME,
+    MESSAGE_PROGRESS,
+    MESSAGE_RESULT,
+    MESSAGE_TYPE_COUNT,
+};
+
+/* A flag changes a request's meaning, so one that is not known is refused. */
+enum { REGION_FLAG_UNPINNED = 1, REGION_FLAGS_ALL = 1 };
+enum {
+    JOB_FLAG_SIDE_LANE = 1,
+    JOB_FLAG_MAIN_LANE = 2,
+    JOB_FLAG_GATED = 4,
+    JOB_FLAG_PROGRESS = 8,
+    JOB_FLAG_VERIFY = 16,
+    JOB_FLAGS_ALL = 31,
+};
+
+struct id_list {
+    size_t count;
+    uint64_t ids[AFTER_MAX];
+};
+
+struct word_list {
+    size_t count;
+    char words[WORDS_MAX][WORD_SIZE]; /* any bytes but NUL */
+};
+
+/* What one user may have at once; 0 for no limit. */
+struct user_limits {
+    uint64_t jobs, regions, mapped_bytes, pinned_bytes, held_bytes;
+};
+
+/* Every type in one struct. A key that is absent is zero, and a zero is not sent. */
+struct message {
+    enum message_type type;
+    uint64_t id;     /* of this request, or of the one answered; 0 in ready and cancel */
+    uint64_t target; /* the region of unregister; job of ready, cancel; hold of fetch, release */
+    uint64_t flags;  /* register, gemm, trsm */
+
+    uint64_t version_min, version_max; /* hello */
+    bool has_rank;
+    uint64_t rank;
+
+    uint64_t version; /* welcome */
+    struct user_limits limits;
+
+    uint64_t bytes; /* register */
+
+    struct call call; /* gemm, trsm, hold, offer; only an offer's routine is sent */
+    uint64_t max_devices, lookahead;
+    struct id_list after;
+    uint64_t failures_seen; /* see failures.h */
+    double seconds;         /* offer */
+
+    uint64_t columns; /* ready */
+
+    struct word_list words; /* command */
+
+    uint64_t done; /* progress, result */
+    uint64_t touched;
+    uint64_t error;   /* an enum error, or one from a later version */
+    uint64_t verdict; /* 0 unchecked, 1 passed, 2 failed */
+    struct cause cause;
+};
+
+/* As on the wire, such as "gemm". */
+const char *message_type_name(enum message_type type);
+
+/* Fills the packet's bytes, and sets its descriptor to none. */
+void message_encode(const struct message *message, struct packet *packet);
+
+/* Takes any bytes, in time and memory proportional to `size`. Checks types, not values. On failure,
+ * `message->id` is the packet's if that could be read, and otherwise 0. */
+enum error message_decode(const void *bytes, size_t size, struct message *message,
+                          struct cause *cause);
+
+/* Checks the call and the options of a gemm, trsm, offer or hold: all but regions and spans. */
+enum error message_check_call(const struct message *message, struct cause *cause);
+
+#endif
