@@ -1,0 +1,106 @@
+#include "daemon/config_file.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <ini.h>
+#include <string.h>
+
+enum { TYPED_LINE_MAX = 4096 }; /* comments may be longer than inih's own buffer */
+
+struct reader {
+    FILE *file;
+    struct config *config;
+    int line;
+    char mistake[CONFIG_ERROR_MAX]; /* on `line`, where reading then stops */
+};
+
+/* One line, whichever of LF, CRLF and CR ends it. False at the end, or at a mistake. */
+static bool read_typed_line(struct reader *reader, char line[TYPED_LINE_MAX]) {
+    size_t length = 0;
+    int c = getc(reader->file);
+    if (c == EOF)
+        return false;
+    reader->line++;
+    for (; c != EOF && c != '\n' && c != '\r'; c = getc(reader->file)) {
+        if (!c || length == TYPED_LINE_MAX - 1) {
+            (void)snprintf(reader->mistake, CONFIG_ERROR_MAX, "%s",
+                           c ? "the line is too long" : "this is not UTF-8 text; save it as that");
+            return false;
+        }
+        line[length++] = (char)c;
+    }
+    line[length] = '\0';
+    if (c == '\r' && (c = getc(reader->file)) != '\n')
+        (void)ungetc(c, reader->file);
+    return true;
+}
+
+static void blank_out(char *line, const char *invisible) {
+    for (char *at = line; (at = strstr(at, invisible));)
+        memset(at, ' ', strlen(invisible));
+}
+
+/* Leaves what inih should see. It would take an indented line to continue the previous value, and
+ * a '#' after a value to be part of it. */
+static const char *trim_line(char *line) {
+    blank_out(line, "\xef\xbb\xbf"); /* byte-order mark */
+    blank_out(line, "\xc2\xa0");     /* no-break space */
+    line += strspn(line, " \t");
+    char *end = line;
+    while (*end && !(strchr("#;", *end) && (end == line || isblank((unsigned char)end[-1]))))
+        end++;
+    while (end > line && isblank((unsigned char)end[-1]))
+        end--;
+    *end = '\0';
+    return line;
+}
+
+static char *next_line(char *buffer, int size, void *stream) {
+    struct reader *reader = stream;
+    char line[TYPED_LINE_MAX];
+    if (*reader->mistake || !read_typed_line(reader, line))
+        return NULL;
+    const char *text = trim_line(line);
+    if (*text == '[' && text[strlen(text) - 1] != ']') {
+        (void)snprintf(reader->mistake, CONFIG_ERROR_MAX, "a [section] needs a line of its own");
+        return NULL;
+    }
+    if (snprintf(buffer, (size_t)size, "%s\n", text) < size)
+        return buffer;
+    (void)snprintf(reader->mistake, CONFIG_ERROR_MAX, "the setting is longer than %d bytes",
+                   size - 2);
+    return NULL;
+}
+
+/* Sections only group keys for the eye. */
+static int take_setting(void *context, const char *section, const char *key, const char *value) {
+    (void)section;
+    struct reader *reader = context;
+    char bare[TYPED_LINE_MAX];
+    const size_t length = strlen(value);
+    if (*value == '"' || *value == '\'') {
+        if (length < 2 || value[length - 1] != *value) {
+            (void)snprintf(reader->mistake, CONFIG_ERROR_MAX, "the value's quote is not closed");
+            return 0;
+        }
+        (void)snprintf(bare, sizeof bare, "%.*s", (int)length - 2, value + 1);
+        value = bare;
+    }
+    return config_set(reader->config, key, value, reader->mistake);
+}
+
+bool config_file_read(struct config *config, const char *path, char error[CONFIG_ERROR_MAX]) {
+    struct reader reader = {.file = fopen(path, "re"), .config = config};
+    const int bad = reader.file ? ini_parse_stream(next_line, &reader, take_setting, &reader) : -1;
+    *error = '\0';
+    if (bad < 0 || ferror(reader.file))
+        (void)snprintf(error, CONFIG_ERROR_MAX, "cannot read %.300s: %s", path, strerror(errno));
+    else if (*reader.mistake && (!bad || bad == reader.line))
+        (void)snprintf(error, CONFIG_ERROR_MAX, "%.300s:%d: %.400s", path, reader.line,
+                       reader.mistake);
+    else if (bad)
+        (void)snprintf(error, CONFIG_ERROR_MAX, "%.300s:%d: expected \"key = value\"", path, bad);
+    if (reader.file)
+        (void)fclose(reader.file);
+    return !*error;
+}

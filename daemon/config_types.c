@@ -1,0 +1,262 @@
+#include "daemon/config_types.h"
+
+#include "daemon/device/device.h"
+#include "daemon/log.h"
+#include "daemon/value.h"
+
+#include <grp.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/un.h>
+
+#define WRITE(text, ...) ((void)snprintf(text, CONFIG_TEXT_MAX, __VA_ARGS__))
+
+static bool is_word(const char *text, const char *word) {
+    return strcasecmp(text, word) == 0;
+}
+
+static bool in_range(const struct config_type *type, double number) {
+    return number >= type->least && number <= type->most;
+}
+
+static bool read_text(const struct config_type *type, const char *text, void *field) {
+    if (is_word(text, "none"))
+        text = "";
+    memset(field, 0, CONFIG_TEXT_MAX);
+    WRITE(field, "%s", text);
+    return in_range(type, (double)strlen(text));
+}
+
+static void write_text(const struct config_type *type, const void *field, char *text) {
+    (void)type;
+    WRITE(text, "%s", *(const char *)field ? (const char *)field : "none");
+}
+
+static bool read_group(const struct config_type *type, const char *text, void *field) {
+    return read_text(type, text, field) && (!*(char *)field || getgrnam(field));
+}
+
+static bool read_cores(const struct config_type *type, const char *text, void *field) {
+    struct value_list list;
+    if (read_text(type, text, field) && !*(char *)field)
+        return true;
+    memset(field, 0, CONFIG_TEXT_MAX);
+    return value_read_list(text, VALUE_LIST_BITS, &list) &&
+           value_write_list(&list, field, CONFIG_TEXT_MAX);
+}
+
+#define TEXT_TYPE .size = CONFIG_TEXT_MAX, .write = write_text
+
+const struct config_type TYPE_SOCKET = {
+    "PATH",     "a path of 1 to 107 bytes",
+    TEXT_TYPE,  .read = read_text,
+    .least = 1, .most = sizeof((struct sockaddr_un){0}.sun_path) - 1};
+const struct config_type TYPE_PATH = {"FILE", "a path of at most 1023 bytes, or none", TEXT_TYPE,
+                                      .read = read_text, .most = CONFIG_TEXT_MAX - 1};
+const struct config_type TYPE_GROUP = {"GROUP", "the name of a group on this node, or none",
+                                       TEXT_TYPE, .read = read_group, .most = CONFIG_TEXT_MAX - 1};
+const struct config_type TYPE_CORES = {"LIST", "a list of cores such as 0-3,8, or none", TEXT_TYPE,
+                                       .read = read_cores, .most = CONFIG_TEXT_MAX - 1};
+
+static bool read_mode(const struct config_type *type, const char *text, void *field) {
+    (void)type;
+    if (is_word(text, "auto")) {
+        *(int *)field = -1;
+        return true;
+    }
+    const size_t digits = strspn(text, "01234567");
+    const long mode = strtol(text, NULL, 8);
+    *(int *)field = (int)(mode & 0777);
+    return digits >= 3 && !text[digits] && mode <= 0777;
+}
+
+static void write_mode(const struct config_type *type, const void *field, char *text) {
+    (void)type;
+    if (*(const int *)field < 0)
+        WRITE(text, "auto");
+    else
+        WRITE(text, "%04o", (unsigned)*(const int *)field);
+}
+
+const struct config_type TYPE_MODE = {"MODE", "an octal mode such as 0660, or auto", sizeof(int),
+                                      .read = read_mode, .write = write_mode};
+
+static bool read_choice(const struct config_type *type, const char *text, void *field) {
+    for (int i = 0; type->words[i]; i++) {
+        if (is_word(text, type->words[i])) {
+            *(int *)field = i;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void write_choice(const struct config_type *type, const void *field, char *text) {
+    WRITE(text, "%s", type->words[*(const int *)field]);
+}
+
+#define CHOICE_TYPE .size = sizeof(int), .read = read_choice, .write = write_choice
+
+static const char *const TRANSFERS[] = {
+    [TRANSFERS_AUTO] = "auto", [TRANSFERS_DIRECT] = "direct", [TRANSFERS_STAGED] = "staged", NULL};
+static const char *const KERNELS[] = {"auto", "hopper", "mma", "portable", NULL};
+static const char *const LEVELS[] = {[LOG_LEVEL_ERROR] = "error",
+                                     [LOG_LEVEL_WARNING] = "warning",
+                                     [LOG_LEVEL_INFO] = "info",
+                                     [LOG_LEVEL_DEBUG] = "debug",
+                                     NULL};
+
+const struct config_type TYPE_TRANSFERS = {"METHOD", "auto, direct or staged", CHOICE_TYPE,
+                                           .words = TRANSFERS};
+const struct config_type TYPE_KERNEL = {"NAME", "auto, hopper, mma or portable", CHOICE_TYPE,
+                                        .words = KERNELS};
+const struct config_type TYPE_LOG_LEVEL = {"LEVEL", "error, warning, info or debug", CHOICE_TYPE,
+                                           .words = LEVELS};
+
+static bool read_devices(const struct config_type *type, const char *text, void *field) {
+    struct device_selection *devices = field;
+    struct value_list list;
+    memset(devices, 0, sizeof *devices);
+    if (read_choice(type, text, &devices->choice))
+        return true;
+    if (!value_read_list(text, DEVICES_MAX, &list))
+        return false;
+    devices->choice = DEVICES_LISTED;
+    devices->listed = list.words[0];
+    return true;
+}
+
+static void write_devices(const struct config_type *type, const void *field, char *text) {
+    const struct device_selection *devices = field;
+    if (devices->choice == DEVICES_LISTED)
+        value_write_list(&(struct value_list){{devices->listed}}, text, CONFIG_TEXT_MAX);
+    else
+        write_choice(type, &devices->choice, text);
+}
+
+static const char *const SELECTIONS[] = {
+    [DEVICES_AUTO] = "auto", [DEVICES_NONE] = "none", [DEVICES_ALL] = "all", NULL};
+
+const struct config_type TYPE_DEVICES = {"WHICH",
+                                         "auto, none, all, or numbers below 64 such as 0,2",
+                                         sizeof(struct device_selection),
+                                         .read = read_devices,
+                                         .write = write_devices,
+                                         .words = SELECTIONS};
+
+static bool read_number(const struct config_type *type, const char *text, void *field) {
+    uint64_t count = 0;
+    if (is_word(text, "auto"))
+        *(int64_t *)field = -1;
+    else if (value_read_count(text, &count) && in_range(type, (double)count))
+        *(int64_t *)field = (int64_t)count;
+    else
+        return false;
+    return true;
+}
+
+static void write_number(const struct config_type *type, const void *field, char *text) {
+    (void)type;
+    if (*(const int64_t *)field < 0)
+        WRITE(text, "auto");
+    else
+        WRITE(text, "%" PRId64, *(const int64_t *)field);
+}
+
+#define NUMBER_TYPE .size = sizeof(int64_t), .read = read_number, .write = write_number
+
+const struct config_type TYPE_THREADS = {"N", "a number from 0 to 4096, or auto", NUMBER_TYPE,
+                                         .most = 4096};
+const struct config_type TYPE_TILE = {"N", "a number from 1 to 1048576, or auto", NUMBER_TYPE,
+                                      .least = 1, .most = 1 << 20};
+
+static bool read_budget(const struct config_type *type, const char *text, void *field) {
+    *(uint64_t *)field = 0;
+    return is_word(text, "auto") ||
+           (value_read_size(text, field) && in_range(type, (double)*(uint64_t *)field));
+}
+
+static void write_budget(const struct config_type *type, const void *field, char *text) {
+    (void)type;
+    if (*(const uint64_t *)field)
+        value_write_size(*(const uint64_t *)field, text);
+    else
+        WRITE(text, "auto");
+}
+
+const struct config_type TYPE_BUDGET = {"SIZE",
+                                        "a size of at least 1K such as 8G or 512 MiB, or auto",
+                                        sizeof(uint64_t),
+                                        .read = read_budget,
+                                        .write = write_budget,
+                                        .least = 1024,
+                                        .most = 0x1p63};
+
+static bool read_count_limit(const struct config_type *type, const char *text, void *field) {
+    *(uint64_t *)field = CONFIG_UNLIMITED;
+    return is_word(text, "unlimited") ||
+           (value_read_count(text, field) && in_range(type, (double)*(uint64_t *)field));
+}
+
+static void write_count_limit(const struct config_type *type, const void *field, char *text) {
+    if (*(const uint64_t *)field == CONFIG_UNLIMITED)
+        WRITE(text, "unlimited");
+    else
+        write_number(type, field, text);
+}
+
+static bool read_size_limit(const struct config_type *type, const char *text, void *field) {
+    (void)type;
+    *(uint64_t *)field = CONFIG_UNLIMITED;
+    return is_word(text, "unlimited") || value_read_size(text, field);
+}
+
+static void write_size_limit(const struct config_type *type, const void *field, char *text) {
+    (void)type;
+    if (*(const uint64_t *)field == CONFIG_UNLIMITED)
+        WRITE(text, "unlimited");
+    else
+        value_write_size(*(const uint64_t *)field, text);
+}
+
+const struct config_type TYPE_COUNT_LIMIT = {"N",
+                                             "a number from 1 up, or unlimited",
+                                             sizeof(uint64_t),
+                                             .read = read_count_limit,
+                                             .write = write_count_limit,
+                                             .least = 1,
+                                             .most = 0x1p62};
+const struct config_type TYPE_SIZE_LIMIT = {"SIZE", "a size such as 8G or 512 MiB, or unlimited",
+                                            sizeof(uint64_t), .read = read_size_limit,
+                                            .write = write_size_limit};
+
+static bool read_time(const struct config_type *type, const char *text, void *field) {
+    return value_read_seconds(text, field) && in_range(type, *(double *)field);
+}
+
+static void write_time(const struct config_type *type, const void *field, char *text) {
+    (void)type;
+    WRITE(text, "%g s", *(const double *)field);
+}
+
+#define TIME_TYPE .size = sizeof(double), .read = read_time, .write = write_time, .most = 86400
+
+const struct config_type TYPE_DEADLINE = {"TIME", "a time of up to 24 h, such as 30 s or 2 min",
+                                          TIME_TYPE};
+const struct config_type TYPE_TIMEOUT = {"TIME", "a time from 10 ms to 24 h, such as 30 s",
+                                         TIME_TYPE, .least = 0.01};
+
+static bool read_switch(const struct config_type *type, const char *text, void *field) {
+    (void)type;
+    return value_read_bool(text, field);
+}
+
+static void write_switch(const struct config_type *type, const void *field, char *text) {
+    (void)type;
+    WRITE(text, "%s", *(const bool *)field ? "yes" : "no");
+}
+
+const struct config_type TYPE_SWITCH = {NULL, "yes or no", sizeof(bool), .read = read_switch,
+                                        .write = write_switch};

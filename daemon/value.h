@@ -1,0 +1,30 @@
+/* The values of settings, as people type them. Each reader is false for text that it cannot read
+ * whole, and ignores letter case. */
+#ifndef DGEMMD_VALUE_H
+#define DGEMMD_VALUE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { VALUE_TEXT_MAX = 32, VALUE_LIST_BITS = 8192 };
+
+struct value_list {
+    uint64_t words[VALUE_LIST_BITS / 64];
+};
+
+bool value_read_count(const char *text, uint64_t *count);
+/* "4096", "8G", "1.5 GiB". Every unit is a power of 1024. */
+bool value_read_size(const char *text, uint64_t *bytes);
+/* "30", "500 ms", "2min". */
+bool value_read_seconds(const char *text, double *seconds);
+bool value_read_bool(const char *text, bool *yes);
+/* "0,2", "0-3, 8": numbers below `end`, which is at most VALUE_LIST_BITS. */
+bool value_read_list(const char *text, unsigned end, struct value_list *list);
+
+/* The list in its plain form, such as "0-3,8". False if it does not fit. */
+bool value_write_list(const struct value_list *list, char *text, size_t size);
+/* In the largest unit that divides it, such as "8 GiB". Returns `text`. */
+const char *value_write_size(uint64_t bytes, char text[VALUE_TEXT_MAX]);
+
+#endif
