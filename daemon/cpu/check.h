@@ -1,0 +1,15 @@
+/* The three steps of randomised verification. See `struct check`. */
+#ifndef DGEMMD_CHECK_H
+#define DGEMMD_CHECK_H
+
+#include "daemon/sched/worker.h"
+
+/* `columns` are a's. */
+void check_weigh(const struct check *check, struct range columns);
+/* Call before anything writes these columns of c. */
+void check_before(const struct check *check, struct range columns);
+/* False if a column is further off than rounding explains. Needs every weight. A column passes
+ * unjudged if its input is not finite, or is large enough to overflow. */
+bool check_after(const struct check *check, struct range columns);
+
+#endif

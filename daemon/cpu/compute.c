@@ -1,0 +1,154 @@
+/* Whatever OpenBLAS cannot take, or would get wrong, is halved until it can, or until one row is
+ * left. Each call halves a size, so the recursion is shallow. */
+#include "daemon/cpu/compute.h"
+
+#include "daemon/cpu/openblas.h"
+
+#include <float.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { RATE_SIZE = 256, RATE_TRIALS = 4 };
+
+static void scale(double beta, struct matrix c) {
+    c = matrix_stored(c);
+    for (size_t j = 0; j < c.cols && beta != 1; j++) {
+        double *column = c.data + j * c.ld;
+        if (beta == 0)
+            memset(column, 0, c.rows * sizeof *column);
+        else
+            for (size_t i = 0; i < c.rows; i++)
+                column[i] *= beta;
+    }
+}
+
+/* Whether it takes fewer rows for the view to fit. A leading dimension that is too long stops
+ * mattering once a single stored column is left. */
+static bool too_tall(struct matrix m) {
+    return m.rows > INT_MAX || (m.transposed && m.rows > 1 && m.ld > INT_MAX);
+}
+
+static bool too_wide(struct matrix m) {
+    return too_tall(matrix_transpose(m));
+}
+
+static struct range half(size_t count, int which) {
+    return which ? (struct range){count / 2, count - count / 2} : range_all(count / 2);
+}
+
+static struct matrix half_rows(struct matrix m, int which) {
+    return matrix_block(m, half(m.rows, which), range_all(m.cols));
+}
+
+static struct matrix half_cols(struct matrix m, int which) {
+    return matrix_block(m, range_all(m.rows), half(m.cols, which));
+}
+
+static struct task half_product(struct task t, int which) {
+    if (too_tall(t.a) || too_tall(t.c)) {
+        t.a = half_rows(t.a, which);
+        t.c = half_rows(t.c, which);
+    } else if (too_wide(t.b) || too_wide(t.c)) {
+        t.b = half_cols(t.b, which);
+        t.c = half_cols(t.c, which);
+    } else {
+        t.a = half_cols(t.a, which);
+        t.b = half_rows(t.b, which);
+        t.beta = which ? 1 : t.beta;
+    }
+    return t;
+}
+
+static void multiply(struct task t) { /* NOLINT(misc-no-recursion) */
+    if (openblas_fits(t.a) && openblas_fits(t.b) && openblas_fits(t.c)) {
+        openblas_gemm(&t);
+        return;
+    }
+    multiply(half_product(t, 0));
+    multiply(half_product(t, 1));
+}
+
+/* Whether multiplying by each pivot's reciprocal is as good as dividing by it. */
+static bool reciprocals_are_normal(struct matrix a) {
+    for (size_t i = 0; i < a.rows; i++) {
+        const double pivot = fabs(a.data[i * (a.ld + 1)]);
+        if (pivot < DBL_MIN || pivot > 1 / DBL_MIN)
+            return false;
+    }
+    return true;
+}
+
+static void solve_row(const struct task *t) {
+    const double pivot = t->unit_diagonal ? 1 : t->a.data[0];
+    const size_t stride = t->c.transposed ? 1 : t->c.ld;
+    for (size_t j = 0; j < t->c.cols; j++)
+        t->c.data[j * stride] = t->beta * t->c.data[j * stride] / pivot;
+}
+
+static struct task half_solve(struct task t, int which) {
+    t.a = half_cols(half_rows(t.a, which), which);
+    t.c = half_rows(t.c, which);
+    t.beta = which ? 1 : t.beta;
+    return t;
+}
+
+static void solve(struct task t) { /* NOLINT(misc-no-recursion) */
+    if (openblas_fits(t.a) && openblas_fits(t.c) &&
+        (t.unit_diagonal || reciprocals_are_normal(t.a))) {
+        openblas_trsm(&t);
+    } else if (t.a.rows == 1) {
+        solve_row(&t);
+    } else {
+        /* X1 = L11 \ beta B1, then X2 = L22 \ (beta B2 - L21 X1). */
+        solve(half_solve(t, 0));
+        multiply(task_gemm(-1, half_cols(half_rows(t.a, 1), 0), half_rows(t.c, 0), t.beta,
+                           half_rows(t.c, 1)));
+        solve(half_solve(t, 1));
+    }
+}
+
+void compute_task(const struct task *task) {
+    if (!task->c.rows || !task->c.cols)
+        return;
+    switch (task->kind) {
+    case TASK_SCALE:
+        scale(task->beta, task->c);
+        break;
+    case TASK_GEMM:
+        multiply(*task);
+        break;
+    case TASK_TRSM:
+        solve(*task);
+        break;
+    }
+}
+
+static double wall_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+double compute_rate(void) {
+    const size_t count = (size_t)RATE_SIZE * RATE_SIZE;
+    double *data = malloc(2 * count * sizeof *data);
+    if (!data)
+        return 0;
+    for (size_t i = 0; i < count; i++)
+        data[i] = 1 / (double)(i + 1);
+    const struct matrix a = {.data = data, .rows = RATE_SIZE, .cols = RATE_SIZE, .ld = RATE_SIZE};
+    struct matrix c = a;
+    c.data += count;
+    const struct task task = task_gemm(1, a, a, 0, c);
+    double best = INFINITY;
+    for (int trial = 0; trial < RATE_TRIALS; trial++) {
+        const double start = wall_seconds();
+        compute_task(&task);
+        best = fmin(best, wall_seconds() - start);
+    }
+    free(data);
+    return task_flops(&task) / best;
+}

@@ -1,0 +1,13 @@
+/* Tasks on the calling thread, with reference BLAS's semantics at any size. */
+#ifndef DGEMMD_COMPUTE_H
+#define DGEMMD_COMPUTE_H
+
+#include "daemon/sched/task.h"
+
+/* OpenBLAS must be open. Allocates nothing, and cannot fail. */
+void compute_task(const struct task *task);
+
+/* The flops per second of one thread, measured in a few milliseconds. 0 when out of memory. */
+double compute_rate(void);
+
+#endif

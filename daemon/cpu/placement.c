@@ -1,0 +1,123 @@
+#include "daemon/cpu/placement.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <hwloc.h>
+#include <hwloc/linux.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { CPU_NUMBER_MAX = 65535 }; /* far beyond Linux's own limit */
+
+/* Never changes once created. */
+struct placement {
+    hwloc_topology_t topology;
+    hwloc_bitmap_t allowed;
+};
+
+static bool take_number(const char **text, unsigned *number) {
+    *text += strspn(*text, " \t");
+    if (!isdigit((unsigned char)**text))
+        return false;
+    char *end = NULL;
+    const unsigned long value = strtoul(*text, &end, 10);
+    *text = end + strspn(end, " \t");
+    *number = (unsigned)value;
+    return value <= CPU_NUMBER_MAX;
+}
+
+/* hwloc's own reader takes "010" for 8, and "-1" for a set of four billion processors. */
+static bool exclude(hwloc_bitmap_t set, const char *list) {
+    while (*list) {
+        unsigned first = 0;
+        if (!take_number(&list, &first))
+            return false;
+        unsigned last = first;
+        if (*list == '-') {
+            list++;
+            if (!take_number(&list, &last) || last < first)
+                return false;
+        }
+        hwloc_bitmap_clr_range(set, first, (int)last);
+        list += *list == ',';
+    }
+    return true;
+}
+
+static bool discover(struct placement *placement) {
+    placement->allowed = hwloc_bitmap_alloc();
+    return placement->allowed && !hwloc_topology_init(&placement->topology) &&
+           !hwloc_topology_set_flags(placement->topology,
+                                     HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING) &&
+           !hwloc_topology_load(placement->topology) &&
+           !hwloc_get_cpubind(placement->topology, placement->allowed, HWLOC_CPUBIND_THREAD);
+}
+
+static bool confine(struct placement *placement, const char *excluded, char error[CPU_TEXT_MAX]) {
+    char had[CPU_TEXT_MAX / 4];
+    hwloc_bitmap_list_snprintf(had, sizeof had, placement->allowed);
+    if (!exclude(placement->allowed, excluded))
+        snprintf(error, CPU_TEXT_MAX, "the excluded cores, \"%.64s\", are not a list such as 0-3,8",
+                 excluded);
+    else if (hwloc_bitmap_iszero(placement->allowed))
+        snprintf(error, CPU_TEXT_MAX, "excluding cores %.64s leaves none: the daemon has only %s",
+                 excluded, had);
+    else if (hwloc_set_cpubind(placement->topology, placement->allowed, HWLOC_CPUBIND_THREAD))
+        snprintf(error, CPU_TEXT_MAX, "cannot leave cores %.64s: %s", excluded, strerror(errno));
+    else
+        return true;
+    return false;
+}
+
+struct placement *placement_create(const char *excluded, char error[CPU_TEXT_MAX]) {
+    struct placement *placement = calloc(1, sizeof *placement);
+    if (!placement || !discover(placement))
+        snprintf(error, CPU_TEXT_MAX, "cannot list the node's cores: %s", strerror(errno));
+    else if (!excluded || confine(placement, excluded, error))
+        return placement;
+    placement_destroy(placement);
+    return NULL;
+}
+
+void placement_destroy(struct placement *placement) {
+    if (!placement)
+        return;
+    if (placement->topology)
+        hwloc_topology_destroy(placement->topology);
+    hwloc_bitmap_free(placement->allowed);
+    free(placement);
+}
+
+/* Memory follows: Linux takes pages from the node of the thread that first touches them. */
+void placement_bind_near(struct placement *placement, const char *pci) {
+    if (!pci || !*pci)
+        return;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "/sys/bus/pci/devices/%s/local_cpus", pci);
+    hwloc_bitmap_t near = hwloc_bitmap_alloc();
+    if (near && !hwloc_linux_read_path_as_cpumask(path, near) &&
+        !hwloc_bitmap_and(near, near, placement->allowed) && !hwloc_bitmap_iszero(near))
+        hwloc_set_cpubind(placement->topology, near, HWLOC_CPUBIND_THREAD);
+    hwloc_bitmap_free(near);
+}
+
+unsigned placement_cores(const struct placement *placement) {
+    const int depth = hwloc_get_type_or_below_depth(placement->topology, HWLOC_OBJ_CORE);
+    unsigned cores = 0;
+    hwloc_obj_t core = NULL;
+    while ((core = hwloc_get_next_obj_covering_cpuset_by_depth(placement->topology,
+                                                               placement->allowed, depth, core)))
+        cores++;
+    return cores ? cores : 1;
+}
+
+bool placement_allows(const struct placement *placement, unsigned cpu) {
+    return hwloc_bitmap_isset(placement->allowed, cpu);
+}
+
+bool placement_is_confined(const struct placement *placement) {
+    return hwloc_bitmap_weight(placement->allowed) < sysconf(_SC_NPROCESSORS_ONLN);
+}
