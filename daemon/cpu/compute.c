@@ -62,7 +62,7 @@ static struct task half_product(struct task t, int which) {
     return t;
 }
 
-static void multiply(struct task t) { /* NOLINT(misc-no-recursion) */
+static void multiply(struct task t) {
     if (openblas_fits(t.a) && openblas_fits(t.b) && openblas_fits(t.c)) {
         openblas_gemm(&t);
         return;
@@ -95,7 +95,7 @@ static struct task half_solve(struct task t, int which) {
     return t;
 }
 
-static void solve(struct task t) { /* NOLINT(misc-no-recursion) */
+static void solve(struct task t) {
     if (openblas_fits(t.a) && openblas_fits(t.c) &&
         (t.unit_diagonal || reciprocals_are_normal(t.a))) {
         openblas_trsm(&t);
