@@ -5,8 +5,33 @@ config_dep = declare_dependency(
   include_directories: root_include,
   dependencies: inih_dep,
   link_with: static_library('config',
-    'arguments.c', 'config.c', 'config_file.c', 'config_types.c', 'log.c', 'text.c', 'value.c',
+    'config/arguments.c', 'config/config.c', 'config/file.c', 'config/types.c', 'config/value.c',
+    'log/log.c', 'log/text.c',
     c_args: '-DDGEMMD_CONFIG_FILE="@0@"'.format(config_file),
-    implicit_include_directories: false,
     include_directories: root_include,
     dependencies: inih_dep))
+
+server_uses = [
+  config_dep, proto_dep, jansson_dep, libuv_dep, threads_dep, dependency('dl'),
+  get_variable('sched_dep', []), get_variable('cpu_dep', []), get_variable('device_dep', []),
+]
+
+server_dep = declare_dependency(
+  dependencies: server_uses,
+  link_with: static_library('server',
+    'server/account.c', 'server/chore.c', 'server/command.c', 'server/drain.c', 'server/hold.c',
+    'server/job.c', 'server/json.c', 'server/listener.c', 'server/mapping.c', 'server/names.c',
+    'server/node.c', 'server/outbox.c', 'server/region.c', 'server/request.c', 'server/server.c',
+    'server/session.c', 'server/status.c', 'server/thermometer.c', 'server/trace.c',
+    'server/translate.c',
+    dependencies: server_uses))
+
+faults_source = files('faults.c')
+
+if is_variable('sched_dep') and is_variable('cpu_dep') and is_variable('device_dep')
+  dgemmd_exe = executable('dgemmd',
+    'endpoint.c', 'main.c', 'service.c', faults_source,
+    systemd_dep.found() ? 'supervisor_systemd.c' : 'supervisor_none.c',
+    dependencies: [server_dep, systemd_dep],
+    install: true)
+endif

@@ -2,7 +2,7 @@
 #ifndef DGEMMD_CONFIG_TYPES_H
 #define DGEMMD_CONFIG_TYPES_H
 
-#include "daemon/config.h"
+#include "daemon/config/config.h"
 
 struct config_type {
     const char *placeholder; /* for --help; NULL for a switch */

@@ -1,4 +1,4 @@
-#include "daemon/text.h"
+#include "daemon/log/text.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
-#include "daemon/arguments.h"
+#include "daemon/config/arguments.h"
 
-#include "daemon/config_file.h"
+#include "daemon/config/file.h"
 
 #include <getopt.h>
 #include <string.h>
@@ -53,8 +53,8 @@ bool arguments_parse(struct arguments *arguments, int argc, char **argv,
     for (int word = 1; word < argc; word = optind) {
         const int flag = getopt_long(argc, argv, "+:h", flags, NULL);
         if (!take_flag(arguments, flag, argc, argv)) {
-            (void)snprintf(error, CONFIG_ERROR_MAX, "%.200s %s; see dgemmd --help", argv[word],
-                           flag == ':' ? "needs a value" : "is not a flag");
+            snprintf(error, CONFIG_ERROR_MAX, "%.200s %s; see dgemmd --help", argv[word],
+                     flag == ':' ? "needs a value" : "is not a flag");
             return false;
         }
     }
@@ -77,13 +77,13 @@ bool arguments_configure(const struct arguments *arguments, struct config *confi
 }
 
 void arguments_print_help(FILE *out) {
-    (void)fputs("Usage: dgemmd [FLAG]...\n"
-                "Serves DGEMM and DTRSM from this node's GPUs and spare cores.\n\n"
-                "  --config FILE                read settings from FILE; flags override them\n"
-                "  --check-config [FILE]        check FILE, print the settings in force and exit\n"
-                "                               (by default " DGEMMD_CONFIG_FILE ")\n"
-                "  --help, --version\n\n"
-                "Settings, which are also the keys of the file:\n",
-                out);
+    fputs("Usage: dgemmd [FLAG]...\n"
+          "Serves DGEMM and DTRSM from this node's GPUs and spare cores.\n\n"
+          "  --config FILE                read settings from FILE; flags override them\n"
+          "  --check-config [FILE]        check FILE, print the settings in force and exit\n"
+          "                               (by default " DGEMMD_CONFIG_FILE ")\n"
+          "  --help, --version\n\n"
+          "Settings, which are also the keys of the file:\n",
+          out);
     config_print_flags(out);
 }

@@ -2,7 +2,7 @@
 #ifndef DGEMMD_ARGUMENTS_H
 #define DGEMMD_ARGUMENTS_H
 
-#include "daemon/config.h"
+#include "daemon/config/config.h"
 
 enum action { ACTION_SERVE, ACTION_CHECK, ACTION_HELP, ACTION_VERSION };
 

@@ -1,7 +1,8 @@
-#include "daemon/config.h"
+#include "daemon/config/config.h"
 
-#include "daemon/config_types.h"
-#include "daemon/log.h"
+#include "daemon/config/types.h"
+#include "daemon/log/log.h"
+#include "proto/address.h"
 
 #include <ctype.h>
 #include <stddef.h>
@@ -38,12 +39,13 @@ static const struct key {
     {"user-connections", &TYPE_COUNT_LIMIT, FIELD(quotas[QUOTA_CONNECTIONS]), ON_RELOAD,
      "connections of one user"},
     {"user-regions", &TYPE_COUNT_LIMIT, FIELD(quotas[QUOTA_REGIONS]), ON_RELOAD,
-     "shared allocations of one user"},
-    {"user-mapped", &TYPE_SIZE_LIMIT, FIELD(quotas[QUOTA_MAPPED]), ON_RELOAD, "their total size"},
+     "shared allocations and holds of one user"},
+    {"user-mapped", &TYPE_SIZE_LIMIT, FIELD(quotas[QUOTA_MAPPED]), ON_RELOAD,
+     "shared memory of one user"},
     {"user-pinned", &TYPE_SIZE_LIMIT, FIELD(quotas[QUOTA_PINNED]), ON_RELOAD,
-     "how much of them is pinned"},
+     "how much of it is pinned"},
     {"user-sparse", &TYPE_SIZE_LIMIT, FIELD(quotas[QUOTA_SPARSE]), ON_RELOAD,
-     "untouched pages of theirs that jobs may fill"},
+     "untouched pages of it that jobs may fill"},
     {"user-held", &TYPE_SIZE_LIMIT, FIELD(quotas[QUOTA_HELD]), ON_RELOAD,
      "held matrices of one user"},
     {"user-jobs", &TYPE_COUNT_LIMIT, FIELD(quotas[QUOTA_JOBS]), ON_RELOAD,
@@ -71,10 +73,10 @@ static const char *variable(const char *name) {
 static void default_socket(char path[CONFIG_TEXT_MAX]) {
     const char *named = variable("DGEMMD_SOCKET");
     const char *runtime = geteuid() ? variable("XDG_RUNTIME_DIR") : NULL;
-    if (named)
-        (void)snprintf(path, CONFIG_TEXT_MAX, "%s", named);
+    if (runtime && !named)
+        snprintf(path, CONFIG_TEXT_MAX, "%s/" ADDRESS_RUNTIME_NAME, runtime);
     else
-        (void)snprintf(path, CONFIG_TEXT_MAX, "%s/dgemmd.sock", runtime ? runtime : "/run/dgemmd");
+        snprintf(path, CONFIG_TEXT_MAX, "%s", named ? named : ADDRESS_SYSTEM_PATH);
 }
 
 void config_default_tuning_file(char path[CONFIG_TEXT_MAX]) {
@@ -83,11 +85,11 @@ void config_default_tuning_file(char path[CONFIG_TEXT_MAX]) {
     struct stat directory;
     /* The service's user is the one who owns its state. */
     if (!geteuid() || (!stat(STATE_DIRECTORY, &directory) && directory.st_uid == geteuid()))
-        (void)snprintf(path, CONFIG_TEXT_MAX, STATE_DIRECTORY "/tuning.json");
+        snprintf(path, CONFIG_TEXT_MAX, STATE_DIRECTORY "/tuning.json");
     else if (state)
-        (void)snprintf(path, CONFIG_TEXT_MAX, "%s/dgemmd/tuning.json", state);
+        snprintf(path, CONFIG_TEXT_MAX, "%s/dgemmd/tuning.json", state);
     else if (home)
-        (void)snprintf(path, CONFIG_TEXT_MAX, "%s/.local/state/dgemmd/tuning.json", home);
+        snprintf(path, CONFIG_TEXT_MAX, "%s/.local/state/dgemmd/tuning.json", home);
     else
         *path = '\0';
 }
@@ -132,15 +134,15 @@ bool config_set(struct config *config, const char *key, const char *value,
             continue;
         if (k->type->read(k->type, value, (char *)config + k->offset))
             return true;
-        (void)snprintf(error, CONFIG_ERROR_MAX, "%s is \"%.200s\", but must be %s", k->name, value,
-                       k->type->expected);
+        snprintf(error, CONFIG_ERROR_MAX, "%s is \"%.200s\", but must be %s", k->name, value,
+                 k->type->expected);
         return false;
     }
     if (is_spelling(key, "config"))
-        (void)snprintf(error, CONFIG_ERROR_MAX, "one configuration file cannot name another");
+        snprintf(error, CONFIG_ERROR_MAX, "one configuration file cannot name another");
     else
-        (void)snprintf(error, CONFIG_ERROR_MAX,
-                       "unknown key \"%.200s\"; dgemmd --help lists the keys", key);
+        snprintf(error, CONFIG_ERROR_MAX, "unknown key \"%.200s\"; dgemmd --help lists the keys",
+                 key);
     return false;
 }
 
@@ -178,14 +180,13 @@ void config_print(const struct config *config, FILE *out) {
     for (const struct key *k = KEYS; k < KEYS + KEY_COUNT; k++) {
         char text[CONFIG_TEXT_MAX];
         k->type->write(k->type, (const char *)config + k->offset, text);
-        (void)fprintf(out, "%s = %s\n", k->name, text);
+        fprintf(out, "%s = %s\n", k->name, text);
     }
 }
 
 void config_print_flags(FILE *out) {
     for (const struct key *k = KEYS; k < KEYS + KEY_COUNT; k++) {
         const char *placeholder = k->type->placeholder ? k->type->placeholder : "[yes|no]";
-        (void)fprintf(out, "  --%s %-*s %s\n", k->name, 25 - (int)strlen(k->name), placeholder,
-                      k->help);
+        fprintf(out, "  --%s %-*s %s\n", k->name, 25 - (int)strlen(k->name), placeholder, k->help);
     }
 }

@@ -2,7 +2,7 @@
 #ifndef DGEMMD_CONFIG_FILE_H
 #define DGEMMD_CONFIG_FILE_H
 
-#include "daemon/config.h"
+#include "daemon/config/config.h"
 
 /* Sets each key that the file has. False at the first mistake, with its file and line in `error`
  * and `config` unfit for use. */

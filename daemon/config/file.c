@@ -1,4 +1,4 @@
-#include "daemon/config_file.h"
+#include "daemon/config/file.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -23,15 +23,15 @@ static bool read_typed_line(struct reader *reader, char line[TYPED_LINE_MAX]) {
     reader->line++;
     for (; c != EOF && c != '\n' && c != '\r'; c = getc(reader->file)) {
         if (!c || length == TYPED_LINE_MAX - 1) {
-            (void)snprintf(reader->mistake, CONFIG_ERROR_MAX, "%s",
-                           c ? "the line is too long" : "this is not UTF-8 text; save it as that");
+            snprintf(reader->mistake, CONFIG_ERROR_MAX, "%s",
+                     c ? "the line is too long" : "this is not UTF-8 text; save it as that");
             return false;
         }
         line[length++] = (char)c;
     }
     line[length] = '\0';
     if (c == '\r' && (c = getc(reader->file)) != '\n')
-        (void)ungetc(c, reader->file);
+        ungetc(c, reader->file);
     return true;
 }
 
@@ -62,13 +62,12 @@ static char *next_line(char *buffer, int size, void *stream) {
         return NULL;
     const char *text = trim_line(line);
     if (*text == '[' && text[strlen(text) - 1] != ']') {
-        (void)snprintf(reader->mistake, CONFIG_ERROR_MAX, "a [section] needs a line of its own");
+        snprintf(reader->mistake, CONFIG_ERROR_MAX, "a [section] needs a line of its own");
         return NULL;
     }
     if (snprintf(buffer, (size_t)size, "%s\n", text) < size)
         return buffer;
-    (void)snprintf(reader->mistake, CONFIG_ERROR_MAX, "the setting is longer than %d bytes",
-                   size - 2);
+    snprintf(reader->mistake, CONFIG_ERROR_MAX, "the setting is longer than %d bytes", size - 2);
     return NULL;
 }
 
@@ -80,10 +79,10 @@ static int take_setting(void *context, const char *section, const char *key, con
     const size_t length = strlen(value);
     if (*value == '"' || *value == '\'') {
         if (length < 2 || value[length - 1] != *value) {
-            (void)snprintf(reader->mistake, CONFIG_ERROR_MAX, "the value's quote is not closed");
+            snprintf(reader->mistake, CONFIG_ERROR_MAX, "the value's quote is not closed");
             return 0;
         }
-        (void)snprintf(bare, sizeof bare, "%.*s", (int)length - 2, value + 1);
+        snprintf(bare, sizeof bare, "%.*s", (int)length - 2, value + 1);
         value = bare;
     }
     return config_set(reader->config, key, value, reader->mistake);
@@ -94,13 +93,12 @@ bool config_file_read(struct config *config, const char *path, char error[CONFIG
     const int bad = reader.file ? ini_parse_stream(next_line, &reader, take_setting, &reader) : -1;
     *error = '\0';
     if (bad < 0 || ferror(reader.file))
-        (void)snprintf(error, CONFIG_ERROR_MAX, "cannot read %.300s: %s", path, strerror(errno));
+        snprintf(error, CONFIG_ERROR_MAX, "cannot read %.300s: %s", path, strerror(errno));
     else if (*reader.mistake && (!bad || bad == reader.line))
-        (void)snprintf(error, CONFIG_ERROR_MAX, "%.300s:%d: %.400s", path, reader.line,
-                       reader.mistake);
+        snprintf(error, CONFIG_ERROR_MAX, "%.300s:%d: %.400s", path, reader.line, reader.mistake);
     else if (bad)
-        (void)snprintf(error, CONFIG_ERROR_MAX, "%.300s:%d: expected \"key = value\"", path, bad);
+        snprintf(error, CONFIG_ERROR_MAX, "%.300s:%d: expected \"key = value\"", path, bad);
     if (reader.file)
-        (void)fclose(reader.file);
+        fclose(reader.file);
     return !*error;
 }

@@ -1,4 +1,4 @@
-#include "daemon/value.h"
+#include "daemon/config/value.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -128,8 +128,8 @@ const char *value_write_size(uint64_t bytes, char text[VALUE_TEXT_MAX]) {
     for (; bytes && bytes % 1024 == 0 && SIZE_UNITS[power]; power++)
         bytes /= 1024;
     if (power)
-        (void)snprintf(text, VALUE_TEXT_MAX, "%" PRIu64 " %ciB", bytes, SIZE_UNITS[power - 1]);
+        snprintf(text, VALUE_TEXT_MAX, "%" PRIu64 " %ciB", bytes, SIZE_UNITS[power - 1]);
     else
-        (void)snprintf(text, VALUE_TEXT_MAX, "%" PRIu64 " bytes", bytes);
+        snprintf(text, VALUE_TEXT_MAX, "%" PRIu64 " bytes", bytes);
     return text;
 }

@@ -1,6 +1,6 @@
-#include "daemon/log.h"
+#include "daemon/log/log.h"
 
-#include "daemon/text.h"
+#include "daemon/log/text.h"
 
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -26,8 +26,8 @@ static bool is_journal(void) {
     if (!named || fstat(STDERR_FILENO, &stream))
         return false;
     char actual[48];
-    (void)snprintf(actual, sizeof actual, "%llu:%llu", (unsigned long long)stream.st_dev,
-                   (unsigned long long)stream.st_ino);
+    snprintf(actual, sizeof actual, "%llu:%llu", (unsigned long long)stream.st_dev,
+             (unsigned long long)stream.st_ino);
     return strcmp(named, actual) == 0;
 }
 
@@ -40,7 +40,7 @@ void log_write(enum log_level level, const char *format, ...) {
     char line[LOG_LINE_MAX];
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(line, sizeof line, format, arguments);
+    vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    (void)fprintf(stderr, "%s%s\n", (is_journal() ? journal : plain)[level], text_clean(line));
+    fprintf(stderr, "%s%s\n", (is_journal() ? journal : plain)[level], text_clean(line));
 }

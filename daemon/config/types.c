@@ -1,8 +1,8 @@
-#include "daemon/config_types.h"
+#include "daemon/config/types.h"
 
+#include "daemon/config/value.h"
 #include "daemon/device/device.h"
-#include "daemon/log.h"
-#include "daemon/value.h"
+#include "daemon/log/log.h"
 
 #include <grp.h>
 #include <inttypes.h>
@@ -11,7 +11,7 @@
 #include <strings.h>
 #include <sys/un.h>
 
-#define WRITE(text, ...) ((void)snprintf(text, CONFIG_TEXT_MAX, __VA_ARGS__))
+#define WRITE(text, ...) (snprintf(text, CONFIG_TEXT_MAX, __VA_ARGS__))
 
 static bool is_word(const char *text, const char *word) {
     return strcasecmp(text, word) == 0;

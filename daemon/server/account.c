@@ -1,0 +1,96 @@
+#include "daemon/server/account.h"
+
+#include "daemon/config/value.h"
+#include "daemon/log/log.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    MEMORY_CHORES = 4,
+    COMMAND_CHORES = 1,
+    WARNING_GAP_MS = 10000, /* a client at its limit must not fill the log */
+};
+
+struct account *account_ref(struct accounts *accounts, uid_t uid) {
+    struct account *account = LIST_FIRST(&accounts->list);
+    while (account && account->uid != uid)
+        account = LIST_NEXT(account, link);
+    if (!account) {
+        if (!(account = malloc(sizeof *account)))
+            return NULL;
+        *account = (struct account){.accounts = accounts, .uid = uid};
+        chore_queue_init(&account->memory_chores, accounts->loop, MEMORY_CHORES);
+        chore_queue_init(&account->command_chores, accounts->loop, COMMAND_CHORES);
+        LIST_INSERT_HEAD(&accounts->list, account, link);
+    }
+    account->references++;
+    return account;
+}
+
+void account_unref(struct account *account) {
+    if (--account->references)
+        return;
+    LIST_REMOVE(account, link);
+    free(account);
+}
+
+static const char *write_amount(enum quota quota, uint64_t amount, char text[VALUE_TEXT_MAX]) {
+    if (quota != QUOTA_CONNECTIONS && quota != QUOTA_REGIONS && quota != QUOTA_JOBS)
+        return value_write_size(amount, text);
+    snprintf(text, VALUE_TEXT_MAX, "%" PRIu64, amount);
+    return text;
+}
+
+struct bound {
+    const char *key;
+    uint64_t limit, used;
+};
+
+static enum error check(const struct account *account, enum quota quota, struct bound bound,
+                        uint64_t amount, struct cause *cause) {
+    if (!amount || (bound.used <= bound.limit && amount <= bound.limit - bound.used))
+        return ERROR_OK;
+    char limit[VALUE_TEXT_MAX], used[VALUE_TEXT_MAX], more[VALUE_TEXT_MAX];
+    cause_format(cause, "the daemon's limit %s is %s, with %s in use, and user %u needs %s more",
+                 bound.key ? bound.key : config_quota_key(quota),
+                 write_amount(quota, bound.limit, limit), write_amount(quota, bound.used, used),
+                 account->uid, write_amount(quota, amount, more));
+    struct accounts *accounts = account->accounts;
+    if (uv_now(accounts->loop) >= accounts->next_warning) {
+        accounts->next_warning = uv_now(accounts->loop) + WARNING_GAP_MS;
+        log_warning("%s", cause->text);
+    }
+    return ERROR_LIMIT;
+}
+
+enum error account_take(struct account *account, enum quota quota, uint64_t amount,
+                        struct cause *cause) {
+    const struct config *config = account->accounts->config;
+    const struct bound user = {NULL, config->quotas[quota], account->used[quota]};
+    const struct bound node = {"node-pinned", config->node_pinned, account->accounts->used[quota]};
+    enum error error = check(account, quota, user, amount, cause);
+    if (!error && quota == QUOTA_PINNED)
+        error = check(account, quota, node, amount, cause);
+    if (!error)
+        account_force(account, quota, amount);
+    return error;
+}
+
+enum error account_take_region(struct account *account, enum quota quota, uint64_t bytes,
+                               struct cause *cause) {
+    enum error error = account_take(account, QUOTA_REGIONS, 1, cause);
+    if (!error && (error = account_take(account, quota, bytes, cause)))
+        account_return(account, QUOTA_REGIONS, 1);
+    return error;
+}
+
+void account_force(struct account *account, enum quota quota, uint64_t amount) {
+    account->used[quota] += amount;
+    account->accounts->used[quota] += amount;
+}
+
+void account_return(struct account *account, enum quota quota, uint64_t amount) {
+    account->used[quota] -= amount;
+    account->accounts->used[quota] -= amount;
+}

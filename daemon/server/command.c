@@ -1,0 +1,196 @@
+#include "daemon/server/command.h"
+
+#include "daemon/config/value.h"
+#include "daemon/log/log.h"
+#include "daemon/log/text.h"
+#include "daemon/server/job.h"
+#include "daemon/server/status.h"
+#include "daemon/server/trace.h"
+#include "proto/memfd.h"
+
+#include <inttypes.h>
+#include <linux/sockios.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+    ANSWERS_MAX = 32,      /* each is a memfd, which the daemon pays for until it is read */
+    PACKET_COST_MIN = 256, /* the least that the kernel counts for a packet in a socket */
+};
+
+/* What it can learn quickly is gathered on the loop. Its chore does the rest, and owns it then. */
+struct command {
+    struct session *session;
+    uint64_t request;
+    struct word_list words;
+    json_t *answer;
+    void (*complete)(struct command *command); /* off the loop; optional */
+
+    struct chore chore;
+    int fd;
+    enum error error;
+    struct cause cause;
+};
+
+static void complete_status(struct command *command) {
+    const struct server *server = command->session->server;
+    status_complete(command->answer, server->thermometer);
+}
+
+static enum error run_status(struct command *command, struct cause *cause) {
+    (void)cause;
+    command->answer = status_gather(command->session);
+    command->complete = complete_status;
+    return ERROR_OK;
+}
+
+static void complete_trace(struct command *command) {
+    command->answer = trace_gather(command->session);
+}
+
+static enum error run_trace(struct command *command, struct cause *cause) {
+    (void)cause;
+    command->complete = complete_trace;
+    return ERROR_OK;
+}
+
+static struct job *find_job(const struct session *asker, uint64_t number) {
+    struct session *session;
+    TAILQ_FOREACH (session, &asker->server->sessions, link) {
+        if (!session_may_see(asker, session->account->uid))
+            continue;
+        for (struct job *job = names_first(&session->jobs); job; job = names_next(&job->name))
+            if (!job->fetched && job->number == number)
+                return job;
+    }
+    return NULL;
+}
+
+static enum error run_cancel(struct command *command, struct cause *cause) {
+    const char *word = command->words.words[1];
+    uint64_t number = 0;
+    struct job *job = value_read_count(word, &number) ? find_job(command->session, number) : NULL;
+    if (!job)
+        return FAIL(cause, ERROR_INVALID, "there is no job %s; dgemmctl status lists them", word);
+    if (job->session->account != command->session->account)
+        log_info("user %u cancels job %" PRIu64 " of user %u", command->session->account->uid,
+                 number, job->session->account->uid);
+    job_cancel(job, "the job was cancelled by a command");
+    command->answer = json_pack("{sI}", "job", (json_int_t)number);
+    return ERROR_OK;
+}
+
+static enum error run_device(struct command *command, struct cause *cause) {
+    static const char *const verbs[DEVICE_FAILED] = {
+        [DEVICE_ENABLED] = "enable", [DEVICE_SIDE_ONLY] = "side", [DEVICE_DRAINED] = "drain"};
+    const struct node *node = &command->session->server->node;
+    const char *which = command->words.words[1], *verb = command->words.words[2];
+    if (!session_is_administrator(command->session))
+        return FAIL(cause, ERROR_DENIED, "only root and the daemon's user may change a device");
+    enum device_mode mode = DEVICE_ENABLED;
+    while (mode < DEVICE_FAILED && strcmp(verb, verbs[mode]) != 0)
+        mode++;
+    if (mode == DEVICE_FAILED)
+        return FAIL(cause, ERROR_INVALID, "\"%s\" is none of drain, side and enable", verb);
+    uint64_t device = 0;
+    if (!value_read_count(which, &device) || device >= devices_count(node->devices))
+        return FAIL(cause, ERROR_INVALID, "there is no device %s: the daemon has %zu, from 0",
+                    which, devices_count(node->devices));
+    if (!sched_set_mode(node->sched, device, mode))
+        return FAIL(cause, ERROR_INVALID, "device %s has failed; only a restart regains it", which);
+    log_info("user %u sets device %s to %s", command->session->account->uid, which,
+             status_mode_name(mode));
+    command->answer =
+        json_pack("{sI ss}", "device", (json_int_t)device, "mode", status_mode_name(mode));
+    return ERROR_OK;
+}
+
+static enum error interpret(struct command *command, struct cause *cause) {
+    static const struct {
+        const char *name, *usage;
+        size_t words;
+        enum error (*run)(struct command *command, struct cause *cause);
+    } commands[] = {
+        {"status", "status", 1, run_status},
+        {"trace", "trace", 1, run_trace},
+        {"cancel", "cancel JOB", 2, run_cancel},
+        {"device", "device N drain|side|enable", 3, run_device},
+    };
+    struct word_list *words = &command->words;
+    for (size_t i = 0; i < words->count; i++)
+        text_clean(words->words[i]);
+    const char *name = words->count ? words->words[0] : "";
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
+        if (strcmp(name, commands[i].name) != 0)
+            continue;
+        if (words->count != commands[i].words)
+            return FAIL(cause, ERROR_INVALID, "the command is: %s", commands[i].usage);
+        return commands[i].run(command, cause);
+    }
+    return FAIL(cause, ERROR_INVALID, "\"%s\" is none of status, trace, cancel and device", name);
+}
+
+static void write_answer(void *owner) {
+    struct command *command = owner;
+    if (command->complete)
+        command->complete(command);
+    char *text = json_dumps(command->answer, JSON_COMPACT | JSON_REAL_PRECISION(15));
+    json_decref(command->answer);
+    if (text)
+        command->error = memfd_for_text(text, strlen(text), &command->fd, &command->cause);
+    else
+        command->error = FAIL(&command->cause, ERROR_NO_MEMORY, "the daemon is out of memory");
+    free(text);
+}
+
+static void on_written(void *owner) {
+    struct command *command = owner;
+    struct session *session = command->session;
+    session->commands_running--;
+    if (command->error) {
+        session_answer(session, command->request, command->error, &command->cause);
+    } else {
+        session->answers_unread++;
+        session_send(session, &(struct message){.type = MESSAGE_RESULT, .id = command->request},
+                     command->fd);
+        close(command->fd);
+    }
+    free(command);
+    session_unref(session);
+}
+
+static enum error check_backlog(struct session *session, struct cause *cause) {
+    int unread = 0;
+    ioctl(session->socket, SIOCOUTQ, &unread);
+    session->answers_unread =
+        size_min(session->answers_unread, session->outbox.count + (size_t)unread / PACKET_COST_MIN);
+    if (session->commands_running + session->answers_unread >= ANSWERS_MAX)
+        return FAIL(cause, ERROR_LIMIT,
+                    "a connection may leave at most %d commands' answers unread", ANSWERS_MAX);
+    return ERROR_OK;
+}
+
+enum error command_run(struct session *session, const struct message *request,
+                       struct cause *cause) {
+    enum error error = check_backlog(session, cause);
+    if (error)
+        return error;
+    struct command *command = malloc(sizeof *command);
+    if (!command)
+        return FAIL(cause, ERROR_NO_MEMORY, "the daemon has no memory for a command");
+    *command = (struct command){
+        .session = session,
+        .request = request->id,
+        .words = request->words,
+        .chore = {.work = write_answer, .finish = on_written, .owner = command},
+    };
+    if ((error = interpret(command, cause))) {
+        free(command);
+        return error;
+    }
+    session_ref(session)->commands_running++;
+    chore_start(&session->account->command_chores, &command->chore);
+    return ERROR_OK;
+}

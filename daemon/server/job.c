@@ -1,0 +1,264 @@
+#include "daemon/server/job.h"
+
+#include "daemon/log/log.h"
+#include "daemon/server/translate.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* A job that has already ended is not passed on: it has either succeeded or fails this one. */
+static enum error find_earlier(const struct session *session, const struct message *request,
+                               struct sched_job *earlier[AFTER_MAX], size_t *count,
+                               struct cause *cause) {
+    for (size_t i = 0; i < request->after.count; i++) {
+        const uint64_t id = request->after.ids[i];
+        if (!id || id >= request->id)
+            return FAIL(cause, ERROR_INVALID, "after names %" PRIu64 ", which is no earlier job",
+                        id);
+        const struct job *job = names_find(&session->jobs, id);
+        const enum error error =
+            job ? ERROR_OK : failures_judge(&session->failures, id, request->failures_seen, cause);
+        if (error)
+            return error;
+        if (job)
+            earlier[(*count)++] = job->scheduled;
+    }
+    return ERROR_OK;
+}
+
+static struct job_options read_options(struct job *job, const struct message *request,
+                                       const struct task *task) {
+    const uint64_t flags = request->flags;
+    struct job_options options = {
+        .id = job->number,
+        .owner = job,
+        .lane = flags & JOB_FLAG_SIDE_LANE   ? LANE_SIDE
+                : flags & JOB_FLAG_MAIN_LANE ? LANE_MAIN
+                                             : LANE_BY_SIZE,
+        .gated = flags & JOB_FLAG_GATED,
+        .progress = (flags & JOB_FLAG_PROGRESS) || request->lookahead,
+        .verify = (flags & JOB_FLAG_VERIFY) || job->session->server->settings.config->verify,
+        .lookahead = size_min(request->lookahead, task->c.cols),
+        .max_devices = (unsigned)size_min(request->max_devices, DEVICES_MAX),
+    };
+    if (options.verify)
+        uv_random(NULL, NULL, &options.seed, sizeof options.seed, 0, NULL);
+    return options;
+}
+
+static enum error lease_operands(struct job *job, struct task *task, struct cause *cause) {
+    struct matrix operands[OPERAND_COUNT];
+    for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++) {
+        operands[name] = translate_operand(&job->call, name);
+        const enum error error =
+            lease_take(&job->leases[name], job->session, &job->call, name, &operands[name], cause);
+        if (error)
+            return error;
+    }
+    *task = translate_call(&job->call, operands);
+    return translate_check_overlap(&job->call, cause);
+}
+
+static enum error schedule(struct job *job, const struct message *request, struct cause *cause) {
+    struct session *session = job->session;
+    struct task task;
+    struct sched_job *earlier[AFTER_MAX];
+    size_t count = 0;
+    enum error error = lease_operands(job, &task, cause);
+    if (error || (error = find_earlier(session, request, earlier, &count, cause)))
+        return error;
+    if (!(job->named = names_add(&session->jobs, &job->name)))
+        return FAIL(cause, ERROR_NO_MEMORY, "the daemon has no memory for another job");
+    job->number = ++session->server->last_job;
+    job->flops = task_flops(&task);
+    job->columns = task.c.cols;
+    struct job_options options = read_options(job, request, &task);
+    options.after = earlier;
+    options.after_count = count;
+    if ((job->scheduled = sched_submit(session->client, &task, &options)))
+        return ERROR_OK;
+    names_remove(&session->jobs, &job->name);
+    return FAIL(cause, ERROR_NO_MEMORY, "the daemon has no memory to plan the job");
+}
+
+static void discard(struct job *job, bool keep_mapped) {
+    for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++)
+        lease_end(&job->leases[name], keep_mapped);
+    account_return(job->session->account, QUOTA_JOBS, 1);
+    free(job);
+}
+
+void job_track(struct job *job) {
+    session_ref(job->session)->scheduled++;
+    job->session->server->scheduled++;
+}
+
+enum error job_submit(struct session *session, const struct message *request, struct cause *cause) {
+    enum error error = message_check_call(request, cause);
+    if (error || (error = account_take(session->account, QUOTA_JOBS, 1, cause)))
+        return error;
+    struct job *job = malloc(sizeof *job);
+    if (!job) {
+        account_return(session->account, QUOTA_JOBS, 1);
+        return FAIL(cause, ERROR_NO_MEMORY, "the daemon has no memory for another job");
+    }
+    *job = (struct job){.name.id = request->id,
+                        .session = session,
+                        .call = request->call,
+                        .accepted = node_clock()};
+    if ((error = schedule(job, request, cause))) {
+        discard(job, false);
+        return error;
+    }
+    job_track(job);
+    session->server->jobs.active++;
+    return ERROR_OK;
+}
+
+enum error job_offer(struct session *session, const struct message *request, struct cause *cause) {
+    const enum error error = message_check_call(request, cause);
+    if (error)
+        return error;
+    struct matrix operands[OPERAND_COUNT];
+    for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++) {
+        operands[name] = translate_operand(&request->call, name);
+        operands[name].pinned = devices_want_pins(session->server->node.devices);
+    }
+    const struct task shape = translate_call(&request->call, operands);
+    if (!sched_offer(session->client, &shape, request->seconds)) {
+        session->server->jobs.declined++;
+        return FAIL(cause, ERROR_DECLINED, "the daemon would take more than %g s",
+                    request->seconds);
+    }
+    session_answer(session, request->id, ERROR_OK, NULL);
+    return ERROR_OK;
+}
+
+void job_cancel(struct job *job, const char *reason) {
+    if (job->fetched || job->cancel_reason)
+        return;
+    job->cancel_reason = reason;
+    sched_job_cancel(job->scheduled);
+}
+
+void jobs_cancel(struct session *session) {
+    const char *reason = session->state == SESSION_OPEN
+                             ? "the daemon is stopping, and its drain-deadline has passed"
+                             : "the connection is closing";
+    for (struct job *job = names_first(&session->jobs); job; job = names_next(&job->name))
+        job_cancel(job, reason);
+}
+
+void job_steer(struct session *session, const struct message *request) {
+    struct job *job = names_find(&session->jobs, request->target);
+    if (!job || job->fetched)
+        return;
+    if (request->type == MESSAGE_CANCEL)
+        job_cancel(job, "the client cancelled the job");
+    else
+        sched_job_ready(job->scheduled, size_min(request->columns, job->columns));
+}
+
+static void count_end(struct job_counts *counts, enum error error, double flops) {
+    counts->completed += !error;
+    counts->failed += !!error;
+    counts->cancelled += error == ERROR_CANCELLED;
+    counts->flops += error ? 0 : flops;
+}
+
+/* Whether the job that it follows fails just before or just after it arrives, it counts the same.
+ */
+void job_count_refusal(struct session *session, enum error error) {
+    if (error == ERROR_DEPENDENCY) {
+        count_end(&session->counts, error, 0);
+        count_end(&session->server->jobs, error, 0);
+    } else {
+        session->server->jobs.refused++;
+    }
+}
+
+/* While replies queue, only a job's latest progress is kept. */
+static void report_progress(struct job *job) {
+    struct session *session = job->session;
+    job->owes_progress = session->outbox.count;
+    if (job->owes_progress)
+        session->owes_progress = true;
+    else
+        session_send(
+            session,
+            &(struct message){.type = MESSAGE_PROGRESS, .id = job->name.id, .done = job->done}, -1);
+}
+
+void jobs_report_progress(struct session *session) {
+    if (session->outbox.count)
+        return;
+    session->owes_progress = false;
+    for (struct job *job = names_first(&session->jobs); job; job = names_next(&job->name))
+        if (job->owes_progress)
+            report_progress(job);
+}
+
+static enum error explain(const struct job *job, enum job_result result, struct cause *cause) {
+    switch (result) {
+    case JOB_CANCELLED:
+        return FAIL(cause, ERROR_CANCELLED, "%s",
+                    job->cancel_reason ? job->cancel_reason : error_text(ERROR_CANCELLED));
+    case JOB_DEPENDENCY_FAILED:
+        return FAIL(cause, ERROR_DEPENDENCY, "a job that this one was to follow failed");
+    case JOB_DEVICE_FAILED:
+        return FAIL(cause, ERROR_DEVICE,
+                    "a device failed with output that cannot be computed again; "
+                    "dgemmctl status shows its fault");
+    case JOB_VERIFY_FAILED:
+        log_warning("job %" PRIu64 " of user %u failed verification", job->number,
+                    job->session->account->uid);
+        return FAIL(cause, ERROR_VERIFY, "the result is outside the rounding bound");
+    case JOB_NO_MEMORY:
+        return FAIL(cause, ERROR_NO_MEMORY, "the daemon ran out of memory during the job");
+    default:
+        return ERROR_OK;
+    }
+}
+
+/* Every counter and limit is settled before the client hears of the end. */
+static void finish(struct job *job, const struct job_news *news) {
+    struct session *session = job->session;
+    struct message result = {.type = MESSAGE_RESULT,
+                             .id = job->name.id,
+                             .done = news->done,
+                             .touched = news->touched,
+                             .verdict = news->verdict};
+    const enum error error = explain(job, news->result, &result.cause);
+    result.error = error;
+    sched_job_free(job->scheduled);
+    session->scheduled--;
+    session->server->scheduled--;
+    if (job->named)
+        names_remove(&session->jobs, &job->name);
+    if (job->fetched) {
+        job->fetched(job, news);
+    } else {
+        if (!error) /* the scheduler sees no columns in an empty output */
+            result.done = result.touched = (uint64_t)call_columns(&job->call);
+        count_end(&session->counts, error, job->flops);
+        count_end(&session->server->jobs, error, job->flops);
+        session->server->jobs.active--;
+        discard(job, news->keep_mapped);
+    }
+    if (result.id)
+        session_send(session, &result, -1);
+    session_update(session);
+    session_unref(session);
+}
+
+void jobs_collect(struct server *server) {
+    struct job_news news;
+    while (server->scheduled && sched_collect(server->node.sched, &news)) {
+        struct job *job = news.owner;
+        job->done = news.done;
+        if (news.result == JOB_RUNNING)
+            report_progress(job);
+        else
+            finish(job, &news);
+    }
+}

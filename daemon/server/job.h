@@ -1,0 +1,43 @@
+/* Requests that the scheduler is working on: DGEMM, DTRSM, and the fetches of holds. */
+#ifndef DGEMMD_SERVER_JOB_H
+#define DGEMMD_SERVER_JOB_H
+
+#include "daemon/server/region.h"
+
+/* Belongs to the loop's thread. */
+struct job {
+    struct name name; /* its id is 0 if no one awaits an answer */
+    bool named;       /* it is in the session's table, as all but a hold's last fetch are */
+    struct session *session;
+    struct sched_job *scheduled;
+    /* Of a fetch: called when it has ended, before the answer. It may free the job. */
+    void (*fetched)(struct job *job, const struct job_news *news);
+    void *owner;
+
+    /* Of a DGEMM or DTRSM: */
+    uint64_t number; /* on the whole daemon */
+    struct call call;
+    double flops, accepted;
+    struct lease leases[OPERAND_COUNT];
+    size_t columns, done; /* as the scheduler counts them */
+    bool owes_progress;
+    const char *cancel_reason; /* static */
+};
+
+enum error job_submit(struct session *session, const struct message *request, struct cause *cause);
+enum error job_offer(struct session *session, const struct message *request, struct cause *cause);
+/* Serves `ready` and `cancel`. */
+void job_steer(struct session *session, const struct message *request);
+void job_count_refusal(struct session *session, enum error error);
+void job_cancel(struct job *job, const char *reason);
+
+/* Counts a job that the scheduler has taken, until its end is collected. */
+void job_track(struct job *job);
+
+void jobs_cancel(struct session *session);
+/* Passes the scheduler's news on to the clients. */
+void jobs_collect(struct server *server);
+/* Sends the progress that was held back while replies were queued. */
+void jobs_report_progress(struct session *session);
+
+#endif

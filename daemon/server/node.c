@@ -1,0 +1,136 @@
+#include "daemon/server/node.h"
+
+#include "daemon/log/log.h"
+#include "daemon/log/text.h"
+
+#include <stdarg.h>
+#include <uv.h>
+
+enum { WARNINGS_MAX = 64, WARNING_SIZE = 512 };
+
+double node_clock(void) {
+    return (double)uv_hrtime() * 1e-9;
+}
+
+void node_warn(struct node *node, const char *format, ...) {
+    char text[WARNING_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    log_warning("%s", text);
+    pthread_mutex_lock(&node->lock);
+    if (json_array_size(node->warnings) < WARNINGS_MAX)
+        json_array_append_new(node->warnings, json_string(text_clean(text)));
+    pthread_mutex_unlock(&node->lock);
+}
+
+json_t *node_warnings(struct node *node) {
+    pthread_mutex_lock(&node->lock);
+    json_t *copy = json_deep_copy(node->warnings);
+    pthread_mutex_unlock(&node->lock);
+    return copy;
+}
+
+static void on_device_warning(void *node, const char *text) {
+    node_warn(node, "%s", text);
+}
+
+static void on_device_thread(void *context, const char *pci) {
+    const struct node *node = context;
+    placement_bind_near(node->placement, pci);
+}
+
+static const char *text_or_null(const char *text) {
+    return *text ? text : NULL;
+}
+
+static size_t announce_devices(const struct node *node) {
+    size_t gpus = 0;
+    for (size_t i = 0; i < devices_count(node->devices); i++) {
+        const struct device_info *info = devices_info(node->devices, i);
+        log_info("device %zu: %s, %s kernel (%s parameters), %s transfers", i, info->name,
+                 info->kernel, info->parameter_source, info->direct ? "direct" : "staged");
+        gpus += info->is_gpu;
+    }
+    return gpus;
+}
+
+static bool open_devices(struct node *node, const struct config *config, uint64_t skipped) {
+    const struct device_settings settings = {
+        .choice = (enum device_choice)config->devices.choice,
+        .listed = config->devices.listed,
+        .skipped = skipped,
+        .memory = config->device_memory,
+        .transfers = (enum transfer_method)config->transfers,
+        .kernel = config_kernel(config),
+        .tuning_file = text_or_null(config->tuning_file),
+        .place_thread = on_device_thread,
+        .warn = on_device_warning,
+        .context = node,
+    };
+    char error[DEVICE_TEXT_MAX];
+    if (!(node->devices = devices_open(&settings, node->sched, error))) {
+        log_error("%s", error);
+        return false;
+    }
+    if (announce_devices(node))
+        return true;
+    if (config->require_gpu) {
+        log_error("no GPU is in use, and require-gpu is set; dgemmctl doctor may say why");
+        return false;
+    }
+    node_warn(node, "no GPU is in use, so every job runs on the CPU; %s",
+              settings.choice == DEVICES_NONE ? "devices is set to none"
+                                              : "dgemmctl doctor may say why");
+    return true;
+}
+
+static bool start_pool(struct node *node, const struct config *config) {
+    char error[CPU_TEXT_MAX];
+    const int threads = config->cpu_threads < 0 ? CPU_THREADS_AUTO : (int)config->cpu_threads;
+    node->pool =
+        cpu_pool_start(node->sched, node->placement, threads, devices_count(node->devices), error);
+    if (!node->pool) {
+        log_error("%s", error);
+        return false;
+    }
+    const struct cpu_info info = cpu_pool_info(node->pool);
+    log_info("CPU pool: %u threads, OpenBLAS kernels for %s", info.threads, info.core);
+    if (info.generic_kernels)
+        node_warn(node,
+                  "OpenBLAS chose its %s kernels, which are far older than this processor; "
+                  "set OPENBLAS_CORETYPE or update OpenBLAS",
+                  info.core);
+    return true;
+}
+
+bool node_place(struct node *node, const struct config *config) {
+    *node = (struct node){.started = node_clock(), .lock = PTHREAD_MUTEX_INITIALIZER};
+    char error[CPU_TEXT_MAX];
+    if (!(node->placement = placement_create(text_or_null(config->exclude_cores), error)))
+        log_error("%s", error);
+    return node->placement;
+}
+
+bool node_open(struct node *node, const struct config *config, uint64_t skipped,
+               void (*notify)(void *context), void *context) {
+    node->warnings = json_array();
+    const struct sched_settings settings = {.tile = config->tile < 0 ? 0 : (size_t)config->tile,
+                                            .clock = node_clock,
+                                            .notify = notify,
+                                            .context = context};
+    if (!(node->sched = sched_create(&settings))) {
+        log_error("no memory for the scheduler");
+        return false;
+    }
+    return open_devices(node, config, skipped) && start_pool(node, config);
+}
+
+void node_close(struct node *node) {
+    cpu_pool_stop(node->pool);
+    devices_close(node->devices);
+    sched_destroy(node->sched);
+    placement_destroy(node->placement);
+    json_decref(node->warnings);
+}

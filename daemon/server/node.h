@@ -1,0 +1,39 @@
+/* The node's arithmetic: the scheduler, with the devices and the CPU pool that work for it. */
+#ifndef DGEMMD_SERVER_NODE_H
+#define DGEMMD_SERVER_NODE_H
+
+#include "daemon/config/config.h"
+#include "daemon/cpu/cpu.h"
+#include "daemon/device/device.h"
+
+#include <jansson.h>
+#include <pthread.h>
+
+/* Constant once open, except for the warnings, which have their lock. */
+struct node {
+    struct placement *placement;
+    struct sched *sched;
+    struct devices *devices;
+    struct cpu_pool *pool;
+    double started; /* on node_clock() */
+
+    pthread_mutex_t lock;
+    json_t *warnings;
+};
+
+double node_clock(void);
+
+/* Opening takes both calls. The first binds this thread to the daemon's cores. `skipped` and
+ * `notify` are as in device_settings and sched_settings. On failure, each logs the cause. */
+bool node_place(struct node *node, const struct config *config);
+bool node_open(struct node *node, const struct config *config, uint64_t skipped,
+               void (*notify)(void *context), void *context);
+/* Call once every client is closed and every pin is gone, and never after a device has failed. */
+void node_close(struct node *node);
+
+/* Logs a warning, and keeps it for the status. Any thread may call these two. */
+void node_warn(struct node *node, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* A new array. */
+json_t *node_warnings(struct node *node);
+
+#endif

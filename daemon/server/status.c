@@ -1,0 +1,242 @@
+#include "daemon/server/status.h"
+
+#include "daemon/server/job.h"
+#include "daemon/server/json.h"
+#include "daemon/server/thermometer.h"
+
+#include <pwd.h>
+#include <sys/resource.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum { JOBS_LISTED_MAX = 64, PASSWD_ENTRY_SIZE = 16384 };
+
+static const char *const QUOTA_NAMES[QUOTA_COUNT] = {
+    [QUOTA_CONNECTIONS] = "connections",
+    [QUOTA_REGIONS] = "regions",
+    [QUOTA_MAPPED] = "mapped",
+    [QUOTA_PINNED] = "pinned",
+    [QUOTA_SPARSE] = "sparse",
+    [QUOTA_HELD] = "held",
+    [QUOTA_JOBS] = "jobs",
+};
+
+const char *status_mode_name(enum device_mode mode) {
+    static const char *const names[] = {[DEVICE_ENABLED] = "enabled",
+                                        [DEVICE_SIDE_ONLY] = "side",
+                                        [DEVICE_DRAINED] = "drained",
+                                        [DEVICE_FAILED] = "failed"};
+    return names[mode];
+}
+
+static json_t *describe_job(const struct job *job) {
+    const struct call *call = &job->call;
+    const bool gemm = call->routine == ROUTINE_GEMM;
+    return JSON_MEMBERS(
+        {"id", json_count(job->number)}, {"kind", json_string(gemm ? "dgemm" : "dtrsm")},
+        {"m", json_integer(call->m)}, {"n", json_integer(call->n)},
+        {"k", json_integer(gemm ? call->k : call_shape(call, OPERAND_A).rows)},
+        {"flops", json_measure(job->flops)}, {"age", json_measure(node_clock() - job->accepted)});
+}
+
+static json_t *list_jobs(const struct session *session) {
+    json_t *jobs = json_array();
+    const struct job *job = names_first(&session->jobs);
+    for (; job && jobs && json_array_size(jobs) < JOBS_LISTED_MAX; job = names_next(&job->name))
+        if (!job->fetched)
+            jobs = json_push(jobs, describe_job(job));
+    return jobs;
+}
+
+static json_t *describe_client(const struct session *session) {
+    const struct client_report report = sched_client_report(session->client);
+    const struct session_use *use = &session->use;
+    return JSON_MEMBERS(
+        {"id", json_count(session->number)}, {"pid", json_integer(session->pid)},
+        {"uid", json_integer(session->account->uid)}, {"command", json_text(session->command)},
+        {"rank", session->rank < 0 ? json_null() : json_integer(session->rank)},
+        {"connected", json_measure(node_clock() - session->connected)},
+        {"regions", json_count(use->regions)}, {"mapped", json_count(use->mapped)},
+        {"pinned", json_count(use->pinned)}, {"holds", json_count(use->holds)},
+        {"held", json_count(use->held)}, {"jobs_completed", json_count(session->counts.completed)},
+        {"jobs_failed", json_count(session->counts.failed)},
+        {"jobs_waiting", json_count(report.jobs_waiting)},
+        {"jobs_running", json_count(report.jobs_running)},
+        {"flops", json_measure(session->counts.flops)}, {"jobs", list_jobs(session)});
+}
+
+static json_t *list_clients(const struct session *asker, size_t *hidden) {
+    json_t *clients = json_array();
+    const struct session *session;
+    TAILQ_FOREACH (session, &asker->server->sessions, link) {
+        if (session == asker || session->state == SESSION_CLOSED)
+            continue;
+        if (session_may_see(asker, session->account->uid))
+            clients = json_push(clients, describe_client(session));
+        else
+            ++*hidden;
+    }
+    return clients;
+}
+
+static double utilisation(struct gauge *gauge, double uptime, double busy) {
+    if (uptime - gauge->newer.time >= 1) {
+        gauge->older = gauge->newer;
+        gauge->newer.time = uptime;
+        gauge->newer.busy = busy;
+    }
+    /* A step counts when it ends, though it may have begun before the older reading. */
+    const double share = (busy - gauge->older.busy) / (uptime - gauge->older.time);
+    return share > 1 ? 1 : share;
+}
+
+static json_t *add_work(json_t *worker, const struct worker_report *report, struct gauge *gauge,
+                        double uptime) {
+    return JSON_ADD(worker, {"tiles", json_count(report->tiles)},
+                    {"flops", json_measure(report->flops)},
+                    {"flop_rate", json_measure(report->flop_rate)},
+                    {"busy", json_measure(report->busy_seconds)},
+                    {"utilisation", json_measure(utilisation(gauge, uptime, report->busy_seconds))},
+                    {"queues", JSON_MEMBERS({"main", json_count(report->jobs[LANE_MAIN])},
+                                            {"side", json_count(report->jobs[LANE_SIDE])},
+                                            {"steps", json_count(report->steps)})});
+}
+
+static json_t *describe_device(struct server *server, size_t id, double uptime) {
+    const struct device_info *info = devices_info(server->node.devices, id);
+    const struct worker_report report = sched_device_report(server->node.sched, id);
+    json_t *device = JSON_MEMBERS(
+        {"id", json_count(id)}, {"index", json_count(info->index)}, {"name", json_text(info->name)},
+        {"vendor", json_text(info->vendor)}, {"driver", json_text(info->driver)},
+        {"architecture", json_text(info->architecture)}, {"pci", json_text(info->pci)},
+        {"gpu", json_boolean(info->is_gpu)}, {"kernel", json_text(info->kernel)},
+        {"parameters", json_text(info->parameters)},
+        {"parameter_source", json_text(info->parameter_source)},
+        {"transfers", json_string(info->direct ? "direct" : "staged")},
+        {"mode", json_string(status_mode_name(report.mode))},
+        {"fault", json_text(report.mode == DEVICE_FAILED ? report.fault : NULL)},
+        {"bytes_up", json_measure(report.bytes_up)},
+        {"bytes_down", json_measure(report.bytes_down)}, {"up_rate", json_measure(report.up_rate)},
+        {"down_rate", json_measure(report.down_rate)},
+        {"memory", JSON_MEMBERS({"total", json_count(info->memory)},
+                                {"budget", json_count(report.memory_budget)},
+                                {"used", json_count(report.memory_used)},
+                                {"held", json_count(report.memory_held)})},
+        {"temperature", json_null()});
+    return add_work(device, &report, &server->device_gauges[id], uptime);
+}
+
+static json_t *list_devices(struct server *server, double uptime) {
+    json_t *devices = json_array();
+    for (size_t id = 0; id < devices_count(server->node.devices); id++)
+        devices = json_push(devices, describe_device(server, id, uptime));
+    return devices;
+}
+
+static json_t *describe_cpu(struct server *server, double uptime) {
+    const struct cpu_info info = cpu_pool_info(server->node.pool);
+    const struct worker_report report = sched_cpu_report(server->node.sched);
+    json_t *cpu =
+        JSON_MEMBERS({"threads", json_count(info.threads)}, {"core", json_text(info.core)},
+                     {"generic_kernels", json_boolean(info.generic_kernels)});
+    return add_work(cpu, &report, &server->cpu_gauge, uptime);
+}
+
+static json_t *describe_jobs(const struct server *server) {
+    const struct job_counts *jobs = &server->jobs;
+    return JSON_MEMBERS(
+        {"completed", json_count(jobs->completed)}, {"failed", json_count(jobs->failed)},
+        {"cancelled", json_count(jobs->cancelled)}, {"refused", json_count(jobs->refused)},
+        {"declined", json_count(jobs->declined)}, {"active", json_count(jobs->active)},
+        {"stuck", json_count(sched_stuck_jobs(server->node.sched))},
+        {"flops", json_measure(jobs->flops)});
+}
+
+static json_t *json_limit(uint64_t limit) {
+    return limit >= CONFIG_UNLIMITED ? json_null() : json_count(limit);
+}
+
+static json_t *add_quotas(json_t *object, const uint64_t amounts[QUOTA_COUNT]) {
+    for (enum quota quota = 0; quota < QUOTA_COUNT; quota++)
+        object = JSON_ADD(object, {QUOTA_NAMES[quota], json_limit(amounts[quota])});
+    return object;
+}
+
+static json_t *list_users(const struct session *asker) {
+    json_t *users = json_array();
+    const struct account *account;
+    LIST_FOREACH (account, &asker->server->accounts.list, link)
+        if (session_may_see(asker, account->uid))
+            users = json_push(users, add_quotas(JSON_MEMBERS({"uid", json_integer(account->uid)}),
+                                                account->used));
+    return users;
+}
+
+static json_t *describe_memory(const struct server *server) {
+    const uint64_t *used = server->accounts.used;
+    struct rlimit lock = {0};
+    getrlimit(RLIMIT_MEMLOCK, &lock);
+    return JSON_MEMBERS(
+        {"mapped", json_count(used[QUOTA_MAPPED])}, {"pinned", json_count(used[QUOTA_PINNED])},
+        {"held", json_count(used[QUOTA_HELD])}, {"pins_refused", json_count(server->pins_refused)},
+        {"lock_limit", json_limit(lock.rlim_cur)});
+}
+
+static json_t *describe_socket(int socket) {
+    struct sockaddr_storage address = {0}; /* longer than any path, and so terminated */
+    getsockname(socket, (struct sockaddr *)&address, &(socklen_t){sizeof(struct sockaddr_un)});
+    return json_text((const char *)&address + offsetof(struct sockaddr_un, sun_path));
+}
+
+json_t *status_gather(const struct session *asker) {
+    struct server *server = asker->server;
+    const struct config *config = server->settings.config;
+    const double uptime = node_clock() - server->node.started;
+    size_t hidden = 0;
+    json_t *clients = list_clients(asker, &hidden);
+    json_t *limits = JSON_MEMBERS({"node_pinned", json_limit(config->node_pinned)});
+    return JSON_MEMBERS(
+        {"version", json_string(DGEMMD_VERSION)}, {"pid", json_integer(getpid())},
+        {"socket", describe_socket(asker->socket)}, {"uptime", json_measure(uptime)},
+        {"state", json_string(server_state(server))},
+        {"administrator", json_boolean(session_is_administrator(asker))},
+        {"warnings", node_warnings(&server->node)}, {"jobs", describe_jobs(server)},
+        {"clients", clients}, {"other_clients", json_count(hidden)},
+        {"devices", list_devices(server, uptime)}, {"cpu", describe_cpu(server, uptime)},
+        {"limits", add_quotas(limits, config->quotas)}, {"users", list_users(asker)},
+        {"memory", describe_memory(server)});
+}
+
+static json_t *look_up_user(uid_t uid) {
+    struct passwd entry, *found = NULL;
+    char storage[PASSWD_ENTRY_SIZE];
+    getpwuid_r(uid, &entry, storage, sizeof storage, &found);
+    return found ? json_text(found->pw_name) : json_sprintf("%u", uid);
+}
+
+/* One look-up for each user, as it may cross the network. Every client's user is in `users`. */
+static void add_names(json_t *users, json_t *clients) {
+    size_t i, j;
+    json_t *user, *client;
+    json_array_foreach (users, i, user) {
+        const json_t *uid = json_object_get(user, "uid");
+        json_object_set_new(user, "user", look_up_user((uid_t)json_integer_value(uid)));
+        json_array_foreach (clients, j, client)
+            if (json_equal(uid, json_object_get(client, "uid")))
+                json_object_set(client, "user", json_object_get(user, "user"));
+    }
+}
+
+void status_complete(json_t *status, const struct thermometer *thermometer) {
+    add_names(json_object_get(status, "users"), json_object_get(status, "clients"));
+    size_t i;
+    json_t *device;
+    json_array_foreach (json_object_get(status, "devices"), i, device) {
+        /* The driver of a failed device may never answer. */
+        if (!json_is_null(json_object_get(device, "fault")))
+            continue;
+        const char *pci = json_string_value(json_object_get(device, "pci"));
+        json_object_set_new(device, "temperature",
+                            json_measure(thermometer_read(thermometer, pci)));
+    }
+}
