@@ -1,0 +1,189 @@
+#include "tests/bench/bench.h"
+
+#include "tests/bench/check.h"
+#include "tests/bench/clblast.h"
+#include "tests/bench/cuda.h"
+#include "tests/bench/opencl.h"
+#include "tests/bench/profile.h"
+#include "tests/bench/sections.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+enum { SCALE_WITHOUT_GPU = 32 };
+
+const struct variant STANDARD = {"standard", {NULL}};
+const struct variant NO_POOL = {"no-pool", {"--cpu-threads", "0"}};
+
+static void make_room(struct counts *capacity, struct shape shape) {
+    struct counts counts = shape_counts(shape);
+    *capacity = (struct counts){MAX(capacity->a, counts.a), MAX(capacity->b, counts.b),
+                                MAX(capacity->c, counts.c)};
+}
+
+void bench_open(struct bench *bench, const struct options *options) {
+    *bench = (struct bench){.options = options, .gpu = opencl_has_gpu(), .times = json_object()};
+    bench->scale = options->scale ? options->scale : bench->gpu ? 1 : SCALE_WITHOUT_GPU;
+    for (size_t i = 0; i < options->section_count; i++)
+        make_room(&bench->capacity, bench_shape(bench, shape_cube(options->sections[i]->side)));
+    for (size_t i = 0; i < options->shape_count; i++)
+        make_room(&bench->capacity, options->shapes[i]);
+    service_open(&bench->service, options, bench->gpu);
+}
+
+void bench_close(struct bench *bench) {
+    service_close(&bench->service);
+    json_decref(bench->times);
+}
+
+size_t bench_size(const struct bench *bench, size_t size) {
+    return MAX(size / bench->scale, 1) | (size & 1U);
+}
+
+struct shape bench_shape(const struct bench *bench, struct shape shape) {
+    shape.m = bench_size(bench, shape.m);
+    shape.n = bench_size(bench, shape.n);
+    shape.k = bench_size(bench, shape.k);
+    return shape;
+}
+
+struct effort bench_effort(const struct bench *bench, size_t runs, double seconds) {
+    double factor = bench->options->time;
+    return (struct effort){.runs = (size_t)fmax(1, round((double)runs * factor)),
+                           .seconds = seconds * factor};
+}
+
+static bool at_full_size(const struct bench *bench) {
+    return bench->gpu && bench->scale == 1;
+}
+
+struct target bench_at_least(const struct bench *bench, double bound) {
+    return (struct target){at_full_size(bench) && bound > 0 ? AT_LEAST : NO_TARGET, bound};
+}
+
+struct target bench_at_most(const struct bench *bench, double bound) {
+    return (struct target){at_full_size(bench) ? AT_MOST : NO_TARGET, bound};
+}
+
+bool bench_has(const struct bench *bench, enum peer peer) {
+    if (bench->options->skip[peer])
+        return false;
+    if (peer == PEER_CLBLAST)
+        return opencl_has_device() && clblast_available();
+    return peer == PEER_OPENBLAS || cuda_available();
+}
+
+static const char *text_at(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "?";
+}
+
+static void describe_daemon(struct bench *bench) {
+    json_t *status = service_ask(&bench->service, "status");
+    const json_t *devices = json_object_get(status, "devices");
+    const json_t *first = json_array_get(devices, 0);
+    json_int_t threads =
+        json_integer_value(json_object_get(json_object_get(status, "cpu"), "threads"));
+    report_note("daemon (%s): %zu x %s, kernel %s, transfers %s, %lld CPU threads",
+                bench->service.variant->name, json_array_size(devices), text_at(first, "name"),
+                text_at(first, "kernel"), text_at(first, "transfers"), threads);
+    report_fact(name_format("daemon_%s", bench->service.variant->name).text, status);
+}
+
+/* A new daemon maps and pins the matrices when it first meets them, which is not to be timed. */
+static bool introduce_matrices(struct bench *bench) {
+    double **m = bench->memory;
+    enum dgemmc_error error =
+        dgemmc_dgemm(bench->service.client, DGEMMC_COL_MAJOR, DGEMMC_NO_TRANS, DGEMMC_NO_TRANS, 1,
+                     1, 1, 1, m[0], 1, m[1], 1, 1, m[2], 1, NULL);
+    if (!product_succeeds(error, "the first job"))
+        return false;
+    if (service_count(&bench->service, "memory", "pins_refused") > 0)
+        report_note("the daemon could not pin all its memory, which slows it down");
+    return true;
+}
+
+bool bench_use(struct bench *bench, const struct variant *variant) {
+    if (service_runs(&bench->service, variant))
+        return true;
+    if (!service_start(&bench->service, variant))
+        return false;
+    describe_daemon(bench);
+    return !bench->memory[0] || introduce_matrices(bench);
+}
+
+static bool make_matrices(struct bench *bench) {
+    double start = now();
+    if (!product_allocate(bench->service.client, bench->capacity, bench->memory))
+        return false;
+    fill_random(bench->memory[0], bench->capacity.a, SEED_A);
+    fill_random(bench->memory[1], bench->capacity.b, SEED_B);
+    fill_random(bench->memory[2], bench->capacity.c, SEED_C);
+    report_note("shared matrices made in %.1f s", now() - start);
+    return introduce_matrices(bench);
+}
+
+bool bench_call(struct bench *bench, const struct variant *variant, struct shape shape,
+                struct call *call) {
+    if (!bench_use(bench, variant) || (!bench->memory[0] && !make_matrices(bench)))
+        return false;
+    struct counts counts = shape_counts(shape);
+    *call = call_bind(shape, bench->memory[0], bench->memory[1], bench->memory[2]);
+    return (counts.a <= bench->capacity.a && counts.b <= bench->capacity.b &&
+            counts.c <= bench->capacity.c) ||
+           report_failure("%s does not fit the shared matrices", shape_name(shape).text);
+}
+
+bool bench_peer_call(struct bench *bench, struct shape shape, struct call *call) {
+    const struct variant *running = bench->service.variant;
+    return bench_call(bench, running ? running : &STANDARD, shape, call);
+}
+
+void bench_triangles(struct bench *bench, struct shape shape, bool wanted) {
+    struct call call;
+    if (!shape.solve || !bench_peer_call(bench, shape, &call))
+        return;
+    if (wanted)
+        fill_triangles(call.a, shape.k);
+    else
+        fill_random(call.a, shape_counts(shape).a, SEED_A);
+}
+
+static struct name key_of(const char *who, struct shape shape) {
+    return name_format("%s %s", shape_name(shape).text, who);
+}
+
+bool bench_recall(const struct bench *bench, const char *who, struct shape shape, double *seconds) {
+    const json_t *known = json_object_get(bench->times, key_of(who, shape).text);
+    *seconds = json_number_value(known);
+    return known != NULL;
+}
+
+double bench_remember(struct bench *bench, const char *who, struct shape shape, double seconds) {
+    if (isfinite(seconds))
+        json_object_set_new(bench->times, key_of(who, shape).text, json_real(seconds));
+    return seconds;
+}
+
+void bench_profile(struct bench *bench, const char *name, double seconds) {
+    json_t *trace = bench->options->profile ? service_ask(&bench->service, "trace") : NULL;
+    if (trace)
+        profile_report(trace, seconds, name, bench->options->trace_folder);
+    json_decref(trace);
+}
+
+double bench_time(struct bench *bench, const struct variant *variant, struct shape shape) {
+    double seconds = NAN;
+    struct call call;
+    if (bench_recall(bench, variant->name, shape, &seconds))
+        return seconds;
+    if (!bench_call(bench, variant, shape, &call))
+        return NAN;
+    struct product product = {.client = bench->service.client};
+    service_watch(&bench->service);
+    seconds = measure(product_plain(&product), &call, bench_effort(bench, 3, 0.4));
+    service_unwatch();
+    if (isfinite(seconds))
+        bench_profile(bench, key_of(variant->name, shape).text, 0);
+    return bench_remember(bench, variant->name, shape, seconds);
+}

@@ -1,0 +1,58 @@
+/* What the sections share: the daemon, the matrices, and figures that several of them need. */
+#ifndef BENCH_BENCH_H
+#define BENCH_BENCH_H
+
+#include "tests/bench/link.h"
+#include "tests/bench/product.h"
+#include "tests/bench/report.h"
+#include "tests/bench/service.h"
+
+extern const struct variant STANDARD, NO_POOL;
+
+/* The main thread's. */
+struct bench {
+    const struct options *options;
+    bool gpu;
+    size_t scale;
+    struct service service;
+    struct counts capacity;
+    double *memory[3]; /* A, B and C, allocated and filled when first needed */
+    bool pinned_for_cuda;
+    json_t *times; /* by contender and shape, so that nothing is timed twice */
+    /* Zero until measured: */
+    struct link link;
+    double memcpy_rate, kernel_rate;
+};
+
+void bench_open(struct bench *bench, const struct options *options);
+void bench_close(struct bench *bench);
+
+/* Sections state sizes for a GPU. These scale them to this run, and an odd size stays odd. */
+size_t bench_size(const struct bench *bench, size_t size);
+struct shape bench_shape(const struct bench *bench, struct shape shape);
+struct effort bench_effort(const struct bench *bench, size_t runs, double seconds);
+/* A target that holds only on a GPU at full size. */
+struct target bench_at_least(const struct bench *bench, double bound);
+struct target bench_at_most(const struct bench *bench, double bound);
+/* Whether the peer is wanted, and can run here. */
+bool bench_has(const struct bench *bench, enum peer peer);
+
+/* Has that daemon running. */
+bool bench_use(struct bench *bench, const struct variant *variant);
+/* The same, and lays `shape` out in the shared matrices. */
+bool bench_call(struct bench *bench, const struct variant *variant, struct shape shape,
+                struct call *call);
+/* For a peer: with any daemon. A solve finds a triangle in A only after bench_triangles(). */
+bool bench_peer_call(struct bench *bench, struct shape shape, struct call *call);
+/* Puts the triangles of a solve into A, or with `wanted` false restores A. */
+void bench_triangles(struct bench *bench, struct shape shape, bool wanted);
+
+/* dgemmd's seconds, from shared memory to shared memory. */
+double bench_time(struct bench *bench, const struct variant *variant, struct shape shape);
+/* With --profile, describes the daemon's latest `seconds`, or with 0 its latest job. */
+void bench_profile(struct bench *bench, const char *name, double seconds);
+/* Looks a time up; false if bench_remember() has not had it. */
+bool bench_recall(const struct bench *bench, const char *who, struct shape shape, double *seconds);
+double bench_remember(struct bench *bench, const char *who, struct shape shape, double seconds);
+
+#endif

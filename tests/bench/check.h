@@ -1,0 +1,30 @@
+/* Test matrices, and the randomised check of results: both sides of the equation are multiplied by
+ * one random vector, so every element of the output counts at the cost of reading it once. */
+#ifndef BENCH_CHECK_H
+#define BENCH_CHECK_H
+
+#include "tests/bench/call.h"
+
+#include <stdint.h>
+
+enum seed { SEED_A = 1, SEED_B, SEED_C, SEED_PROBE };
+
+/* Uniform in [-0.5, 0.5), and the same for the same seed. */
+void fill_random(double *x, size_t count, enum seed seed);
+/* Fills every operand of a call from call_bind(). */
+void fill_operands(const struct call *call);
+/* A square matrix whose two triangles are well conditioned, with a unit diagonal or without. */
+void fill_triangles(double *a, size_t order);
+
+struct check;
+
+/* Remembers the operands as they are now. `call` must outlive the check. */
+struct check *check_begin(const struct call *call);
+/* Whether the output is that of `runs` calls since then. A solve is run only once. */
+bool check_passes(const struct check *check, size_t runs);
+void check_free(struct check *check);
+
+/* Whether the first column of `x` solves A x = b, where A is square. */
+bool check_system(const double *a, const double *x, const double *b, size_t order);
+
+#endif

@@ -1,0 +1,233 @@
+#include "tests/bench/cuda.h"
+
+#include "tests/bench/library.h"
+#include "tests/bench/report.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { GPUS_MAX = 64 };
+/* From CUDA's binary interface, in which 0 is success, and no transpose, left, lower and non-unit
+ * are 0 and their opposites 1. */
+enum { HOST_TO_DEVICE = 1, DEVICE_TO_HOST = 2, REGISTER_PORTABLE = 1 };
+
+static const double ONE = 1;
+
+static struct {
+    int (*device_count)(int *count);
+    int (*host_register)(void *memory, size_t bytes, unsigned flags);
+    int (*allocate)(void **memory, size_t bytes);
+    int (*release)(void *memory);
+    int (*copy)(void *to, const void *from, size_t bytes, int direction);
+    int (*synchronize)(void);
+    int (*create)(void **handle);
+    int (*destroy)(void *handle);
+    int (*dgemm)(void *handle, int transa, int transb, int m, int n, int k, const double *alpha,
+                 const double *a, int lda, const double *b, int ldb, const double *beta, double *c,
+                 int ldc);
+    int (*xt_create)(void **handle);
+    int (*xt_destroy)(void *handle);
+    int (*xt_select)(void *handle, int count, int *devices);
+    int (*xt_set_block)(void *handle, int block);
+    int (*xt_dgemm)(void *handle, int transa, int transb, size_t m, size_t n, size_t k,
+                    const double *alpha, const double *a, size_t lda, const double *b, size_t ldb,
+                    const double *beta, double *c, size_t ldc);
+    int (*xt_dtrsm)(void *handle, int side, int uplo, int trans, int diag, size_t m, size_t n,
+                    const double *alpha, const double *a, size_t lda, double *b, size_t ldb);
+    bool tried;
+    int gpus;
+    const char *cublas_path;
+} cuda;
+
+struct copies {
+    void *handle;
+    void *a, *b, *c; /* on the device */
+};
+
+struct xt {
+    void *handle;
+    size_t block;
+};
+
+static bool succeeds(int status, const char *what) {
+    return status == 0 || report_failure("%s returned %d", what, status);
+}
+
+static bool load_runtime(void) {
+    const char *const files[] = {"libcudart.so.13", "libcudart.so.12", "libcudart.so",
+                                 "/usr/local/cuda/lib64/libcudart.so", NULL};
+    const struct symbol symbols[] = {{"cudaGetDeviceCount", &cuda.device_count},
+                                     {"cudaHostRegister", &cuda.host_register},
+                                     {"cudaMalloc", &cuda.allocate},
+                                     {"cudaFree", &cuda.release},
+                                     {"cudaMemcpy", &cuda.copy},
+                                     {"cudaDeviceSynchronize", &cuda.synchronize},
+                                     {NULL, NULL}};
+    return library_load(files, symbols) != NULL;
+}
+
+static const char *load_cublas(void) {
+    const char *const files[] = {"libcublas.so.13", "libcublas.so.12", "libcublas.so",
+                                 "/usr/local/cuda/lib64/libcublas.so", NULL};
+    const struct symbol symbols[] = {{"cublasCreate_v2", &cuda.create},
+                                     {"cublasDestroy_v2", &cuda.destroy},
+                                     {"cublasDgemm_v2", &cuda.dgemm},
+                                     {"cublasXtCreate", &cuda.xt_create},
+                                     {"cublasXtDestroy", &cuda.xt_destroy},
+                                     {"cublasXtDeviceSelect", &cuda.xt_select},
+                                     {"cublasXtSetBlockDim", &cuda.xt_set_block},
+                                     {"cublasXtDgemm", &cuda.xt_dgemm},
+                                     {"cublasXtDtrsm", &cuda.xt_dtrsm},
+                                     {NULL, NULL}};
+    return library_load(files, symbols);
+}
+
+bool cuda_available(void) {
+    if (!cuda.tried) {
+        cuda.tried = true;
+        if (load_runtime() && cuda.device_count(&cuda.gpus) == 0 && cuda.gpus > 0)
+            cuda.cublas_path = load_cublas();
+        if (!cuda.cublas_path)
+            report_note("cuBLAS is not installed, or finds no GPU");
+    }
+    return cuda.cublas_path != NULL;
+}
+
+bool cuda_pin(void *memory, size_t bytes) {
+    return succeeds(cuda.host_register(memory, bytes, REGISTER_PORTABLE), "cudaHostRegister");
+}
+
+char *cuda_nvblas_path(void) {
+    const char *slash = strrchr(cuda.cublas_path, '/');
+    const char *file = slash ? slash + 1 : cuda.cublas_path;
+    size_t size = strlen(cuda.cublas_path) + 1;
+    char *path = allocate(size, 1);
+    snprintf(path, size, "%.*slibnvblas%s", (int)(file - cuda.cublas_path), cuda.cublas_path,
+             file + strlen("libcublas"));
+    return path;
+}
+
+static bool synchronize(void *context) {
+    (void)context;
+    return succeeds(cuda.synchronize(), "cudaDeviceSynchronize");
+}
+
+static bool reserve(void **memory, size_t count) {
+    return succeeds(cuda.allocate(memory, count * sizeof(double)), "cudaMalloc");
+}
+
+static bool copy(void *to, const void *from, size_t count, int direction) {
+    return succeeds(cuda.copy(to, from, count * sizeof(double), direction), "cudaMemcpy");
+}
+
+static bool copies_open(void *context, const struct call *call) {
+    struct copies *copies = context;
+    struct counts counts = shape_counts(call->shape);
+    return succeeds(cuda.create(&copies->handle), "cublasCreate") &&
+           reserve(&copies->a, counts.a) && reserve(&copies->b, counts.b) &&
+           reserve(&copies->c, counts.c);
+}
+
+static bool copies_close(void *context, const struct call *call) {
+    (void)call;
+    struct copies *copies = context;
+    bool good = !copies->handle || succeeds(cuda.destroy(copies->handle), "cublasDestroy");
+    void *const buffers[] = {copies->c, copies->b, copies->a};
+    for (size_t i = 0; i < 3; i++)
+        good = succeeds(cuda.release(buffers[i]), "cudaFree") && good;
+    *copies = (struct copies){0};
+    return good;
+}
+
+static bool upload(struct copies *copies, const struct call *call) {
+    struct counts counts = shape_counts(call->shape);
+    return copy(copies->a, call->a, counts.a, HOST_TO_DEVICE) &&
+           copy(copies->b, call->b, counts.b, HOST_TO_DEVICE) &&
+           copy(copies->c, call->c, counts.c, HOST_TO_DEVICE);
+}
+
+static bool download(struct copies *copies, const struct call *call) {
+    return copy(call->c, copies->c, shape_counts(call->shape).c, DEVICE_TO_HOST);
+}
+
+static bool multiply(void *context, const struct call *call) {
+    struct copies *copies = context;
+    const struct shape s = call->shape;
+    return succeeds(cuda.dgemm(copies->handle, s.transa, s.transb, (int)s.m, (int)s.n, (int)s.k,
+                               &ONE, copies->a, (int)call->lda, copies->b, (int)call->ldb, &ONE,
+                               copies->c, (int)call->ldc),
+                    "cublasDgemm");
+}
+
+static bool resident_begin(void *context, const struct call *call) {
+    return copies_open(context, call) && upload(context, call) && synchronize(NULL);
+}
+
+static bool resident_end(void *context, const struct call *call) {
+    struct copies *copies = context;
+    bool good = copies->c && download(copies, call);
+    return copies_close(copies, call) && good;
+}
+
+struct contender cublas_resident(void) {
+    static struct copies copies;
+    return (struct contender){.name = "cuBLAS resident",
+                              .context = &copies,
+                              .begin = resident_begin,
+                              .end = resident_end,
+                              .run = multiply,
+                              .wait = synchronize};
+}
+
+static bool copy_and_multiply(void *context, const struct call *call) {
+    return upload(context, call) && multiply(context, call) && download(context, call);
+}
+
+struct contender cublas_with_copies(void) {
+    static struct copies copies;
+    return (struct contender){.name = "cuBLAS with copies",
+                              .context = &copies,
+                              .begin = copies_open,
+                              .end = copies_close,
+                              .run = copy_and_multiply};
+}
+
+static bool xt_begin(void *context, const struct call *call) {
+    (void)call;
+    struct xt *xt = context;
+    int devices[GPUS_MAX];
+    int count = cuda.gpus < GPUS_MAX ? cuda.gpus : GPUS_MAX;
+    for (int i = 0; i < count; i++)
+        devices[i] = i;
+    return succeeds(cuda.xt_create(&xt->handle), "cublasXtCreate") &&
+           succeeds(cuda.xt_select(xt->handle, count, devices), "cublasXtDeviceSelect") &&
+           succeeds(cuda.xt_set_block(xt->handle, (int)xt->block), "cublasXtSetBlockDim");
+}
+
+static bool xt_end(void *context, const struct call *call) {
+    (void)call;
+    struct xt *xt = context;
+    bool good = !xt->handle || succeeds(cuda.xt_destroy(xt->handle), "cublasXtDestroy");
+    xt->handle = NULL;
+    return good;
+}
+
+/* cuBLASXt's calls block. */
+static bool xt_run(void *context, const struct call *call) {
+    struct xt *xt = context;
+    const struct shape s = call->shape;
+    if (s.solve)
+        return succeeds(cuda.xt_dtrsm(xt->handle, s.right, s.upper, s.transa, s.unit, s.m, s.n,
+                                      &ONE, call->a, call->lda, call->c, call->ldc),
+                        "cublasXtDtrsm");
+    return succeeds(cuda.xt_dgemm(xt->handle, s.transa, s.transb, s.m, s.n, s.k, &ONE, call->a,
+                                  call->lda, call->b, call->ldb, &ONE, call->c, call->ldc),
+                    "cublasXtDgemm");
+}
+
+struct contender cublasxt(size_t block) {
+    static struct xt xt;
+    xt.block = block;
+    return (struct contender){
+        .name = "cuBLASXt", .context = &xt, .begin = xt_begin, .end = xt_end, .run = xt_run};
+}

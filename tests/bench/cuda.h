@@ -1,0 +1,20 @@
+/* The peers from NVIDIA: cuBLAS on the first GPU, and cuBLASXt on all of them. */
+#ifndef BENCH_CUDA_H
+#define BENCH_CUDA_H
+
+#include "tests/bench/measure.h"
+
+/* Whether the libraries are installed and find a GPU. The rest may be used only if so. */
+bool cuda_available(void);
+/* Pins memory until the process ends. */
+bool cuda_pin(void *memory, size_t bytes);
+/* Where NVBLAS would be: beside cuBLAS, and of the same version. The caller frees it. */
+char *cuda_nvblas_path(void);
+
+/* Each of these has one state, so use one of a kind at a time. Operands have no padding. */
+struct contender cublas_resident(void);
+struct contender cublas_with_copies(void);
+/* This one also takes solves, and any leading dimensions. */
+struct contender cublasxt(size_t block);
+
+#endif

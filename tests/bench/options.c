@@ -1,0 +1,137 @@
+#include "tests/bench/options.h"
+
+#include "tests/bench/sections.h"
+
+#include <err.h>
+#include <getopt.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { SCALE_MAX = 1024, TIME_MAX = 10 };
+
+static const char USAGE[] =
+    "Usage: dgemmd-bench [OPTION]... [SECTION]... [-- DAEMON-FLAG...]\n"
+    "Times private daemons and their peers on the same matrices, and checks every result.\n"
+    "With no section and no shape, it runs every section.\n\n"
+    "  --shape SHAPE  time N, MxNxK, MxNxK:TN (transposes) or MxN:LUNN (DTRSM); repeatable\n"
+    "  --skip PEERS   a list of cublas, cublasxt, nvblas, clblast and openblas, or all\n"
+    "  --scale N      divide the sections' sizes by N (1 with a GPU, else 32)\n"
+    "  --time FACTOR  spend this much more or less time on each figure (1)\n"
+    "  --profile      print how busy upload, compute and download were in each case\n"
+    "  --trace DIR    also save each case's trace there\n"
+    "  --output FILE  the results file (dgemmd-bench.json)\n\n"
+    "Sections:\n";
+
+static _Noreturn void help(void) {
+    fputs(USAGE, stdout);
+    for (const struct section *section = SECTIONS; section->name; section++)
+        printf("  %-9s %s\n", section->name, section->title);
+    exit(EXIT_SUCCESS);
+}
+
+static size_t next_place(size_t *count, const char *what) {
+    if (*count == LIST_MAX)
+        errx(EXIT_USAGE, "more than %d %s", LIST_MAX, what);
+    return (*count)++;
+}
+
+static double parse_number(const char *flag, const char *text, double least, double most) {
+    char *end = NULL;
+    double number = strtod(text, &end);
+    if (end == text || *end != '\0' || !(number >= least && number <= most))
+        errx(EXIT_USAGE, "%s is '%s', but must be from %g to %g", flag, text, least, most);
+    return number;
+}
+
+static size_t parse_scale(const char *text) {
+    double scale = parse_number("--scale", text, 1, SCALE_MAX);
+    if (scale != floor(scale))
+        errx(EXIT_USAGE, "--scale is '%s', but must be a whole number", text);
+    return (size_t)scale;
+}
+
+static void skip_peers(struct options *options, char *list) {
+    static const char *const NAMES[PEER_COUNT] = {"cublas", "cublasxt", "nvblas", "clblast",
+                                                  "openblas"};
+    char *rest = NULL;
+    for (char *name = strtok_r(list, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest)) {
+        bool known = false;
+        for (size_t i = 0; i < PEER_COUNT; i++)
+            if (strcasecmp(name, NAMES[i]) == 0 || strcasecmp(name, "all") == 0)
+                known = options->skip[i] = true;
+        if (!known)
+            errx(EXIT_USAGE, "no peer is called '%s'; see --help", name);
+    }
+}
+
+static void add_section(struct options *options, const char *name) {
+    const struct section *section = SECTIONS;
+    while (section->name && strcasecmp(section->name, name) != 0)
+        section++;
+    if (!section->name)
+        errx(EXIT_USAGE, "no section is called '%s'; see --help", name);
+    options->sections[next_place(&options->section_count, "sections")] = section;
+}
+
+static void apply(struct options *options, int flag, char *value) {
+    switch (flag) {
+    case 1:
+        add_section(options, value);
+        break;
+    case 's':
+        if (!shape_parse(value, &options->shapes[next_place(&options->shape_count, "shapes")]))
+            errx(EXIT_USAGE, "'%s' is no shape such as 8192, 8192x4096x128:TN or 8192x512:LUNN",
+                 value);
+        break;
+    case 'k':
+        skip_peers(options, value);
+        break;
+    case 'c':
+        options->scale = parse_scale(value);
+        break;
+    case 'e':
+        options->time = parse_number("--time", value, 0, TIME_MAX);
+        break;
+    case 't':
+        options->trace_folder = value;
+        options->profile = true;
+        break;
+    case 'p':
+        options->profile = true;
+        break;
+    case 'o':
+        options->output = value;
+        break;
+    case 'h':
+        help();
+    default:
+        errx(EXIT_USAGE, "see --help");
+    }
+}
+
+void options_parse(struct options *options, int argc, char **argv) {
+    static const struct option FLAGS[] = {{"shape", required_argument, NULL, 's'},
+                                          {"skip", required_argument, NULL, 'k'},
+                                          {"scale", required_argument, NULL, 'c'},
+                                          {"time", required_argument, NULL, 'e'},
+                                          {"profile", no_argument, NULL, 'p'},
+                                          {"trace", required_argument, NULL, 't'},
+                                          {"output", required_argument, NULL, 'o'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {NULL, 0, NULL, 0}};
+    *options = (struct options){.time = 1, .output = "dgemmd-bench.json"};
+    /* The leading '-' delivers plain words in order as flag 1, so that only "--" ends the loop. */
+    for (int flag = 0; (flag = getopt_long(argc, argv, "-h", FLAGS, NULL)) != -1;)
+        apply(options, flag, optarg);
+    for (int i = optind; i < argc; i++)
+        options->daemon_flags[next_place(&options->daemon_flag_count, "daemon flags")] = argv[i];
+
+    if (options->shape_count > 0)
+        options->sections[next_place(&options->section_count, "sections")] = &SECTION_OF_SHAPES;
+    if (options->section_count == 0)
+        for (const struct section *section = SECTIONS; section->name; section++)
+            options->sections[options->section_count++] = section;
+}

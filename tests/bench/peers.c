@@ -1,0 +1,86 @@
+#include "tests/bench/peers.h"
+
+#include "tests/bench/blas.h"
+#include "tests/bench/cuda.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+enum { BLOCK_MIN = 256, BLOCK_MAX = 16384, OPENBLAS_SIDE_MAX = 6144 };
+
+static bool pin(struct bench *bench) {
+    const size_t counts[] = {bench->capacity.a, bench->capacity.b, bench->capacity.c};
+    bool good = true;
+    for (size_t i = 0; !bench->pinned_for_cuda && good && i < 3; i++)
+        good = cuda_pin(bench->memory[i], counts[i] * sizeof(double));
+    bench->pinned_for_cuda = good;
+    return good;
+}
+
+double peer_time_cuda(struct bench *bench, struct contender who, struct shape shape,
+                      struct effort effort) {
+    struct call call;
+    return bench_peer_call(bench, shape, &call) && pin(bench) ? measure(who, &call, effort) : NAN;
+}
+
+size_t peer_tune_cublasxt(struct bench *bench, struct shape shape) {
+    size_t largest = BLOCK_MIN;
+    while (largest < BLOCK_MAX && largest < MAX(shape.m, shape.n))
+        largest *= 2;
+    size_t best = 0;
+    double least = INFINITY;
+    /* Smaller blocks move more bytes: past the best size, the time only grows. */
+    for (size_t block = largest; block >= MAX(BLOCK_MIN, largest / 16); block /= 2) {
+        double seconds = peer_time_cuda(bench, cublasxt(block), shape, bench_effort(bench, 1, 0.1));
+        if (seconds > 1.1 * least)
+            break;
+        if (seconds < least) {
+            least = seconds;
+            best = block;
+        }
+    }
+    return best;
+}
+
+bool peer_openblas_takes(const struct bench *bench, struct shape shape) {
+    return bench_has(bench, PEER_OPENBLAS) &&
+           shape_flops(shape) <= shape_flops(shape_cube(OPENBLAS_SIDE_MAX));
+}
+
+static double peer_time_openblas(struct bench *bench, struct shape shape) {
+    double seconds = NAN;
+    struct call call;
+    if (bench_recall(bench, "OpenBLAS", shape, &seconds))
+        return seconds;
+    if (!bench_peer_call(bench, shape, &call))
+        return NAN;
+    seconds = measure(blas_contender("OpenBLAS"), &call, bench_effort(bench, 3, 0.2));
+    return bench_remember(bench, "OpenBLAS", shape, seconds);
+}
+
+static double compare(struct shape shape, struct row row) {
+    struct name name = shape_name(shape);
+    row.name = name.text;
+    report_rates(shape_flops(shape), row);
+    return row.peer_value;
+}
+
+double peer_compare_cublasxt(struct bench *bench, struct shape shape, size_t block, double seconds,
+                             struct target target) {
+    double theirs =
+        block ? peer_time_cuda(bench, cublasxt(block), shape, bench_effort(bench, 3, 0.2)) : NAN;
+    return compare(shape, (struct row){.value = seconds,
+                                       .peer = "cuBLASXt",
+                                       .settings = name_format("block %zu", block).text,
+                                       .peer_value = theirs,
+                                       .target = target});
+}
+
+double peer_compare_openblas(struct bench *bench, struct shape shape, double seconds,
+                             struct target target) {
+    return compare(shape, (struct row){.value = seconds,
+                                       .peer = "OpenBLAS",
+                                       .settings = blas_settings().text,
+                                       .peer_value = peer_time_openblas(bench, shape),
+                                       .target = target});
+}

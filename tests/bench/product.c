@@ -1,0 +1,142 @@
+#include "tests/bench/product.h"
+
+#include "tests/bench/report.h"
+
+#include <stdint.h>
+
+bool product_succeeds(enum dgemmc_error error, const char *what) {
+    return error == DGEMMC_OK ||
+           report_failure("%s: %s: %s", what, dgemmc_strerror(error), dgemmc_message());
+}
+
+bool product_allocate(struct dgemmc_client *client, struct counts counts, double *memory[3]) {
+    const size_t sizes[] = {counts.a, counts.b ? counts.b : 1, counts.c};
+    memory[0] = memory[1] = memory[2] = NULL;
+    for (size_t i = 0; i < 3; i++) {
+        void *region = NULL;
+        size_t bytes = sizes[i] > SIZE_MAX / sizeof(double) ? SIZE_MAX : sizes[i] * sizeof(double);
+        if (!product_succeeds(dgemmc_alloc(client, bytes, DGEMMC_ALLOC_HUGE, &region),
+                              "dgemmc_alloc")) {
+            product_free(client, memory);
+            return false;
+        }
+        memory[i] = region;
+    }
+    return true;
+}
+
+void product_free(struct dgemmc_client *client, double *memory[3]) {
+    for (size_t i = 0; i < 3; i++) {
+        if (memory[i])
+            product_succeeds(dgemmc_free(client, memory[i]), "dgemmc_free");
+        memory[i] = NULL;
+    }
+}
+
+static enum dgemmc_transpose transpose(bool transposed) {
+    return transposed ? DGEMMC_TRANS : DGEMMC_NO_TRANS;
+}
+
+static enum dgemmc_error submit(struct dgemmc_client *client, const struct call *call,
+                                const struct dgemmc_options *options, struct dgemmc_job **job) {
+    const struct shape s = call->shape;
+    if (s.solve)
+        return dgemmc_dtrsm_submit(client, DGEMMC_COL_MAJOR, s.right ? DGEMMC_RIGHT : DGEMMC_LEFT,
+                                   s.upper ? DGEMMC_UPPER : DGEMMC_LOWER, transpose(s.transa),
+                                   s.unit ? DGEMMC_UNIT : DGEMMC_NON_UNIT, (int64_t)s.m,
+                                   (int64_t)s.n, 1, call->a, (int64_t)call->lda, call->c,
+                                   (int64_t)call->ldc, options, job);
+    return dgemmc_dgemm_submit(client, DGEMMC_COL_MAJOR, transpose(s.transa), transpose(s.transb),
+                               (int64_t)s.m, (int64_t)s.n, (int64_t)s.k, 1, call->a,
+                               (int64_t)call->lda, call->b, (int64_t)call->ldb, 1, call->c,
+                               (int64_t)call->ldc, options, job);
+}
+
+static bool product_run(void *context, const struct call *call) {
+    struct product *p = context;
+    if (p->job_count == PRODUCT_JOBS_MAX)
+        return report_failure("more than %d jobs at once", PRODUCT_JOBS_MAX);
+    struct dgemmc_options options = {
+        .size = sizeof options, .flags = p->flags, .max_devices = p->a ? 1 : 0};
+    if (p->job_count > 0 && !p->c) { /* a hold orders its jobs by itself */
+        options.after = &p->jobs[p->job_count - 1];
+        options.after_count = 1;
+    }
+    if (!product_succeeds(submit(p->client, call, &options, &p->jobs[p->job_count]), "submit"))
+        return false;
+    p->job_count++;
+    return true;
+}
+
+static bool product_wait(void *context) {
+    struct product *p = context;
+    bool good = true;
+    for (size_t i = 0; i < p->job_count; i++) {
+        good = good && product_succeeds(dgemmc_job_wait(p->jobs[i], -1), "dgemmd");
+        dgemmc_job_free(p->jobs[i]);
+    }
+    p->job_count = 0;
+    return good;
+}
+
+bool product_is_busy(const struct product *p) {
+    return p->job_count > 0 && !dgemmc_job_test(p->jobs[p->job_count - 1]);
+}
+
+struct contender product_plain(struct product *product) {
+    return (struct contender){
+        .name = "dgemmd", .context = product, .run = product_run, .wait = product_wait};
+}
+
+static bool hold(struct product *p, const double *matrix, size_t ld, size_t count,
+                 struct dgemmc_hold **held) {
+    return product_succeeds(dgemmc_hold(p->client, DGEMMC_COL_MAJOR, (int64_t)ld,
+                                        (int64_t)(count / ld), matrix, (int64_t)ld, held),
+                            "dgemmc_hold");
+}
+
+static bool release(struct dgemmc_hold **held) {
+    bool good = !*held || product_succeeds(dgemmc_hold_release(*held), "dgemmc_hold_release");
+    *held = NULL;
+    return good;
+}
+
+static bool resident_begin(void *context, const struct call *call) {
+    struct product *p = context;
+    struct counts counts = shape_counts(call->shape);
+    return hold(p, call->a, call->lda, counts.a, &p->a) &&
+           hold(p, call->b, call->ldb, counts.b, &p->b) &&
+           hold(p, call->c, call->ldc, counts.c, &p->c);
+}
+
+static bool resident_end(void *context, const struct call *call) {
+    (void)call;
+    struct product *p = context;
+    bool good = release(&p->c);
+    good = release(&p->b) && good;
+    return release(&p->a) && good;
+}
+
+struct contender product_resident(struct product *product) {
+    struct contender contender = product_plain(product);
+    contender.begin = resident_begin;
+    contender.end = resident_end;
+    return contender;
+}
+
+static bool accumulating_run(void *context, const struct call *call) {
+    struct product *p = context;
+    return (p->c || hold(p, call->c, call->ldc, shape_counts(call->shape).c, &p->c)) &&
+           product_run(p, call);
+}
+
+static bool accumulating_wait(void *context) {
+    struct product *p = context;
+    bool good = release(&p->c);
+    return product_wait(p) && good;
+}
+
+struct contender product_accumulating(struct product *product) {
+    return (struct contender){
+        .name = "dgemmd", .context = product, .run = accumulating_run, .wait = accumulating_wait};
+}

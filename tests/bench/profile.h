@@ -1,0 +1,11 @@
+/* Where a job's time went, from the daemon's trace. */
+#ifndef BENCH_PROFILE_H
+#define BENCH_PROFILE_H
+
+#include <jansson.h>
+
+/* Reports how busy each track was during the latest `seconds` of the trace, or with 0 during its
+ * latest job. With a `folder`, also saves that part of the trace there, in a file named `name`. */
+void profile_report(const json_t *trace, double seconds, const char *name, const char *folder);
+
+#endif

@@ -1,0 +1,42 @@
+/* The parts of the benchmark. */
+#ifndef BENCH_SECTIONS_H
+#define BENCH_SECTIONS_H
+
+#include "tests/bench/bench.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+struct section {
+    const char *name, *title;
+    void (*run)(struct bench *bench);
+    size_t side; /* no operand in the shared matrices has more elements than this squared */
+};
+
+/* In an order that needs few restarts of the daemon. The last has no name. */
+extern const struct section SECTIONS[];
+/* For --shape. */
+extern const struct section SECTION_OF_SHAPES;
+
+void section_ready(struct bench *bench);
+void section_tiny(struct bench *bench);
+void section_link(struct bench *bench);
+void section_side(struct bench *bench);
+void section_kernel(struct bench *bench);
+void section_pool(struct bench *bench);
+void section_square(struct bench *bench);
+void section_shapes(struct bench *bench);
+void section_trsm(struct bench *bench);
+void section_held(struct bench *bench);
+void section_clients(struct bench *bench);
+void section_dropin(struct bench *bench);
+void section_lu(struct bench *bench);
+void section_memory(struct bench *bench);
+void section_portable(struct bench *bench);
+void section_given(struct bench *bench);
+
+/* Sections start this program again as "dgemmd-bench --worker-NAME ARGUMENT...". Each of these
+ * takes the two arguments, and returns the exit status. */
+int worker_client(const char *who, size_t side);
+int worker_blas(const char *library, size_t side);
+
+#endif

@@ -1,0 +1,171 @@
+/* One call at a time, from host memory to host memory. */
+#include "tests/bench/cuda.h"
+#include "tests/bench/floor.h"
+#include "tests/bench/peers.h"
+#include "tests/bench/sections.h"
+
+#include <math.h>
+
+/* The least ratios that are wanted; 0 for none. */
+struct goals {
+    double best_peer, resident, floor;
+};
+
+static const struct target NONE = {NO_TARGET, 0};
+static const double OF_FLOOR = 0.85;
+
+static double compare(struct shape shape, double seconds, const char *peer, double theirs,
+                      struct target target) {
+    report_rates(shape_flops(shape), (struct row){.name = shape_name(shape).text,
+                                                  .value = seconds,
+                                                  .peer = peer,
+                                                  .peer_value = theirs,
+                                                  .target = target});
+    return theirs;
+}
+
+static double compare_cublas(struct bench *bench, struct contender who, struct shape shape,
+                             double seconds, double goal) {
+    double theirs = peer_time_cuda(bench, who, shape, bench_effort(bench, 3, 0.1));
+    return compare(shape, seconds, who.name, theirs, bench_at_least(bench, goal));
+}
+
+static void compare_floor(struct bench *bench, struct shape shape, double seconds, double goal) {
+    struct floor floor = floor_of(bench, shape);
+    report_rates(shape_flops(shape), (struct row){.name = shape_name(shape).text,
+                                                  .value = seconds,
+                                                  .peer = "floor",
+                                                  .settings = floor.limit,
+                                                  .peer_value = floor.seconds,
+                                                  .target = bench_at_least(bench, goal)});
+}
+
+static void compare_with_all(struct bench *bench, struct shape shape, struct goals goals) {
+    bench_triangles(bench, shape, true);
+    const double seconds = bench_time(bench, &STANDARD, shape);
+    const bool cublas = !shape.solve && bench_has(bench, PEER_CUBLAS);
+    double best = NAN;
+    if (peer_openblas_takes(bench, shape))
+        best = peer_compare_openblas(bench, shape, seconds, NONE);
+    if (cublas)
+        best = fmin(best, compare_cublas(bench, cublas_with_copies(), shape, seconds, 0));
+    if (bench_has(bench, PEER_CUBLASXT)) {
+        double xt =
+            peer_compare_cublasxt(bench, shape, peer_tune_cublasxt(bench, shape), seconds, NONE);
+        /* The verdict would flatter dgemmd if one of the strong peers were missing. */
+        if (cublas && goals.best_peer > 0)
+            compare(shape, seconds, "best host-memory peer", isnan(xt) ? NAN : fmin(best, xt),
+                    bench_at_least(bench, goals.best_peer));
+    }
+    if (cublas)
+        compare_cublas(bench, cublas_resident(), shape, seconds, goals.resident);
+    bench_triangles(bench, shape, false);
+    compare_floor(bench, shape, seconds, goals.floor);
+}
+
+void section_square(struct bench *bench) {
+    const struct {
+        size_t side;
+        struct goals goals;
+    } cases[] = {{1024, {0, 0, 0}},
+                 {2048, {0, 0, 0}},
+                 {4096, {1.4, 0, OF_FLOOR}},
+                 {8192, {1.5, 0, OF_FLOOR}},
+                 {16384, {1.45, 0, OF_FLOOR}},
+                 {32768, {1.2, 1.05, OF_FLOOR}}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        compare_with_all(bench, bench_shape(bench, shape_cube(cases[i].side)), cases[i].goals);
+}
+
+void section_given(struct bench *bench) {
+    for (size_t i = 0; i < bench->options->shape_count; i++)
+        compare_with_all(bench, bench->options->shapes[i], (struct goals){0, 0, 0});
+}
+
+void section_shapes(struct bench *bench) {
+    static const char *const SHAPES[] = {"4096:TT",
+                                         "8192",
+                                         "8192:NT",
+                                         "8192:TN",
+                                         "8192:TT",
+                                         "16384:TT",
+                                         "4099",
+                                         "6000",
+                                         "10007",
+                                         "10007:TT",
+                                         "16411",
+                                         "65536x4096x4096",
+                                         "4096x65536x4096",
+                                         "4096x4096x65536",
+                                         "4096x4096x65536:TN",
+                                         "16384x16384x4096"};
+    for (size_t i = 0; i < COUNT_OF(SHAPES); i++) {
+        struct shape shape;
+        if (!shape_parse(SHAPES[i], &shape))
+            continue;
+        shape = bench_shape(bench, shape);
+        compare_floor(bench, shape, bench_time(bench, &STANDARD, shape), OF_FLOOR);
+    }
+}
+
+void section_pool(struct bench *bench) {
+    const double no_slower = 0.98;
+    const struct {
+        size_t side, k;
+        double goal;
+    } cases[] = {{1024, 1024, no_slower},  {2048, 2048, no_slower},   {4096, 4096, no_slower},
+                 {8192, 8192, no_slower},  {16384, 16384, no_slower}, {32768, 32768, no_slower},
+                 {32768, 1024, no_slower}, {32768, 128, 1.2}};
+    struct shape shapes[COUNT_OF(cases)];
+    double without[COUNT_OF(cases)];
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        shapes[i] = bench_shape(bench, shape_product(cases[i].side, cases[i].side, cases[i].k));
+        without[i] = bench_time(bench, &NO_POOL, shapes[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        double with = bench_time(bench, &STANDARD, shapes[i]);
+        compare(shapes[i], with, "no pool", without[i], bench_at_least(bench, cases[i].goal));
+        if (peer_openblas_takes(bench, shapes[i]))
+            peer_compare_openblas(bench, shapes[i], with, bench_at_least(bench, no_slower));
+    }
+}
+
+void section_memory(struct bench *bench) {
+    static struct name budget;
+    static const struct variant SMALL = {"small-memory", {"--device-memory", budget.text}};
+    /* A daemon needs some memory whatever the job, so the budget shrinks less than the sizes. */
+    budget = name_format("%zuM", bench_size(bench, 4096));
+    struct shape shape = bench_shape(bench, shape_cube(32768));
+    double unlimited = bench_time(bench, &STANDARD, shape);
+    report_rates(
+        shape_flops(shape),
+        (struct row){.name = name_format("%s in %s", shape_name(shape).text, budget.text).text,
+                     .value = bench_time(bench, &SMALL, shape),
+                     .peer = "default budget",
+                     .peer_value = unlimited,
+                     .target = bench_at_least(bench, 0.85)});
+}
+
+void section_trsm(struct bench *bench) {
+    struct shape shape = bench_shape(bench, shape_cube(16384));
+    shape.solve = true;
+    bench_triangles(bench, shape, true);
+    size_t block = 0;
+    for (unsigned i = 0; i < 16; i++) {
+        shape.right = i & 8U;
+        shape.upper = i & 4U;
+        shape.transa = i & 2U;
+        shape.unit = i & 1U;
+        double seconds = bench_time(bench, &STANDARD, shape);
+        if (bench_has(bench, PEER_CUBLASXT)) {
+            if (i % 8 == 0) /* once for each side */
+                block = peer_tune_cublasxt(bench, shape);
+            peer_compare_cublasxt(bench, shape, block, seconds, bench_at_least(bench, 1.8));
+        } else if (peer_openblas_takes(bench, shape)) {
+            peer_compare_openblas(bench, shape, seconds, NONE);
+        } else {
+            compare(shape, seconds, NULL, 0, NONE);
+        }
+    }
+    bench_triangles(bench, shape, false);
+}

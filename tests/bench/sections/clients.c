@@ -1,0 +1,177 @@
+/* Several processes multiply at once, through one daemon or each with its own cuBLASXt.
+ *
+ * A worker reads rounds from its input, each a line "BLOCK SECONDS". It multiplies for that long,
+ * at least once, and answers "CALLS SECONDS". When the input ends, it checks all that it did. */
+#include "tests/bench/check.h"
+#include "tests/bench/cuda.h"
+#include "tests/bench/sections.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { WORKERS = 8, ROUNDS_MAX = 3, WORKER_SECONDS_MAX = 120 };
+
+struct round {
+    double seconds; /* per call, for all workers together */
+    double spread;  /* how much more the fastest got than the slowest */
+};
+
+/* Returns the number of calls, or 0 on failure. */
+static size_t work_round(struct contender who, const struct call *call, double seconds) {
+    size_t calls = 0;
+    bool good = true;
+    double start = now();
+    for (; good && (calls == 0 || now() - start < seconds); calls++)
+        good = who.run(who.context, call) && (!who.wait || who.wait(who.context));
+    if (good)
+        printf("%zu %.9f\n", calls, now() - start);
+    return good ? calls : 0;
+}
+
+/* With no client, through cuBLASXt. A new block size takes a new handle, which is not timed. */
+static bool work(struct dgemmc_client *client, const struct call *call) {
+    struct product product = {.client = client};
+    struct contender who = product_plain(&product);
+    struct check *check = check_begin(call);
+    size_t total = 0;
+    size_t block = 0;
+    bool good = true;
+    char line[CHILD_LINE_MAX];
+    while (good && fgets(line, sizeof line, stdin)) {
+        char *rest = NULL;
+        size_t wanted = strtoul(line, &rest, 10);
+        if (!client && wanted != block) {
+            block = wanted;
+            who = cublasxt(block);
+            good = who.end(who.context, call) && who.begin(who.context, call);
+        }
+        size_t calls = good ? work_round(who, call, strtod(rest, NULL)) : 0;
+        total += calls;
+        good = calls > 0;
+    }
+    good = good && (check_passes(check, total) || report_failure("%s: wrong result", who.name));
+    check_free(check);
+    return good;
+}
+
+static bool work_with_dgemmd(struct shape shape) {
+    struct dgemmc_client *client = NULL;
+    double *memory[3];
+    if (!product_succeeds(dgemmc_connect(NULL, &client), "dgemmc_connect"))
+        return false;
+    bool good = product_allocate(client, shape_counts(shape), memory);
+    if (good) {
+        struct call call = call_bind(shape, memory[0], memory[1], memory[2]);
+        fill_operands(&call);
+        good = work(client, &call);
+    }
+    dgemmc_disconnect(client);
+    return good;
+}
+
+static bool work_with_cublasxt(struct shape shape) {
+    const size_t count = shape.n * shape.n;
+    double *memory = allocate(3 * count, sizeof *memory);
+    struct call call = call_bind(shape, memory, memory + count, memory + 2 * count);
+    fill_operands(&call);
+    bool good =
+        cuda_available() && cuda_pin(memory, 3 * count * sizeof *memory) && work(NULL, &call);
+    free(memory);
+    return good;
+}
+
+int worker_client(const char *who, size_t side) {
+    bool good =
+        (strcmp(who, "dgemmd") == 0 ? work_with_dgemmd : work_with_cublasxt)(shape_cube(side));
+    return good ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static struct round run_round(struct child *workers, size_t block, double seconds) {
+    for (size_t i = 0; i < WORKERS; i++) {
+        fprintf(workers[i].input, "%zu %g\n", block, seconds);
+        fflush(workers[i].input);
+    }
+    double calls = 0;
+    double longest = 0;
+    double slowest = INFINITY;
+    double fastest = 0;
+    for (size_t i = 0; i < WORKERS; i++) {
+        double answer[2];
+        if (!child_read_numbers(&workers[i], answer, 2))
+            return (struct round){NAN, NAN}; /* child_finish() will say why */
+        calls += answer[0];
+        longest = fmax(longest, answer[1]);
+        slowest = fmin(slowest, answer[0] / answer[1]);
+        fastest = fmax(fastest, answer[0] / answer[1]);
+    }
+    return (struct round){longest / calls, fastest / slowest - 1};
+}
+
+static size_t best_block(struct child *workers, size_t side, double seconds) {
+    size_t best = side;
+    double least = INFINITY;
+    for (size_t block = side; block > side / 4; block /= 2) {
+        run_round(workers, block, 0);
+        double time = run_round(workers, block, seconds / 2).seconds;
+        if (time < least) {
+            least = time;
+            best = block;
+        }
+    }
+    return best;
+}
+
+/* Medians over the rounds. `block` is NULL for dgemmd, and receives cuBLASXt's best. */
+static struct round run_workers(const struct bench *bench, size_t side, size_t *block) {
+    const struct name size = name_format("%zu", side);
+    const char *who = block ? "cuBLASXt" : "dgemmd";
+    const char *words[] = {path_of_self(), "--worker-client", who, size.text, NULL};
+    struct child workers[WORKERS];
+    for (size_t i = 0; i < WORKERS; i++)
+        child_start(&workers[i], "a client process", words, WORKER_SECONDS_MAX);
+
+    const struct effort effort = bench_effort(bench, ROUNDS_MAX, 1.5);
+    const size_t rounds = effort.runs < ROUNDS_MAX ? effort.runs : ROUNDS_MAX;
+    if (block)
+        *block = best_block(workers, side, effort.seconds);
+    run_round(workers, block ? *block : 0, 0); /* warms up, and lines the workers up */
+    double seconds[ROUNDS_MAX];
+    double spreads[ROUNDS_MAX];
+    for (size_t i = 0; i < rounds; i++) {
+        struct round round = run_round(workers, block ? *block : 0, effort.seconds);
+        seconds[i] = round.seconds;
+        spreads[i] = round.spread;
+    }
+    bool good = true;
+    for (size_t i = 0; i < WORKERS; i++)
+        child_close_input(&workers[i]);
+    for (size_t i = 0; i < WORKERS; i++)
+        good = child_finish(&workers[i]) && good;
+    return good ? (struct round){percentile(seconds, rounds, 0.5), percentile(spreads, rounds, 0.5)}
+                : (struct round){NAN, NAN};
+}
+
+void section_clients(struct bench *bench) {
+    if (!bench_use(bench, &STANDARD))
+        return;
+    const size_t side = bench_size(bench, 8192);
+    const struct round ours = run_workers(bench, side, NULL);
+    bench_profile(bench, "clients", bench_effort(bench, 1, 1).seconds);
+    struct name name = name_format("%d x %zu", WORKERS, side);
+    struct name settings = {""};
+    struct row row = {.name = name.text, .value = ours.seconds};
+    if (bench_has(bench, PEER_CUBLASXT)) {
+        size_t block = 0;
+        row.peer = "cuBLASXt";
+        row.peer_value = run_workers(bench, side, &block).seconds;
+        settings = name_format("block %zu", block);
+        row.settings = settings.text;
+        row.target = bench_at_least(bench, 1.4);
+    }
+    report_rates(shape_flops(shape_cube(side)), row);
+    report_row((struct row){.name = "largest share over least",
+                            .unit = "% more",
+                            .value = 100 * ours.spread,
+                            .target = bench_at_most(bench, 10)});
+}

@@ -1,0 +1,130 @@
+/* An unmodified program: one process that calls dgemm_ on memory from malloc, with the drop-in or
+ * NVBLAS preloaded. */
+#include "tests/bench/blas.h"
+#include "tests/bench/check.h"
+#include "tests/bench/cuda.h"
+#include "tests/bench/floor.h"
+#include "tests/bench/library.h"
+#include "tests/bench/sections.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { WORKER_SECONDS_MAX = 60, WORKER_RUNS = 3 };
+
+/* Prints the median seconds of a call. */
+int worker_blas(const char *library, size_t side) {
+    const char *provider = library_providing("dgemm_");
+    if (!provider || strcmp(provider, library) != 0) {
+        report_failure("dgemm_ comes from %s, not %s", provider ? provider : "nowhere", library);
+        return EXIT_FAILURE;
+    }
+    double *memory[3];
+    for (size_t i = 0; i < 3; i++)
+        memory[i] = allocate(side * side, sizeof(double));
+    struct call call = call_bind(shape_cube(side), memory[0], memory[1], memory[2]);
+    fill_operands(&call);
+    double seconds = measure(blas_contender(library), &call, (struct effort){.runs = WORKER_RUNS});
+    printf("%.9f\n", seconds);
+    for (size_t i = 0; i < 3; i++)
+        free(memory[i]);
+    return isnan(seconds) ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+/* `first` and `second` are settings for its environment. */
+static double time_preloaded(const char *library, size_t side, const char *first,
+                             const char *second) {
+    char *preload = NULL;
+    if (asprintf(&preload, "LD_PRELOAD=%s", library) < 0)
+        return NAN;
+    const struct name size = name_format("%zu", side);
+    const char *words[] = {"env",           preload, first,     second, path_of_self(),
+                           "--worker-blas", library, size.text, NULL};
+    struct child worker;
+    double seconds = NAN;
+    child_start(&worker, library, words, WORKER_SECONDS_MAX);
+    child_read_numbers(&worker, &seconds, 1);
+    free(preload);
+    return child_finish(&worker) ? seconds : NAN;
+}
+
+static double time_dropin(struct bench *bench, size_t side) {
+    if (!bench_use(bench, &STANDARD))
+        return NAN;
+    double jobs = service_count(&bench->service, "jobs", "completed");
+    double seconds = time_preloaded(path_from("DGEMMD_TEST_BLAS", BUILT_BLAS), side,
+                                    "DGEMMD_OFFLOAD=always", "DGEMMD_STRICT=1");
+    if (isnan(seconds))
+        return NAN;
+    if (!(service_count(&bench->service, "jobs", "completed") >= jobs + WORKER_RUNS)) {
+        report_failure("the drop-in's calls did not reach the daemon");
+        return NAN;
+    }
+    bench_profile(bench, name_format("%zu dropin", side).text, seconds);
+    return seconds;
+}
+
+static bool write_nvblas_settings(const char *path, size_t tile) {
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return report_failure("cannot write %s", path);
+    fprintf(file,
+            "NVBLAS_CPU_BLAS_LIB %s\nNVBLAS_GPU_LIST ALL\nNVBLAS_TILE_DIM %zu\n"
+            "NVBLAS_AUTOPIN_MEM_ENABLED\n",
+            library_providing("openblas_get_corename"), tile);
+    return fclose(file) == 0 || report_failure("cannot write %s", path);
+}
+
+static double time_nvblas(const struct bench *bench, const char *library, size_t side,
+                          size_t tile) {
+    char *setting = NULL;
+    if (asprintf(&setting, "NVBLAS_CONFIG_FILE=%s/nvblas.conf", bench->service.folder) < 0)
+        return NAN;
+    double seconds = write_nvblas_settings(strchr(setting, '=') + 1, tile)
+                         ? time_preloaded(library, side, setting, "DGEMMD_OFFLOAD=never")
+                         : NAN;
+    free(setting);
+    return seconds;
+}
+
+static void compare_nvblas(const struct bench *bench, size_t side, struct row row) {
+    char *library = cuda_nvblas_path();
+    if (access(library, R_OK) != 0) {
+        report_note("NVBLAS is not installed as %s", library);
+        free(library);
+        return;
+    }
+    struct name settings = {""};
+    row.peer = "NVBLAS";
+    row.settings = settings.text;
+    row.peer_value = NAN;
+    row.target = bench_at_least(bench, 1.5);
+    for (size_t tile = side; tile >= bench_size(bench, 4096); tile /= 2) {
+        double seconds = time_nvblas(bench, library, side, tile);
+        if (isnan(seconds) || seconds >= row.peer_value)
+            break;
+        row.peer_value = seconds;
+        settings = name_format("tile %zu", tile);
+    }
+    report_rates(shape_flops(shape_cube(side)), row);
+    free(library);
+}
+
+void section_dropin(struct bench *bench) {
+    const size_t sides[] = {bench_size(bench, 8192), bench_size(bench, 16384)};
+    for (size_t i = 0; i < COUNT_OF(sides); i++) {
+        const struct shape shape = shape_cube(sides[i]);
+        const struct name name = shape_name(shape);
+        struct row row = {.name = name.text, .value = time_dropin(bench, sides[i])};
+        if (bench_has(bench, PEER_NVBLAS))
+            compare_nvblas(bench, sides[i], row);
+        /* A, B and C are copied in, and C is copied out. */
+        double bytes = 4 * sizeof(double) * (double)shape_counts(shape).c;
+        row.peer = "memcpy";
+        row.peer_value = bytes / floor_memcpy_rate(bench);
+        row.target = bench_at_least(bench, 0.75);
+        report_rates(shape_flops(shape), row);
+    }
+}

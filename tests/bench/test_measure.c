@@ -1,0 +1,128 @@
+/* The benchmark must give no time for a wrong result. */
+#include "tests/bench/blas.h"
+#include "tests/bench/check.h"
+#include "tests/bench/report.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+static const struct effort THREE_RUNS = {.runs = 3};
+
+/* OpenBLAS, but for one call, which is skipped or has `error` added to one element. */
+struct fault {
+    size_t calls;
+    bool skip;
+    double error;
+};
+
+static bool faulty_run(void *context, const struct call *call) {
+    struct fault *fault = context;
+    const bool chosen = ++fault->calls == 2;
+    if (!(chosen && fault->skip))
+        blas_contender("").run(NULL, call);
+    if (chosen)
+        call->c[shape_counts(call->shape).c - 1] += fault->error;
+    return true;
+}
+
+static struct call call_new(const char *text) {
+    struct shape shape;
+    assert_true(shape_parse(text, &shape));
+    struct counts counts = shape_counts(shape);
+    double *memory = allocate(counts.a + counts.b + counts.c, sizeof *memory);
+    struct call call = call_bind(shape, memory, memory + counts.a, memory + counts.a + counts.b);
+    fill_operands(&call);
+    if (shape.solve)
+        fill_triangles(call.a, shape.k);
+    return call;
+}
+
+static void assert_only_right_results_are_timed(const char *shape) {
+    struct fault faults[] = {{.error = 1e-6}, {.error = NAN}, {.error = INFINITY}, {.skip = true}};
+    struct call call = call_new(shape);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
+        struct contender faulty = {.name = "on purpose", .context = &faults[i], .run = faulty_run};
+        assert_true(isnan(measure(faulty, &call, THREE_RUNS)));
+        assert_true(measure(blas_contender("OpenBLAS"), &call, THREE_RUNS) > 0);
+    }
+    free(call.a);
+}
+
+static void a_wrong_product_gets_no_time(void **state) {
+    (void)state;
+    const char *const shapes[] = {"1100x9x30", "37x50x21:TN", "37x50x21:NT", "37x50x21:TT"};
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
+        assert_only_right_results_are_timed(shapes[i]);
+}
+
+static void a_wrong_solve_gets_no_time(void **state) {
+    (void)state;
+    for (unsigned i = 0; i < 16; i++)
+        assert_only_right_results_are_timed(name_format("33x20:%c%c%c%c", "LR"[i / 8],
+                                                        "LU"[i / 4 % 2], "NT"[i / 2 % 2],
+                                                        "NU"[i % 2])
+                                                .text);
+}
+
+static void every_update_of_a_sequence_counts(void **state) {
+    (void)state;
+    const struct effort updates = {.runs = 1, .depth = 8};
+    struct call call = call_new("30x40x50");
+    struct fault fault = {.skip = true};
+    struct contender faulty = {.name = "on purpose", .context = &fault, .run = faulty_run};
+    assert_true(isnan(measure(faulty, &call, updates)));
+    assert_true(measure(faulty, &call, updates) > 0);
+    free(call.a);
+}
+
+static void turns_are_checked(void **state) {
+    (void)state;
+    struct call call = call_new("30x40x50");
+    struct fault fault = {.skip = true};
+    struct contender faulty = {.name = "on purpose", .context = &fault, .run = faulty_run};
+    double seconds = 0;
+    measure_turns(&faulty, 1, &call, THREE_RUNS, &seconds);
+    assert_true(isnan(seconds));
+    measure_turns(&faulty, 1, &call, THREE_RUNS, &seconds);
+    assert_true(seconds > 0);
+    free(call.a);
+}
+
+static void percentiles_interpolate(void **state) {
+    (void)state;
+    double samples[] = {9, 1, 5, 3};
+    assert_true(percentile(samples, 4, 0.5) == 4);
+    assert_true(percentile(samples, 4, 1) == 9);
+    assert_true(isnan(percentile(samples, 0, 0.5)));
+}
+
+static void shapes_read_as_they_print(void **state) {
+    (void)state;
+    const char *const good[] = {"8192", "8192:TN", "3x4x5", "3x4x5:NT", "3x4:RUTU"};
+    const char *const bad[] = {"",     "0",      "3x4",        "3x4x", "3x4x5x6",   "-3",
+                               "3:NX", "3x4x5:", "3x4x5:LUNN", "3 NN", "9999999999"};
+    struct shape shape;
+    for (size_t i = 0; i < sizeof good / sizeof *good; i++) {
+        assert_true(shape_parse(good[i], &shape));
+        assert_string_equal(shape_name(shape).text, good[i]);
+    }
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
+        assert_false(shape_parse(bad[i], &shape));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_wrong_product_gets_no_time),
+        cmocka_unit_test(a_wrong_solve_gets_no_time),
+        cmocka_unit_test(every_update_of_a_sequence_counts),
+        cmocka_unit_test(turns_are_checked),
+        cmocka_unit_test(percentiles_interpolate),
+        cmocka_unit_test(shapes_read_as_they_print),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
