@@ -1,0 +1,20 @@
+# Tests examine made-up nodes with these.
+doctor_node_sources = files('findings.c', 'node.c', 'text.c')
+
+dgemmctl_sources = files(
+  'bench.c', 'cli.c', 'control.c', 'doctor.c', 'locate.c', 'main.c', 'metrics.c', 'problem.c',
+  'query.c', 'race.c', 'status.c', 'trace.c')
+
+# Once installed, it finds its own libdgemmclient under any prefix, even one that has been moved.
+ctl_to_libraries = run_command('realpath', '--canonicalize-missing', '--no-symlinks',
+  '--relative-to', get_option('prefix') / get_option('bindir'),
+  get_option('prefix') / get_option('libdir'),
+  check: true).stdout().strip()
+
+if is_variable('dgemmclient_dep')
+dgemmctl_exe = executable('dgemmctl', dgemmctl_sources, doctor_node_sources,
+  include_directories: root_include,
+  dependencies: [dgemmclient_dep, jansson_dep, math_dep, dependency('dl')],
+  install: true,
+  install_rpath: get_option('prefix') == '/usr' ? '' : '$ORIGIN' / ctl_to_libraries)
+endif

@@ -1,0 +1,73 @@
+/* The commands that change something: cancel, device and tune. */
+#include "client/ctl/cli.h"
+#include "client/ctl/commands.h"
+#include "client/ctl/locate.h"
+#include "client/ctl/query.h"
+#include "client/ctl/text.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char CANCEL_USAGE[] = "Usage: dgemmctl cancel JOB\n"
+                                   "Asks for an early end of a job that dgemmctl status lists.\n";
+
+static const char DEVICE_USAGE[] =
+    "Usage: dgemmctl device N drain|side|enable\n"
+    "\n"
+    "  drain    let device N finish the blocks that it has, and give it no more\n"
+    "  side     keep it for the side queue alone\n"
+    "  enable   give it work of both queues\n";
+
+static const char TUNE_USAGE[] =
+    "Usage: dgemmctl tune [OPTION...]\n"
+    "Searches for the fastest kernel parameters, and stores them for dgemmd's next start.\n"
+    "\n"
+    "  --seconds N          the time limit (120)\n"
+    "  --devices LIST       auto, all, or a list such as 0,2\n"
+    "  --tuning-file FILE   where to store the winners\n";
+
+int cancel_main(int argc, char **argv) {
+    const struct cli cli = {.argc = argc, .argv = argv, .usage = CANCEL_USAGE};
+    cli_option(&cli);
+    cli_expect_words(&cli, 1);
+    json_t *answer = query(WORDS("cancel", argv[optind]));
+    if (!answer)
+        return EXIT_FAILURE;
+    text_line("job %.0f: cancel requested", number_at(answer, "job"));
+    json_decref(answer);
+    return EXIT_SUCCESS;
+}
+
+int device_main(int argc, char **argv) {
+    const struct cli cli = {.argc = argc, .argv = argv, .usage = DEVICE_USAGE};
+    cli_option(&cli);
+    cli_expect_words(&cli, 2);
+    json_t *answer = query(WORDS("device", argv[optind], argv[optind + 1]));
+    if (!answer)
+        return EXIT_FAILURE;
+    text_line("device %.0f: %s", number_at(answer, "device"), text_at(answer, "mode"));
+    json_decref(answer);
+    return EXIT_SUCCESS;
+}
+
+/* The kernels and the code that builds them are the daemon's, so the search is too. */
+int tune_main(int argc, char **argv) {
+    if (argc == 2 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))) {
+        fputs(TUNE_USAGE, stdout);
+        return EXIT_SUCCESS;
+    }
+    char daemon[PATH_MAX];
+    locate_daemon(daemon);
+    char **words = calloc((size_t)argc + 2, sizeof *words);
+    if (!words)
+        return complain("out of memory");
+    words[0] = daemon;
+    words[1] = "--tune";
+    memcpy(words + 2, argv + 1, (size_t)(argc - 1) * sizeof *words);
+    execvp(daemon, words);
+    complain("cannot run %s: %s", daemon, strerror(errno));
+    free(words);
+    return EXIT_FAILURE;
+}

@@ -1,0 +1,111 @@
+/* Runners take turns at running and checking, on the parent's word, so that no process checks
+ * while another is being timed. A runner that fails says why and exits. */
+#include "client/ctl/race.h"
+
+#include "client/ctl/cli.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum order { ORDER_RUN = 'r', ORDER_CHECK = 'c' };
+
+struct span {
+    double start, end;
+};
+
+struct runners {
+    unsigned count;
+    pid_t pid[RACE_PROCESSES_MAX];
+    int line[RACE_PROCESSES_MAX];
+};
+
+/* Reports once when ready, and then after each order. */
+static int runner_main(int line, struct shape shape, unsigned index) {
+    struct problem *problem = problem_create(shape, index + 1);
+    bool right = problem;
+    struct span span = {0};
+    char order = 0;
+    while (right && send(line, &span, sizeof span, MSG_NOSIGNAL) > 0 &&
+           recv(line, &order, 1, 0) > 0) {
+        span.start = seconds_now();
+        right = order == ORDER_RUN ? problem_run(problem) : problem_check(problem);
+        span.end = seconds_now();
+    }
+    problem_destroy(problem);
+    return right ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static bool add_runner(struct runners *runners, struct shape shape) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends))
+        return !complain("cannot start a process: %s", strerror(errno));
+    const pid_t pid = fork();
+    if (!pid) {
+        close(ends[0]);
+        for (unsigned i = 0; i < runners->count; i++)
+            close(runners->line[i]);
+        _exit(runner_main(ends[1], shape, runners->count));
+    }
+    if (pid < 0) {
+        complain("cannot start a process: %s", strerror(errno));
+        close(ends[0]);
+    } else {
+        runners->pid[runners->count] = pid;
+        runners->line[runners->count++] = ends[0];
+    }
+    close(ends[1]);
+    return pid > 0;
+}
+
+static bool gather(const struct runners *runners, double *seconds) {
+    struct span all = {INFINITY, -INFINITY};
+    for (unsigned i = 0; i < runners->count; i++) {
+        struct span span;
+        if (recv(runners->line[i], &span, sizeof span, 0) != sizeof span)
+            return false;
+        all = (struct span){fmin(all.start, span.start), fmax(all.end, span.end)};
+    }
+    *seconds = all.end - all.start;
+    return true;
+}
+
+static bool command(const struct runners *runners, char order, double *seconds) {
+    for (unsigned i = 0; i < runners->count; i++)
+        send(runners->line[i], &order, 1, MSG_NOSIGNAL); /* gather() notices one that has gone */
+    return gather(runners, seconds);
+}
+
+static bool run_round(const struct runners *runners, double *seconds) {
+    double untimed = 0;
+    return command(runners, ORDER_RUN, seconds) && command(runners, ORDER_CHECK, &untimed);
+}
+
+static void dismiss(const struct runners *runners) {
+    for (unsigned i = 0; i < runners->count; i++)
+        close(runners->line[i]);
+    for (unsigned i = 0; i < runners->count; i++) {
+        int status = 0;
+        if (waitpid(runners->pid[i], &status, 0) > 0 && WIFSIGNALED(status))
+            complain("process %u of the benchmark ended: %s", i, strsignal(WTERMSIG(status)));
+    }
+}
+
+bool race(struct shape shape, unsigned processes, unsigned rounds, double *seconds) {
+    struct runners runners = {0};
+    bool right = true;
+    fflush(stdout);
+    while (right && runners.count < processes)
+        right = add_runner(&runners, shape);
+    double untimed = 0;
+    right = right && gather(&runners, &untimed) && run_round(&runners, &untimed);
+    for (unsigned round = 0; right && round < rounds; round++)
+        right = run_round(&runners, &seconds[round]);
+    dismiss(&runners);
+    return right;
+}
