@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 enum { MESSAGE_MAX = 2048, SECONDS_MAX = 86400 };
@@ -25,6 +26,8 @@ int cli_option(const struct cli *cli) {
         case ':':
             refuse("%s needs a value", cli->argv[optind - 1]);
         case '?':
+            if (optopt && strncmp(cli->argv[optind - 1], "--", 2) != 0)
+                refuse("unknown option -%c; see --help", optopt);
             refuse("unknown option %s; see --help", cli->argv[optind - 1]);
         default:
             return letter < 0 ? 0 : letter;

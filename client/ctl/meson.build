@@ -18,3 +18,8 @@ dgemmctl_exe = executable('dgemmctl', dgemmctl_sources, doctor_node_sources,
   install: true,
   install_rpath: get_option('prefix') == '/usr' ? '' : '$ORIGIN' / ctl_to_libraries)
 endif
+
+completion_file = files('completion.bash')
+completion_folder = get_option('datadir') / 'bash-completion/completions'
+install_data(completion_file, rename: 'dgemmctl', install_dir: completion_folder)
+install_symlink('dgemmd', pointing_to: 'dgemmctl', install_dir: completion_folder)

@@ -1,0 +1,76 @@
+dgemmctl(1)
+
+# NAME
+
+dgemmctl - run programs with dgemmd, and watch, measure and steer it
+
+# SYNOPSIS
+
+*dgemmctl* [*--socket* _path_] _command_ [_argument_...]
+
+# COMMANDS
+
+*run* [_option_...] *--* _program_ [_argument_...]
+	Run an unmodified program with the drop-in BLAS, *dgemmblas*(7), and with a
+	private daemon if none answers. *--private* starts one in any case, and
+	*--unshared* shares it with no other rank. *--config*, *--devices*,
+	*--cpu-threads*, *--tile* and *--device-memory* go to that daemon, and imply
+	*--private*.
+
+*status* [*--json*] [*--watch*] [*--interval* _seconds_]
+	Show the devices, the CPU pool, and the clients with their jobs. *--watch*
+	repeats until interrupted, by default every second.
+
+*metrics*
+	Print the status in Prometheus's text format.
+
+*trace* [*--output* _file_] [*--seconds* _n_ | *--* _program_ [_argument_...]]
+	Write a timeline of uploads, kernels and downloads that Perfetto opens: the
+	latest steps, those of the next _n_ seconds, or those while _program_ runs.
+	The default _file_ is _dgemmd-trace.json_, and *-* is standard output.
+
+*bench* [_option_...] [_shape_...]
+	Time DGEMM and DTRSM from host memory to host memory, and check every
+	result. A _shape_ is _N_ or *MxNxK*; the default suits the node. The options
+	are *--routine* dgemm|dtrsm, *--processes* _n_, *--repeat* _n_,
+	*--transpose* NN|NT|TN|TT, *--memory* shared|ordinary and *--json*.
+
+*doctor*
+	Explain a missing GPU, OpenCL driver or permission, a low lock limit, slow
+	transfers, or generic OpenBLAS kernels. It also works with no daemon.
+
+*cancel* _job_
+	Ask for an early end of a job that *status* lists.
+
+*device* _n_ *drain*|*side*|*enable*
+	Give a device no more work, keep it for the side queue, or give it all work
+	again. No job is lost. Only root and the daemon's user may.
+
+*tune* [*--seconds* _n_] [*--devices* _list_] [*--tuning-file* _file_]
+	Search for the fastest kernel parameters, by default for 120 seconds, and
+	store them for the daemon's next start.
+
+# ENVIRONMENT
+
+*DGEMMD_SOCKET*
+	The daemon's socket, unless *--socket* is given. Without either, it is
+	_$XDG_RUNTIME_DIR/dgemmd.sock_ if that exists, else
+	_/run/dgemmd/dgemmd.sock_.
+
+# EXIT STATUS
+
+0 on success; 1 on a failure, a wrong result, or a problem that *doctor* found;
+2 on bad usage. *run* and *trace* end with their program's status, or with 126
+or 127 if it cannot be run or found. A failure of *run* itself is 125.
+
+# EXAMPLES
+
+```
+dgemmctl run -- mpirun -np 8 ./xhpl
+dgemmctl bench --processes 8 8192
+dgemmctl trace -- dgemmctl bench 16384
+```
+
+# SEE ALSO
+
+*dgemmd*(8), *dgemmblas*(7), *dgemmclient*(3)
