@@ -30,7 +30,7 @@ struct check {
 
 enum step_kind {
     /* On a device: */
-    STEP_LOAD_A,   /* pack `host` into the panel `a` at (row, col) */
+    STEP_LOAD_A,   /* pack `host` at (row, col) of the panel `a`, which is rows x cols */
     STEP_LOAD_B,   /* likewise into `b` */
     STEP_LOAD_C,   /* c at (row, col) = factor host, plus what is there if `add` */
     STEP_SCALE,    /* c = factor c, over rows x cols */
@@ -105,7 +105,8 @@ struct worker_spec {
 struct worker *worker_join(struct sched *sched, const struct worker_spec *spec);
 double worker_clock(const struct worker *worker);
 
-/* The next step for `queue`, or NULL until the worker is woken or reports a step done. */
+/* The next step for `queue`, or NULL until the worker is woken or reports a step done. Ask for the
+ * queues in order: asking for an upload is also what claims blocks and finds their panels. */
 struct step *worker_next(struct worker *worker, enum queue queue);
 void worker_done(struct worker *worker, struct step *step);
 

@@ -1,0 +1,214 @@
+#include "daemon/sched/device_steps.h"
+
+#include "daemon/sched/claim.h"
+#include "daemon/sched/job.h"
+#include "daemon/sched/resident.h"
+
+static bool load_output(struct claim *claim, struct op *op) {
+    if (tally_issued(claim->load.steps))
+        return false;
+    op->claim = claim;
+    op->step = (struct step){.kind = STEP_LOAD_C,
+                             .c = claim->sum,
+                             .factor = claim->run->job->task.beta,
+                             .add = claim->load_last};
+    transfer_issue(&claim->load, &op->step);
+    op->cost.up = (double)matrix_bytes(op->step.host);
+    claim->has_contents = true;
+    return true;
+}
+
+/* Whichever claim needs a panel goes on with its upload, so it does not matter who began it. */
+static bool load_panel(struct claim *claim, struct panel *panel, struct op *op) {
+    if (!panel || tally_issued(panel->load.steps))
+        return false;
+    op->claim = claim;
+    op->panel = panel;
+    op->step = (struct step){.kind = panel->key.load,
+                             .a = panel->key.load == STEP_LOAD_A ? panel->buffer : NULL,
+                             .b = panel->key.load == STEP_LOAD_B ? panel->buffer : NULL,
+                             .rows = panel->key.host.rows,
+                             .cols = panel->key.host.cols};
+    transfer_issue(&panel->load, &op->step);
+    op->cost.up = (double)matrix_bytes(op->step.host);
+    return true;
+}
+
+/* The uploads that need no more memory. */
+static bool next_load(struct run *run, struct op *op) {
+    struct claim *claim = NULL;
+    TAILQ_FOREACH (claim, &run->claims, link) {
+        if (claim->abandoned)
+            continue;
+        /* Adding to a block while a product is being added to it would be a race. */
+        if ((!claim->load_last || tally_finished(claim->slabs)) && load_output(claim, op))
+            return true;
+        if (claim->prepared == claim->slabs.finished)
+            continue;
+        const struct operands *latest = &claim->operands[claim->prepared - 1];
+        if (load_panel(claim, latest->a, op) || load_panel(claim, latest->b, op))
+            return true;
+    }
+    return false;
+}
+
+/* The claim that has fewest slabs prepared, so that a group's panels arrive slab by slab. */
+static struct claim *least_prepared(struct run *run) {
+    struct claim *claim = NULL, *least = NULL;
+    TAILQ_FOREACH (claim, &run->claims, link)
+        if (!claim->abandoned && claim->prepared < claim->slabs.total &&
+            (!least || claim->prepared < least->prepared))
+            least = claim;
+    return least;
+}
+
+/* Takes the panels of the claim's next slab, all or none. */
+static bool prepare_slab(struct turn *turn, struct claim *claim) {
+    struct sched_job *job = claim->run->job;
+    struct worker *device = turn->worker;
+    const size_t count = job->task.kind == TASK_TRSM ? 1 : 2;
+    struct panel_key keys[2];
+    struct panel *panels[2] = {NULL, NULL};
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        keys[i] =
+            assign_panel_key(job, i ? STEP_LOAD_B : STEP_LOAD_A, claim->area, claim->prepared);
+        panels[i] = panel_find(device, &keys[i]);
+        if (panels[i])
+            panel_use(device, panels[i]);
+        else
+            bytes += memory_panel_bytes(device, keys[i].load, keys[i].host.rows, keys[i].host.cols);
+    }
+    const enum room room = bytes ? memory_room_for_panels(device, job->lane, bytes) : ROOM_ENOUGH;
+    turn_note(turn, room);
+    bool taken = room == ROOM_ENOUGH;
+    for (size_t i = 0; i < count && taken; i++) {
+        if (!panels[i])
+            panels[i] = panel_create(device, &keys[i]);
+        taken = panels[i] != NULL;
+        if (!taken)
+            job_stop(job, JOB_NO_MEMORY);
+    }
+    if (!taken) {
+        panel_release(device, panels[0]);
+        panel_release(device, panels[1]);
+        return false;
+    }
+    if (panels[1])
+        panels[1]->single_use = job->plan.bands == 1 && job->b_owner == job->serial;
+    claim->operands[claim->prepared++] = (struct operands){panels[0], panels[1]};
+    return true;
+}
+
+static bool next_upload(struct turn *turn, struct sched_job *job, struct op *op) {
+    for (;;) {
+        struct run *run = run_find(job, turn->worker);
+        if (run && next_load(run, op))
+            return true;
+        struct claim *claim = run ? least_prepared(run) : NULL;
+        if (claim ? turn->no_panels || !prepare_slab(turn, claim) : !assign_blocks(turn, job))
+            return false;
+    }
+}
+
+static bool is_loaded(const struct panel *panel) {
+    return !panel || tally_finished(panel->load.steps);
+}
+
+static bool compute(struct claim *claim, struct op *op) {
+    const struct sched_job *job = claim->run->job;
+    const struct worker_spec *device = &claim->run->worker->spec;
+    struct step step = {
+        .c = claim->sum, .rows = claim->area.rows.count, .cols = claim->area.cols.count};
+    if (claim->slabs.issued == claim->prepared ||
+        (!claim->load_last && !tally_finished(claim->load.steps)))
+        return false;
+    const struct operands *operands = &claim->operands[claim->slabs.issued];
+    if (!is_loaded(operands->a) || !is_loaded(operands->b))
+        return false;
+    const struct range slab = cuts_part(&job->plan.slabs, claim->slabs.issued);
+    if (claim->scale_due) {
+        step.kind = STEP_SCALE;
+        step.factor = job->task.beta;
+        claim->scale_due = false;
+    } else if (job->task.kind == TASK_TRSM) {
+        step.kind = STEP_SOLVE;
+        step.b = claim->solution;
+        step.row = slab.first;
+        step.rows -= slab.first;
+        step.unit_diagonal = job->task.unit_diagonal;
+        op->cost.flops = cost_solve(device, step.rows, step.cols, slab.count);
+    } else {
+        step.kind = STEP_MULTIPLY;
+        step.b = operands->b->buffer;
+        step.factor = job->task.alpha;
+        step.add = claim->has_contents;
+        op->cost.flops = cost_product(device, step.rows, step.cols, slab.count);
+    }
+    if (step.kind != STEP_SCALE) {
+        step.a = operands->a->buffer;
+        step.depth = slab.count;
+        claim->slabs.issued++;
+    }
+    claim->has_contents = true;
+    claim->touched |= claim->resident != NULL;
+    op->step = step;
+    op->claim = claim;
+    return true;
+}
+
+static bool is_computed(const struct claim *claim) {
+    return tally_finished(claim->slabs) && tally_finished(claim->load.steps);
+}
+
+static bool store(struct claim *claim, struct op *op) {
+    if (!is_computed(claim) || tally_issued(claim->store.steps))
+        return false;
+    op->claim = claim;
+    op->step = (struct step){.kind = STEP_STORE, .c = claim->sum};
+    transfer_issue(&claim->store, &op->step);
+    op->cost.down = (double)matrix_bytes(op->step.host);
+    claim->touched = true;
+    return true;
+}
+
+bool device_steps_next(struct turn *turn, struct sched_job *job, enum queue queue, struct op *op) {
+    if (queue == QUEUE_UPLOAD)
+        return next_upload(turn, job, op);
+    const struct run *run = run_find(job, turn->worker);
+    struct claim *claim = NULL;
+    /* The oldest block goes as deep as its panels allow, so that blocks end, and download, one
+     * after another instead of all at the last moment. */
+    if (run)
+        TAILQ_FOREACH (claim, &run->claims, link)
+            if (!claim->abandoned && (queue == QUEUE_COMPUTE ? compute : store)(claim, op))
+                return true;
+    return false;
+}
+
+static void finish_slab(struct claim *claim) {
+    const struct operands *operands = &claim->operands[claim->slabs.finished++];
+    panel_release(claim->run->worker, operands->a);
+    panel_release(claim->run->worker, operands->b);
+}
+
+bool device_steps_done(const struct op *op) {
+    struct claim *claim = op->claim;
+    struct sched_job *job = claim->run->job;
+    if (op->panel)
+        op->panel->load.steps.finished++;
+    else if (op->step.kind == STEP_LOAD_C)
+        claim->load.steps.finished++;
+    else if (op->step.kind == STEP_STORE)
+        claim->store.steps.finished++;
+    else if (op->step.kind != STEP_SCALE)
+        finish_slab(claim);
+    if (claim->abandoned || !is_computed(claim) || !tally_finished(claim->store.steps))
+        return false;
+    if (job->output && !claim->resident && !resident_adopt(claim)) {
+        job_stop(job, JOB_NO_MEMORY);
+        return false;
+    }
+    claim->touched = true;
+    return true;
+}

@@ -1,0 +1,201 @@
+#include "daemon/sched/job.h"
+
+#include "daemon/sched/board.h"
+#include "daemon/sched/claim.h"
+#include "daemon/sched/estimate.h"
+#include "daemon/sched/hold.h"
+#include "daemon/sched/memory.h"
+#include "daemon/sched/verify.h"
+
+#include <stdlib.h>
+
+/* The side lane takes up to about 1024^3 by itself. */
+static const double side_flops_max = 2.5e9;
+enum { SIDE_BYTES_MAX = 32 << 20 };
+/* Below this, a second worker would save less than it costs to involve. */
+static const double small_seconds = 4e-3;
+
+static void announce(struct sched_job *job) {
+    struct sched *sched = job->client->sched;
+    if (job->in_news)
+        return;
+    job->in_news = true;
+    TAILQ_INSERT_TAIL(&sched->news, job, news_link);
+    sched->settings.notify(sched->settings.context);
+}
+
+void job_stop(struct sched_job *job, enum job_result result) {
+    if (job->result == JOB_RUNNING || job->result == JOB_CANCELLED)
+        job->result = result;
+    sched_stir(job->client);
+}
+
+static void release_followers(struct sched_job *job) {
+    for (struct sched_job *later = TAILQ_NEXT(job, client_link); later;
+         later = TAILQ_NEXT(later, client_link)) {
+        for (size_t i = 0; i < later->options.after_count; i++) {
+            if (later->after[i] != job)
+                continue;
+            later->after[i] = NULL;
+            if (job->result != JOB_DONE && later->result == JOB_RUNNING)
+                later->result = JOB_DEPENDENCY_FAILED;
+        }
+    }
+}
+
+static void deactivate(struct sched_job *job) {
+    struct sched_client *client = job->client;
+    struct sched *sched = client->sched;
+    for (size_t i = 0; i < sched->worker_count; i++)
+        if (job->last_band[i])
+            panels_drop(sched->workers[i], job->serial);
+    share_leave(&client->user->clients, &client->share);
+    share_leave(&sched->user_shares, &client->user->share);
+    /* Workers look only at a client's first few jobs. */
+    if (client->share.jobs)
+        sched_wake_all(sched);
+}
+
+static void job_end(struct sched_job *job) {
+    struct sched_client *client = job->client;
+    if (job->state == JOB_ACTIVE)
+        deactivate(job);
+    job->state = JOB_ENDED;
+    if (job->result == JOB_DONE)
+        job->done = job->task.c.cols;
+    job->touched = size_max(job->board.touched, job->done);
+    holds_detach(job);
+    release_followers(job);
+    TAILQ_REMOVE(&client->jobs, job, client_link);
+    plan_free(&job->plan);
+    board_free(&job->board);
+    free(job->verification);
+    job->verification = NULL;
+    if (!job->fetches) {
+        client->report.jobs_completed += job->result == JOB_DONE;
+        client->report.jobs_failed += job->result != JOB_DONE;
+        client->report.flops += job->result == JOB_DONE ? task_flops(&job->task) : 0;
+    }
+    announce(job);
+}
+
+void job_end_computed(struct sched_job *job) {
+    job->result = JOB_DONE;
+    job_end(job);
+}
+
+static enum lane choose_lane(const struct sched_job *job) {
+    const struct task *task = &job->task;
+    if (job->options.lane != LANE_BY_SIZE)
+        return job->options.lane;
+    const size_t bytes = matrix_bytes(task->a) + matrix_bytes(task->b) + matrix_bytes(task->c);
+    return !job->output && task_flops(task) <= side_flops_max && bytes <= SIDE_BYTES_MAX
+               ? LANE_SIDE
+               : LANE_MAIN;
+}
+
+static bool job_plan(struct sched_job *job) {
+    const struct sched *sched = job->client->sched;
+    struct plan_request request = {
+        .tile = sched->settings.tile,
+        .lookahead = job->options.lookahead,
+        .input_held = job->a_owner != job->serial || job->b_owner != job->serial,
+        .output_held = job->output != NULL,
+    };
+    request.devices = estimate_typical_device(sched, job->lane, &request.device);
+    if (job->small)
+        request.devices = 1;
+    if (job->options.max_devices)
+        request.devices = size_min(request.devices, job->options.max_devices);
+    if (job->output && job->output->resident_count)
+        request.grid = job->output->grid;
+    if (!plan_make(&job->plan, &job->task, &request))
+        return false;
+    if (job->options.verify && job->task.kind != TASK_SCALE) {
+        job->verification = verification_create(&job->task, job->options.seed);
+        return job->verification != NULL;
+    }
+    return !job->output || (plan_cut_columns(&job->plan, job->ready) &&
+                            board_grow(&job->board, &job->plan) && holds_attach_blocks(job));
+}
+
+void job_open_columns(struct sched_job *job) {
+    const size_t open = job->verification ? job->verification->before.finished : job->ready;
+    if (job->board.free || open <= cuts_end(&job->plan.columns))
+        return;
+    if (!plan_cut_columns(&job->plan, open) || !board_grow(&job->board, &job->plan))
+        job_stop(job, JOB_NO_MEMORY);
+}
+
+static void job_activate(struct sched_job *job) {
+    struct sched_client *client = job->client;
+    struct sched *sched = client->sched;
+    holds_attach(job);
+    job->lane = choose_lane(job);
+    job->small = estimate_task_alone(sched, &job->task, job->lane) < small_seconds;
+    if (!job_plan(job)) {
+        job->result = JOB_NO_MEMORY;
+        return;
+    }
+    job->state = JOB_ACTIVE;
+    share_enter(&sched->user_shares, &client->user->share);
+    share_enter(&client->user->clients, &client->share);
+    sched_wake_all(sched);
+}
+
+static bool is_empty(const struct sched_job *job) {
+    const struct task *task = &job->task;
+    return job->fetches || !task->c.rows || !task->c.cols ||
+           (task->kind == TASK_SCALE && task->beta == 1 && !job->options.gated);
+}
+
+static void advance_waiting(struct sched_job *job) {
+    for (size_t i = 0; i < job->options.after_count; i++)
+        if (job->after[i])
+            return;
+    if (holds_in_the_way(job))
+        return;
+    const enum holds_state holds = holds_prepare(job);
+    if (holds == HOLDS_LOST)
+        job->result = JOB_DEVICE_FAILED;
+    else if (holds == HOLDS_READY && is_empty(job))
+        job->result = JOB_DONE;
+    else if (holds == HOLDS_READY)
+        job_activate(job);
+}
+
+static void advance_active(struct sched_job *job) {
+    const size_t done = job->verification ? job->verification->after.finished
+                                          : board_columns_done(&job->board, &job->plan);
+    if (done > job->done && job->options.progress)
+        announce(job);
+    job->done = done;
+    /* A cancel that comes too late changes nothing. */
+    if (done == job->task.c.cols && (job->result == JOB_RUNNING || job->result == JOB_CANCELLED)) {
+        job->result = JOB_DONE;
+        job->verdict = job->verification ? VERDICT_PASSED : VERDICT_UNCHECKED;
+    }
+    if (job->result != JOB_RUNNING)
+        claims_abandon_all(job);
+}
+
+static bool has_wound_down(const struct sched_job *job) {
+    return job->result != JOB_RUNNING && LIST_EMPTY(&job->runs) && !job->stuck &&
+           !(job->verification && verification_busy(job->verification));
+}
+
+void jobs_advance(struct sched_client *client) {
+    /* A job waits only for earlier ones, so one pass settles a whole chain. */
+    holds_begin_pass(client);
+    for (struct sched_job *job = TAILQ_FIRST(&client->jobs), *next; job; job = next) {
+        next = TAILQ_NEXT(job, client_link);
+        if (job->state == JOB_WAITING && job->result == JOB_RUNNING)
+            advance_waiting(job);
+        if (job->state == JOB_ACTIVE)
+            advance_active(job);
+        if (has_wound_down(job))
+            job_end(job);
+        else
+            holds_note(job);
+    }
+}

@@ -1,0 +1,280 @@
+/* The scheduler's own data, all of it guarded by sched.lock.
+ *
+ * A job's plan has blocks. A worker takes a block with a claim; its claims on one job form a run.
+ * A claim is carried out by ops, each of which wraps the step that the worker sees. */
+#ifndef DGEMMD_STATE_H
+#define DGEMMD_STATE_H
+
+#include "daemon/sched/plan.h"
+#include "daemon/sched/share.h"
+
+#include <pthread.h>
+
+enum { WORKERS_MAX = 65 }; /* 64 devices and the pool */
+
+/* Steps of one kind, of which any number may be in flight. */
+struct tally {
+    size_t total, issued, finished;
+};
+
+/* A rectangle on its way between host and device. */
+struct transfer {
+    struct matrix host;
+    struct pieces pieces;
+    struct tally steps;
+};
+
+struct panel_key {
+    uint64_t owner;      /* a job's serial, or a hold's for as long as its contents stand */
+    enum step_kind load; /* A and B are packed differently */
+    struct matrix host;
+};
+
+struct panel {
+    struct panel_key key;
+    struct buffer *buffer;
+    struct transfer load;
+    unsigned users; /* with none, it is in its device's idle list and may be evicted */
+    bool single_use;
+    TAILQ_ENTRY(panel) link;
+};
+
+/* A block of a held output that lives on a device between jobs. */
+struct resident {
+    struct sched_hold *hold;
+    struct worker *worker;
+    size_t block;
+    struct buffer *buffer;
+    struct transfer store;
+    bool dirty;   /* newer than host memory */
+    bool claimed; /* a job is updating it */
+    bool storing, leaving;
+    TAILQ_ENTRY(resident) link, store_link;
+};
+
+struct memory {
+    size_t used;                     /* by all buffers */
+    size_t blocks;                   /* by claims and residents, which cannot just be dropped */
+    size_t idle;                     /* by panels that can */
+    size_t residents;                /* by residents */
+    void *panels;                    /* a search tree */
+    TAILQ_HEAD(, panel) idle_panels; /* least recently used first */
+    struct buffer *retired;
+};
+
+struct op {
+    struct step step; /* first, so that a step leads back to its op */
+    struct cost cost;
+    struct sched_job *job;     /* NULL for a write-back */
+    struct claim *claim;       /* NULL for a write-back or a check */
+    struct panel *panel;       /* that it loads */
+    struct resident *resident; /* that it writes back */
+    struct area piece;         /* on the pool: its part of the output, and how far that has come */
+    size_t stage;
+    TAILQ_ENTRY(op) link;
+};
+TAILQ_HEAD(op_list, op);
+
+struct operands {
+    struct panel *a, *b;
+};
+
+struct claim {
+    struct run *run;
+    size_t block;
+    struct area area;
+    struct cost left;
+    unsigned in_flight;
+    bool touched;   /* the only copy of the block's old contents may have changed */
+    bool abandoned; /* it gets no more steps, and ends when those in flight have */
+    TAILQ_ENTRY(claim) link;
+
+    /* On a device: */
+    struct buffer *sum, *solution;
+    struct resident *resident; /* that `sum` is borrowed from */
+    struct operands *operands; /* of each slab from slabs.finished up to `prepared` */
+    size_t prepared;
+    struct tally slabs;
+    struct transfer load, store;
+    bool load_last; /* add the old contents after the products, so those can start sooner */
+    bool scale_due, has_contents;
+
+    /* On the pool: */
+    struct pieces pieces;
+    struct tally piece_tally;
+    struct op_list paused; /* pieces between two of their steps */
+};
+
+struct run {
+    struct sched_job *job;
+    struct worker *worker;
+    TAILQ_HEAD(claim_list, claim) claims; /* oldest first; a run without any is freed */
+    size_t claim_count;
+    struct cost left;
+    LIST_ENTRY(run) job_link, worker_link;
+};
+
+struct worker {
+    struct sched *sched;
+    struct worker_spec spec;
+    size_t index; /* in sched.workers */
+    int device;   /* -1 for the pool */
+    enum device_mode mode;
+    char fault[FAULT_TEXT_MAX];
+    unsigned width;
+    struct meter meters[QUEUE_COUNT];
+    struct cost backlog[LANE_COUNT];
+    LIST_HEAD(, run) runs;
+    size_t run_count[LANE_COUNT];
+    struct op_list in_flight;
+    size_t in_flight_count;
+    double heard_at;    /* when it last finished a step, or took one while idle */
+    double side_credit; /* seconds for which the side lane may still go first */
+    bool side_starved;  /* the side lane waits for memory that the main lane must free */
+    struct memory memory;
+    TAILQ_HEAD(, resident) residents; /* least recently used first */
+    TAILQ_HEAD(, resident) storing;
+    uint64_t tiles;
+    struct cost work;
+    double busy_seconds;
+};
+
+enum block_state {
+    BLOCK_FREE,
+    BLOCK_RESIDENT, /* free, but only for the device that holds it */
+    BLOCK_CLAIMED,
+    BLOCK_DONE,
+};
+
+struct block {
+    enum block_state state;
+    bool stolen;
+};
+
+/* Who has which of a job's blocks. */
+struct board {
+    struct block *blocks;
+    size_t count, free, resident;
+    size_t free_elements;
+    size_t first_free, free_end; /* bounds on the free blocks' numbers */
+    size_t first_undone;
+    struct band {
+        size_t free, first_free_column;
+    } * bands;
+    size_t touched; /* columns */
+};
+
+/* One pass of verification over columns: those before `finished` are through. */
+struct pass {
+    size_t issued, finished;
+    unsigned in_flight;
+};
+
+struct verification {
+    struct check check;
+    struct pass weigh, before, after;
+};
+
+enum job_state { JOB_WAITING, JOB_ACTIVE, JOB_ENDED };
+
+struct sched_job {
+    struct sched_client *client;
+    uint64_t serial;
+    struct task task;
+    struct job_options options;
+    struct sched_job **after; /* each becomes NULL as it ends */
+    struct sched_hold *fetches;
+    enum fetch fetch;
+
+    enum job_state state;
+    enum job_result result; /* once it is not JOB_RUNNING, the job winds down */
+    enum lane lane;
+    size_t ready, done, touched; /* columns */
+    enum verdict verdict;
+    bool keep_mapped, stuck;
+
+    struct plan plan;
+    struct board board;
+    uint64_t a_owner, b_owner;
+    struct sched_hold *output; /* in which its blocks stay */
+    struct verification *verification;
+    bool small;                    /* not worth splitting */
+    struct worker *taker;          /* of a small job */
+    size_t last_band[WORKERS_MAX]; /* plus one; 0 for a worker that has had no block */
+    LIST_HEAD(, run) runs;
+
+    bool in_news;
+    TAILQ_ENTRY(sched_job) client_link, news_link;
+};
+
+struct sched_hold {
+    struct sched_client *client;
+    struct matrix matrix;
+    uint64_t serial, contents;
+    struct grid grid;
+    struct resident **residents; /* by block; NULL while there are none */
+    size_t resident_count, block_count;
+    struct sched_job *writer;  /* whose output it is now */
+    struct sched_job *release; /* allocated with the hold, so that releasing cannot fail */
+    bool lost, stuck;
+    bool read_earlier, written_earlier; /* while a pass goes over its client's jobs */
+    LIST_ENTRY(sched_hold) link;
+};
+
+struct user {
+    uint32_t id;
+    size_t client_count;
+    struct share share;
+    struct share_group clients;
+    LIST_ENTRY(user) link;
+};
+
+struct sched_client {
+    struct sched *sched;
+    struct user *user;
+    struct share share;
+    TAILQ_HEAD(, sched_job) jobs; /* that have not ended, oldest first */
+    LIST_HEAD(, sched_hold) holds;
+    struct client_report report;
+    bool stirred;
+    TAILQ_ENTRY(sched_client) stirred_link;
+};
+
+struct sched {
+    pthread_mutex_t lock;
+    struct sched_settings settings;
+    double now; /* read as the lock is taken */
+    uint64_t serial;
+    struct worker *workers[WORKERS_MAX], *pool;
+    size_t worker_count, device_count;
+    LIST_HEAD(, user) users;
+    struct share_group user_shares;
+    TAILQ_HEAD(, sched_client) stirred; /* whose jobs may be able to start or end */
+    TAILQ_HEAD(, sched_job) news;
+    double reviewed_at; /* when idle workers last looked at the work again */
+    double watched_at, booked_until;
+    size_t stuck;
+    struct trace_event trace[TRACE_EVENTS_MAX];
+    uint64_t traced;
+};
+
+void sched_lock(struct sched *sched);
+/* Starts and ends the jobs that now can, and unlocks. Jobs and runs are freed only here and in
+ * worker_done(), so everything else can walk their lists safely. */
+void sched_unlock(struct sched *sched);
+void sched_stir(struct sched_client *client);
+void sched_wake_all(struct sched *sched);
+
+static inline void worker_wake(const struct worker *worker) {
+    worker->spec.wake(worker->spec.context);
+}
+
+static inline bool tally_finished(struct tally tally) {
+    return tally.finished == tally.total;
+}
+
+static inline bool tally_issued(struct tally tally) {
+    return tally.issued == tally.total;
+}
+
+#endif

@@ -1,0 +1,57 @@
+#include "daemon/sched/trace.h"
+
+static const struct {
+    const char *track, *name;
+} labels[] = {
+    [STEP_LOAD_A] = {"upload", "A"},           [STEP_LOAD_B] = {"upload", "B"},
+    [STEP_LOAD_C] = {"upload", "C"},           [STEP_SCALE] = {"compute", "scale"},
+    [STEP_MULTIPLY] = {"compute", "multiply"}, [STEP_SOLVE] = {"compute", "solve"},
+    [STEP_STORE] = {"download", "C"},          [STEP_TASK] = {"cpu", "compute"},
+    [STEP_CHECK_WEIGH] = {"cpu", "verify"},    [STEP_CHECK_BEFORE] = {"cpu", "verify"},
+    [STEP_CHECK_AFTER] = {"cpu", "verify"},
+};
+
+static void record(struct sched *sched, struct trace_event event, struct interval interval) {
+    if (!(interval.end > interval.start))
+        return;
+    event.start = interval.start;
+    event.end = interval.end;
+    sched->trace[sched->traced++ % TRACE_EVENTS_MAX] = event;
+}
+
+/* The arithmetic that the job asked for: an op's cost also counts padding and idle units. */
+static double useful_flops(const struct op *op) {
+    const struct step *step = &op->step;
+    const double products = (double)step->cols * (double)step->depth;
+    if (step->kind == STEP_SOLVE)
+        return products * (double)(2 * step->rows - step->depth);
+    return step->kind == STEP_MULTIPLY ? 2 * products * (double)step->rows : op->cost.flops;
+}
+
+void trace_op(struct worker *worker, const struct op *op) {
+    const struct step *step = &op->step;
+    const struct sched_client *client = op->job ? op->job->client : op->resident->hold->client;
+    const struct cost work = {useful_flops(op), op->cost.up, op->cost.down};
+    worker->work = cost_add(worker->work, work);
+    if (work.flops > 0)
+        worker->busy_seconds += step->ran.end - step->ran.start;
+    struct trace_event event = {.track = labels[step->kind].track,
+                                .name = labels[step->kind].name,
+                                .device = worker->device,
+                                .thread = step->thread,
+                                .user = client->user->id,
+                                .job = op->job ? op->job->options.id : 0,
+                                .amount = work.flops + work.up + work.down};
+    record(worker->sched, event, step->ran);
+    event.track = "pack";
+    record(worker->sched, event, step->packed);
+}
+
+size_t sched_trace(struct sched *sched, struct trace_event events[TRACE_EVENTS_MAX]) {
+    sched_lock(sched);
+    const size_t count = size_min(sched->traced, TRACE_EVENTS_MAX);
+    for (size_t i = 0; i < count; i++)
+        events[i] = sched->trace[(sched->traced - count + i) % TRACE_EVENTS_MAX];
+    sched_unlock(sched);
+    return count;
+}

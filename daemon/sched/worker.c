@@ -1,0 +1,221 @@
+/* Workers joining, changing and failing. */
+#include "daemon/sched/claim.h"
+#include "daemon/sched/estimate.h"
+#include "daemon/sched/job.h"
+#include "daemon/sched/memory.h"
+#include "daemon/sched/resident.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+struct worker *worker_join(struct sched *sched, const struct worker_spec *spec) {
+    struct worker *worker = malloc(sizeof *worker);
+    if (!worker)
+        return NULL;
+    *worker = (struct worker){
+        .sched = sched,
+        .spec = *spec,
+        .width = spec->is_pool && spec->threads ? spec->threads : 1,
+        .meters = {[QUEUE_UPLOAD] = meter_start(spec->rates.up),
+                   [QUEUE_COMPUTE] = meter_start(spec->rates.flops),
+                   [QUEUE_DOWNLOAD] = meter_start(spec->rates.down)},
+        .side_credit = 1e-3,
+    };
+    TAILQ_INIT(&worker->in_flight);
+    TAILQ_INIT(&worker->memory.idle_panels);
+    TAILQ_INIT(&worker->residents);
+    TAILQ_INIT(&worker->storing);
+    sched_lock(sched);
+    worker->device = spec->is_pool ? -1 : (int)sched->device_count++;
+    if (spec->is_pool)
+        sched->pool = worker;
+    worker->index = sched->worker_count++;
+    sched->workers[worker->index] = worker;
+    sched_unlock(sched);
+    return worker;
+}
+
+double worker_clock(const struct worker *worker) {
+    return worker->sched->settings.clock();
+}
+
+void worker_set_width(struct worker *worker, unsigned threads) {
+    sched_lock(worker->sched);
+    const unsigned before = worker->width;
+    worker->width = (unsigned)size_max(size_min(threads, worker->spec.threads), 1);
+    if (worker->width != before)
+        sched_wake_all(worker->sched);
+    sched_unlock(worker->sched);
+}
+
+bool worker_retire(struct worker *worker, struct buffer *retired) {
+    sched_lock(worker->sched);
+    /* A device that wakes from a hang still has steps that point to its retired buffers. */
+    const bool orphans = worker->mode == DEVICE_FAILED && worker->in_flight_count;
+    struct buffer *buffer = orphans ? NULL : worker->memory.retired;
+    if (buffer) {
+        worker->memory.retired = buffer->next_retired;
+        *retired = *buffer;
+    }
+    sched_unlock(worker->sched);
+    const bool found = buffer != NULL;
+    free(buffer);
+    return found;
+}
+
+static void lose_claims(struct worker *device) {
+    for (struct run *run = LIST_FIRST(&device->runs), *next_run; run; run = next_run) {
+        next_run = LIST_NEXT(run, worker_link);
+        struct sched_job *job = run->job;
+        for (struct claim *claim = TAILQ_FIRST(&run->claims), *next; claim; claim = next) {
+            next = TAILQ_NEXT(claim, link);
+            /* A block that only this device had changed can start again from host memory. */
+            if (claim->resident && !claim->resident->dirty)
+                claim->touched = false;
+            if (claim->touched)
+                job_stop(job, JOB_DEVICE_FAILED);
+            claim->in_flight = 0;
+            claim_abandon(claim);
+        }
+    }
+}
+
+static void lose_residents(struct worker *device) {
+    for (struct resident *resident = TAILQ_FIRST(&device->residents), *next; resident;
+         resident = next) {
+        next = TAILQ_NEXT(resident, link);
+        struct sched_hold *hold = resident->hold;
+        hold->lost |= resident->dirty;
+        if (hold->lost && hold->writer)
+            job_stop(hold->writer, JOB_DEVICE_FAILED);
+        resident_destroy(resident);
+    }
+}
+
+/* Everything on the device is gone. */
+static void lose_device(struct worker *device, const char *reason) {
+    struct sched *sched = device->sched;
+    device->mode = DEVICE_FAILED;
+    (void)snprintf(device->fault, sizeof device->fault, "%s", reason);
+    lose_claims(device);
+    lose_residents(device);
+    panels_drop(device, EVERY_OWNER);
+    sched_wake_all(sched);
+    sched->settings.notify(sched->settings.context);
+}
+
+void worker_failed(struct worker *worker, const char *reason, size_t new_budget) {
+    sched_lock(worker->sched);
+    const enum device_mode mode = worker->mode;
+    if (mode != DEVICE_FAILED)
+        lose_device(worker, reason);
+    for (struct op *op = TAILQ_FIRST(&worker->in_flight), *next; op; op = next) {
+        next = TAILQ_NEXT(op, link);
+        free(op);
+    }
+    TAILQ_INIT(&worker->in_flight);
+    worker->in_flight_count = 0;
+    if (mode != DEVICE_FAILED && new_budget && new_budget < worker->spec.budget) {
+        worker->spec.budget = new_budget;
+        worker->mode = mode;
+        worker->fault[0] = '\0';
+    }
+    sched_unlock(worker->sched);
+}
+
+/* Its transfers may still happen, at any time until the process ends. */
+static void give_up_on(struct worker *device, double patience) {
+    const struct op *op = NULL;
+    TAILQ_FOREACH (op, &device->in_flight, link) {
+        bool *stuck = op->job ? &op->job->stuck : &op->resident->hold->stuck;
+        if (op->job)
+            op->job->keep_mapped = true;
+        if (op->step.kind == STEP_STORE && !*stuck) {
+            *stuck = true;
+            device->sched->stuck++;
+        }
+    }
+    char reason[FAULT_TEXT_MAX];
+    (void)snprintf(reason, sizeof reason, "hung: no step has finished in %g s", patience);
+    lose_device(device, reason);
+}
+
+bool sched_watch(struct sched *sched, double patience) {
+    bool busy = false;
+    sched_lock(sched);
+    for (size_t i = 0; i < sched->worker_count; i++) {
+        struct worker *device = sched->workers[i];
+        if (device->spec.is_pool || device->mode == DEVICE_FAILED || !device->in_flight_count)
+            continue;
+        /* A gap in the watch means that the whole process was stopped, the device's feeder too. */
+        if (sched->now - sched->watched_at > patience)
+            device->heard_at = sched->now;
+        if (sched->now - device->heard_at > patience)
+            give_up_on(device, patience);
+        else
+            busy = true;
+    }
+    sched->watched_at = sched->now;
+    sched_unlock(sched);
+    return busy;
+}
+
+static struct worker *device_at(const struct sched *sched, size_t device) {
+    for (size_t i = 0; i < sched->worker_count; i++)
+        if (!sched->workers[i]->spec.is_pool && (size_t)sched->workers[i]->device == device)
+            return sched->workers[i];
+    return NULL;
+}
+
+bool sched_set_mode(struct sched *sched, size_t device, enum device_mode mode) {
+    sched_lock(sched);
+    struct worker *worker = device_at(sched, device);
+    const bool possible = worker && worker->mode != DEVICE_FAILED && mode != DEVICE_FAILED;
+    if (possible) {
+        worker->mode = mode;
+        if (mode != DEVICE_ENABLED) {
+            residents_evict(worker, SIZE_MAX);
+            panels_drop(worker, EVERY_OWNER);
+        }
+        sched_wake_all(sched);
+    }
+    sched_unlock(sched);
+    return possible;
+}
+
+static struct worker_report report_of(const struct worker *worker) {
+    const struct rates rates = estimate_rates(worker);
+    struct worker_report report = {
+        .mode = worker->mode,
+        .tiles = worker->tiles,
+        .flops = worker->work.flops,
+        .bytes_up = worker->work.up,
+        .bytes_down = worker->work.down,
+        .flop_rate = rates.flops,
+        .up_rate = rates.up,
+        .down_rate = rates.down,
+        .busy_seconds = worker->busy_seconds / (double)size_max(worker->spec.threads, 1),
+        .memory_budget = worker->spec.budget,
+        .memory_used = worker->memory.used,
+        .memory_held = worker->memory.residents,
+        .jobs = {worker->run_count[0], worker->run_count[1]},
+        .steps = worker->in_flight_count,
+    };
+    (void)snprintf(report.fault, sizeof report.fault, "%s", worker->fault);
+    return report;
+}
+
+struct worker_report sched_device_report(struct sched *sched, size_t device) {
+    sched_lock(sched);
+    const struct worker *worker = device_at(sched, device);
+    const struct worker_report report = worker ? report_of(worker) : (struct worker_report){0};
+    sched_unlock(sched);
+    return report;
+}
+
+struct worker_report sched_cpu_report(struct sched *sched) {
+    sched_lock(sched);
+    const struct worker_report report = report_of(sched->pool);
+    sched_unlock(sched);
+    return report;
+}
