@@ -1,0 +1,12 @@
+fs = import('fs')
+kernel_text = configuration_data()
+foreach name : ['common', 'pack', 'solve', 'hopper', 'mma', 'portable']
+  text = fs.read(name + '.cl').replace('\\', '\\\\').replace('"', '\\"')
+  kernel_text.set(name, text.replace('\n', '\\n'))
+endforeach
+
+kernels_dep = declare_dependency(
+  link_with: static_library('kernels', 'table.c', 'variant.c',
+    configure_file(input: 'sources.c.in', output: 'sources.c', configuration: kernel_text),
+    include_directories: root_include),
+  include_directories: root_include)

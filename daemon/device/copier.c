@@ -1,0 +1,105 @@
+#include "daemon/device/copier.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* One thread copies about a tenth of what a link carries; the ranks own the rest of the cores. */
+enum { THREADS_MAX = 6, SHARE_ELEMENTS = 1 << 17 };
+
+struct copier {
+    pthread_mutex_t lock; /* guards `copies` and `stopping` */
+    pthread_cond_t work;
+    STAILQ_HEAD(, copy) copies;
+    bool stopping;
+    void (*wake)(void *context);
+    void *context;
+    pthread_t threads[THREADS_MAX];
+    size_t thread_count;
+};
+
+static void copy_elements(const struct copy *copy, struct range elements) {
+    const size_t rows = copy->from.rows;
+    for (size_t at = elements.first; at < range_end(elements);) {
+        const size_t row = at % rows, col = at / rows;
+        const size_t count = size_min(rows - row, range_end(elements) - at);
+        memcpy(copy->to.data + row + col * copy->to.ld, copy->from.data + row + col * copy->from.ld,
+               count * sizeof(double));
+        at += count;
+    }
+}
+
+static void *copier_work(void *argument) {
+    struct copier *copier = argument;
+    pthread_mutex_lock(&copier->lock);
+    while (!copier->stopping) {
+        struct copy *copy = STAILQ_FIRST(&copier->copies);
+        if (!copy) {
+            pthread_cond_wait(&copier->work, &copier->lock);
+            continue;
+        }
+        const size_t total = copy->from.rows * copy->from.cols;
+        const struct range share = {copy->taken, size_min(SHARE_ELEMENTS, total - copy->taken)};
+        copy->taken += share.count;
+        if (copy->taken == total)
+            STAILQ_REMOVE_HEAD(&copier->copies, link);
+        if (!STAILQ_EMPTY(&copier->copies))
+            pthread_cond_signal(&copier->work);
+        pthread_mutex_unlock(&copier->lock);
+        copy_elements(copy, share);
+        if (atomic_fetch_sub(&copy->left, share.count) == share.count)
+            copier->wake(copier->context);
+        pthread_mutex_lock(&copier->lock);
+    }
+    pthread_mutex_unlock(&copier->lock);
+    return NULL;
+}
+
+struct copier *copier_create(void (*wake)(void *context), void *context) {
+    struct copier *copier = malloc(sizeof *copier);
+    if (!copier)
+        return NULL;
+    *copier = (struct copier){.lock = PTHREAD_MUTEX_INITIALIZER,
+                              .work = PTHREAD_COND_INITIALIZER,
+                              .wake = wake,
+                              .context = context};
+    STAILQ_INIT(&copier->copies);
+    cpu_set_t cores;
+    const int allowed = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    const size_t wanted = size_min(size_parts((size_t)allowed, 2), THREADS_MAX);
+    while (copier->thread_count < wanted &&
+           pthread_create(&copier->threads[copier->thread_count], NULL, copier_work, copier) == 0)
+        copier->thread_count++;
+    if (copier->thread_count)
+        return copier;
+    free(copier);
+    return NULL;
+}
+
+void copier_destroy(struct copier *copier) {
+    if (!copier)
+        return;
+    pthread_mutex_lock(&copier->lock);
+    copier->stopping = true;
+    pthread_cond_broadcast(&copier->work);
+    pthread_mutex_unlock(&copier->lock);
+    for (size_t i = 0; i < copier->thread_count; i++)
+        pthread_join(copier->threads[i], NULL);
+    free(copier);
+}
+
+void copier_start(struct copier *copier, struct copy *copy, struct matrix to, struct matrix from) {
+    copy->to = to;
+    copy->from = from;
+    copy->taken = 0;
+    atomic_store(&copy->left, from.rows * from.cols);
+    pthread_mutex_lock(&copier->lock);
+    STAILQ_INSERT_TAIL(&copier->copies, copy, link);
+    pthread_cond_signal(&copier->work);
+    pthread_mutex_unlock(&copier->lock);
+}
+
+bool copy_is_done(const struct copy *copy) {
+    return atomic_load(&copy->left) == 0;
+}

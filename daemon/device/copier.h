@@ -1,0 +1,27 @@
+/* Threads that copy between a client's memory and staging while the feeder goes on feeding. */
+#ifndef DGEMMD_COPIER_H
+#define DGEMMD_COPIER_H
+
+#include "daemon/sched/matrix.h"
+
+#include <stdatomic.h>
+#include <sys/queue.h>
+
+struct copier;
+
+/* Belongs to the copier from copier_start() until copy_is_done(). */
+struct copy {
+    struct matrix to, from; /* plain column-major, of one shape */
+    size_t taken;           /* elements, under the copier's lock */
+    atomic_size_t left;
+    STAILQ_ENTRY(copy) link;
+};
+
+/* `wake` is called as each copy ends. NULL when out of memory or threads. */
+struct copier *copier_create(void (*wake)(void *context), void *context);
+void copier_destroy(struct copier *copier);
+
+void copier_start(struct copier *copier, struct copy *copy, struct matrix to, struct matrix from);
+bool copy_is_done(const struct copy *copy);
+
+#endif

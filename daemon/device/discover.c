@@ -1,0 +1,108 @@
+#include "daemon/device/discover.h"
+
+#include <CL/cl_ext.h>
+#include <stdio.h>
+
+enum { PLATFORMS_MAX = 16, NVIDIA_VENDOR_ID = 0x10de };
+
+/* From cl_nv_device_attribute_query; the Khronos headers lack them. */
+enum { NV_PCI_BUS = 0x4008, NV_PCI_SLOT = 0x4009, NV_PCI_DOMAIN = 0x400a };
+
+static bool ask(cl_device_id id, cl_device_info what, void *value, size_t size) {
+    return clGetDeviceInfo(id, what, size, value, NULL) == CL_SUCCESS;
+}
+
+static cl_uint ask_uint(cl_device_id id, cl_device_info what) {
+    cl_uint value = 0;
+    return ask(id, what, &value, sizeof value) ? value : 0;
+}
+
+static cl_ulong ask_ulong(cl_device_id id, cl_device_info what) {
+    cl_ulong value = 0;
+    return ask(id, what, &value, sizeof value) ? value : 0;
+}
+
+static void ask_text(cl_device_id id, cl_device_info what, char text[DEVICE_TEXT_MAX]) {
+    if (!ask(id, what, text, DEVICE_TEXT_MAX - 1))
+        (void)snprintf(text, DEVICE_TEXT_MAX, "unknown");
+}
+
+static void describe_place(struct card *card) {
+    cl_device_pci_bus_info_khr at = {0};
+    if (!ask(card->id, CL_DEVICE_PCI_BUS_INFO_KHR, &at, sizeof at)) {
+        if (!card->capability)
+            return;
+        const cl_uint slot = ask_uint(card->id, NV_PCI_SLOT);
+        at = (cl_device_pci_bus_info_khr){ask_uint(card->id, NV_PCI_DOMAIN),
+                                          ask_uint(card->id, NV_PCI_BUS), slot >> 3, slot & 7};
+    }
+    (void)snprintf(card->info.pci, sizeof card->info.pci, "%04x:%02x:%02x.%x",
+                   at.pci_domain & 0xffff, at.pci_bus & 0xff, at.pci_device & 0x1f,
+                   at.pci_function & 7);
+}
+
+static struct card describe(cl_device_id id, size_t index) {
+    struct card card = {
+        .id = id,
+        .info = {.index = (unsigned)index,
+                 .is_gpu = ask_ulong(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU,
+                 .memory = ask_ulong(id, CL_DEVICE_GLOBAL_MEM_SIZE)},
+        .compute_units = size_max(ask_uint(id, CL_DEVICE_MAX_COMPUTE_UNITS), 1),
+        .buffer_max = ask_ulong(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+    };
+    ask_text(id, CL_DEVICE_NAME, card.info.name);
+    ask_text(id, CL_DEVICE_VENDOR, card.info.vendor);
+    ask_text(id, CL_DRIVER_VERSION, card.info.driver);
+    if (ask_uint(id, CL_DEVICE_VENDOR_ID) == NVIDIA_VENDOR_ID)
+        card.capability = 10 * ask_uint(id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
+                          ask_uint(id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+    if (card.capability)
+        (void)snprintf(card.info.architecture, sizeof card.info.architecture, "sm_%u",
+                       card.capability);
+    describe_place(&card);
+    return card;
+}
+
+size_t cards_discover(struct card cards[DEVICES_MAX]) {
+    cl_platform_id platforms[PLATFORMS_MAX];
+    cl_uint platform_count = 0;
+    size_t count = 0;
+    if (clGetPlatformIDs(PLATFORMS_MAX, platforms, &platform_count) != CL_SUCCESS)
+        return 0;
+    for (size_t p = 0; p < size_min(platform_count, PLATFORMS_MAX); p++) {
+        cl_device_id ids[DEVICES_MAX];
+        cl_uint found = 0;
+        if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, DEVICES_MAX, ids, &found) !=
+            CL_SUCCESS)
+            continue;
+        for (size_t d = 0; d < size_min(found, DEVICES_MAX) && count < DEVICES_MAX; d++) {
+            if (ask_ulong(ids[d], CL_DEVICE_DOUBLE_FP_CONFIG)) {
+                cards[count] = describe(ids[d], count);
+                count++;
+            }
+        }
+    }
+    return count;
+}
+
+bool cards_choose(struct card cards[DEVICES_MAX], size_t *count,
+                  const struct device_settings *settings, char error[DEVICE_TEXT_MAX]) {
+    const bool listed = settings->choice == DEVICES_LISTED;
+    for (size_t i = *count; listed && i < DEVICES_MAX; i++) {
+        if (settings->listed >> i & 1) {
+            (void)snprintf(error, DEVICE_TEXT_MAX,
+                           "devices names %zu, but OpenCL offers %zu with FP64, counted from 0", i,
+                           *count);
+            return false;
+        }
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < *count; i++) {
+        const bool chosen = listed ? settings->listed >> i & 1
+                                   : settings->choice == DEVICES_ALL || cards[i].info.is_gpu;
+        if (chosen && !(settings->skipped >> i & 1))
+            cards[kept++] = cards[i];
+    }
+    *count = kept;
+    return true;
+}

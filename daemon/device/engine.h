@@ -1,0 +1,29 @@
+/* One device made ready for work: a kernel that has passed its trial, and a way to move data. */
+#ifndef DGEMMD_ENGINE_H
+#define DGEMMD_ENGINE_H
+
+#include "daemon/device/pipeline.h"
+#include "daemon/device/tuning.h"
+
+enum { REMARKS_MAX = 4 };
+
+struct engine {
+    struct card card;
+    cl_context context;
+    struct program program;
+    struct pipeline pipeline;
+    struct worker_spec spec;
+    /* What went wrong on the way, for the administrator. */
+    char remarks[REMARKS_MAX][2 * DEVICE_TEXT_MAX];
+    size_t remark_count;
+};
+
+/* The least that holds a few tiles of the card's usual kernel, and the pipeline's slots. */
+size_t engine_budget_min(const struct card *card);
+
+/* False if the card is of no use. Close the engine either way. */
+bool engine_open(struct engine *engine, const struct device_settings *settings,
+                 const json_t *tuning);
+void engine_close(struct engine *engine);
+
+#endif

@@ -1,0 +1,143 @@
+#include "daemon/device/feeder.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+
+/* Drivers' own waits spin, cannot be woken and watch one queue; their callbacks take 270 us. So the
+ * feeder polls, less often the longer nothing has happened. */
+static const double poll_seconds_min = 10e-6, poll_seconds_max = 1e-3, poll_backoff = 1.0 / 16;
+static const double poll_seconds_min_on_host = 50e-6; /* where polling takes the device's cores */
+
+static void feeder_wake(void *context) {
+    struct feeder *feeder = context;
+    pthread_mutex_lock(&feeder->lock);
+    feeder->has_news = true;
+    pthread_mutex_unlock(&feeder->lock);
+    pthread_cond_signal(&feeder->woken);
+}
+
+enum waking { WOKEN_BY_TIME, WOKEN_BY_NEWS, WOKEN_TO_STOP };
+
+static enum waking feeder_sleep(struct feeder *feeder, double seconds) {
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    const long nanoseconds = until.tv_nsec + (isinf(seconds) ? 0 : (long)(seconds * 1e9));
+    until = (struct timespec){until.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+    pthread_mutex_lock(&feeder->lock);
+    if (!feeder->has_news && !feeder->stopping) {
+        if (isinf(seconds))
+            pthread_cond_wait(&feeder->woken, &feeder->lock);
+        else if (seconds > 0)
+            pthread_cond_clockwait(&feeder->woken, &feeder->lock, CLOCK_MONOTONIC, &until);
+    }
+    enum waking waking = feeder->has_news ? WOKEN_BY_NEWS : WOKEN_BY_TIME;
+    if (feeder->stopping)
+        waking = WOKEN_TO_STOP;
+    feeder->has_news = false;
+    pthread_mutex_unlock(&feeder->lock);
+    return waking;
+}
+
+/* Another process may have taken the device's memory: then it goes on with half as much. */
+static void handle_error(struct feeder *feeder) {
+    struct pipeline *pipeline = &feeder->engine.pipeline;
+    struct stock *stock = &pipeline->stock;
+    const bool shrink = pipeline->status == CL_MEM_OBJECT_ALLOCATION_FAILURE &&
+                        stock->budget / 2 >= engine_budget_min(&feeder->engine.card);
+    char reason[FAULT_TEXT_MAX];
+    (void)snprintf(reason, sizeof reason, "%s gave OpenCL error %d", pipeline->failed,
+                   pipeline->status);
+    atomic_store(&feeder->failed, !shrink);
+    pipeline_abort(pipeline);
+    stock->budget = shrink ? stock->budget / 2 : 0;
+    worker_failed(pipeline->worker, reason, stock->budget);
+    stock_collect(stock, pipeline->worker);
+    stock_release_spares(stock);
+    pipeline->status = CL_SUCCESS;
+}
+
+static void feed(struct feeder *feeder) {
+    struct pipeline *pipeline = &feeder->engine.pipeline;
+    const double shortest =
+        feeder->engine.card.info.is_gpu ? poll_seconds_min : poll_seconds_min_on_host;
+    double moved_at = 0;
+    prctl(PR_SET_TIMERSLACK, 1000UL);
+    for (enum waking waking = WOKEN_BY_NEWS; waking != WOKEN_TO_STOP;) {
+        const bool moved = pipeline_advance(pipeline) || waking == WOKEN_BY_NEWS;
+        if (moved) {
+            pipeline_fill(pipeline);
+            moved_at = worker_clock(pipeline->worker);
+        }
+        if (pipeline->status != CL_SUCCESS)
+            handle_error(feeder);
+        double seconds = (worker_clock(pipeline->worker) - moved_at) * poll_backoff;
+        seconds = moved ? 0 : fmin(fmax(seconds, shortest), poll_seconds_max);
+        if (pipeline_is_idle(pipeline)) {
+            stock_collect(&pipeline->stock, pipeline->worker);
+            seconds = INFINITY;
+        }
+        waking = feeder_sleep(feeder, seconds);
+    }
+    stock_collect(&pipeline->stock, pipeline->worker);
+}
+
+static void *feeder_main(void *argument) {
+    struct feeder *feeder = argument;
+    struct engine *engine = &feeder->engine;
+    const struct device_settings *settings = feeder->settings;
+    pthread_setname_np(pthread_self(), "dgemmd-feeder");
+    if (settings->place_thread)
+        settings->place_thread(settings->context, engine->card.info.pci);
+    if (engine_open(engine, settings, feeder->tuning))
+        engine->pipeline.copier = copier_create(feeder_wake, feeder);
+    feeder->usable = engine->pipeline.copier != NULL;
+    sem_post(&feeder->opened);
+    while (sem_wait(&feeder->joined) != 0) {
+    }
+    if (engine->pipeline.worker)
+        feed(feeder);
+    copier_destroy(engine->pipeline.copier);
+    engine_close(engine);
+    return NULL;
+}
+
+struct feeder *feeder_start(const struct card *card, const struct device_settings *settings,
+                            const json_t *tuning) {
+    struct feeder *feeder = calloc(1, sizeof *feeder);
+    if (!feeder)
+        return NULL;
+    feeder->engine.card = *card;
+    feeder->settings = settings;
+    feeder->tuning = tuning;
+    sem_init(&feeder->opened, 0, 0);
+    sem_init(&feeder->joined, 0, 0);
+    pthread_mutex_init(&feeder->lock, NULL);
+    pthread_cond_init(&feeder->woken, NULL);
+    if (pthread_create(&feeder->thread, NULL, feeder_main, feeder) == 0)
+        return feeder;
+    free(feeder);
+    return NULL;
+}
+
+bool feeder_join(struct feeder *feeder, struct sched *sched) {
+    struct engine *engine = &feeder->engine;
+    while (sem_wait(&feeder->opened) != 0) {
+    }
+    engine->spec.wake = feeder_wake;
+    engine->spec.context = feeder;
+    struct worker *worker = feeder->usable ? worker_join(sched, &engine->spec) : NULL;
+    engine->pipeline.worker = worker;
+    sem_post(&feeder->joined);
+    return worker != NULL;
+}
+
+void feeder_stop(struct feeder *feeder) {
+    pthread_mutex_lock(&feeder->lock);
+    feeder->stopping = true;
+    pthread_mutex_unlock(&feeder->lock);
+    pthread_cond_signal(&feeder->woken);
+    pthread_join(feeder->thread, NULL);
+    free(feeder);
+}

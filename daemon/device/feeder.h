@@ -1,0 +1,35 @@
+/* The thread that opens one device and then keeps its queues fed. */
+#ifndef DGEMMD_FEEDER_H
+#define DGEMMD_FEEDER_H
+
+#include "daemon/device/engine.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+
+struct feeder {
+    /* The thread's, but for the card and the context, which anyone may read once it is open. */
+    struct engine engine;
+    const struct device_settings *settings; /* these two only until it is open */
+    const json_t *tuning;
+    pthread_t thread;
+    sem_t opened, joined;
+    bool usable;
+    atomic_bool failed;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t woken;
+    bool has_news, stopping;
+};
+
+/* Starts opening the card. NULL when out of memory or threads. */
+struct feeder *feeder_start(const struct card *card, const struct device_settings *settings,
+                            const json_t *tuning);
+
+/* Waits until the card is open, and if it is usable, sets it to work for `sched`. */
+bool feeder_join(struct feeder *feeder, struct sched *sched);
+
+/* Call after feeder_join(), whatever that returned. */
+void feeder_stop(struct feeder *feeder);
+
+#endif

@@ -1,0 +1,297 @@
+#include "daemon/device/pipeline.h"
+
+#include <time.h>
+
+/* Two steps keep a queue from running dry while the feeder looks away; more would only delay urgent
+ * work. Short steps may queue until they add up to this. */
+enum { QUEUE_DEPTH = 2 };
+static const double queued_seconds_min = 1e-3;
+
+cl_int pipeline_open(struct pipeline *pipeline, cl_context context, cl_device_id device,
+                     size_t slot_bytes) {
+    cl_int status = CL_SUCCESS;
+    pipeline->context = pipeline->stock.context = context;
+    pipeline->slot_bytes = slot_bytes;
+    pipeline->pack_queue =
+        clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &status);
+    for (size_t q = 0; q < QUEUE_COUNT; q++) {
+        TAILQ_INIT(&pipeline->flying[q]);
+        if (status == CL_SUCCESS)
+            pipeline->queues[q] =
+                clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &status);
+    }
+    for (size_t s = 0; s < SLOTS && status == CL_SUCCESS; s++) {
+        cl_mem raw = clCreateBuffer(context, CL_MEM_READ_WRITE, slot_bytes, NULL, &status);
+        pipeline->slots[s].raw = raw;
+        /* Drivers allocate at first use, which should not be during a job. */
+        if (status == CL_SUCCESS)
+            status = clEnqueueWriteBuffer(pipeline->pack_queue, raw, CL_TRUE, 0, sizeof(double),
+                                          &(double){0}, 0, NULL, NULL);
+    }
+    return status;
+}
+
+void pipeline_close(struct pipeline *pipeline) {
+    stock_release_spares(&pipeline->stock);
+    for (size_t s = 0; s < SLOTS; s++) {
+        staging_destroy(&pipeline->slots[s].staging, pipeline->pack_queue);
+        if (pipeline->slots[s].raw)
+            clReleaseMemObject(pipeline->slots[s].raw);
+    }
+    for (size_t q = 0; q < QUEUE_COUNT; q++)
+        if (pipeline->queues[q])
+            clReleaseCommandQueue(pipeline->queues[q]);
+    if (pipeline->pack_queue)
+        clReleaseCommandQueue(pipeline->pack_queue);
+}
+
+static bool succeeds(struct pipeline *pipeline, cl_int status, const char *what) {
+    if (status != CL_SUCCESS && pipeline->status == CL_SUCCESS) {
+        pipeline->status = status;
+        pipeline->failed = what;
+    }
+    return pipeline->status == CL_SUCCESS;
+}
+
+/* The flight's rectangle as the driver sees it: in the client's memory, or in staging. */
+static struct matrix driver_side(const struct flight *flight) {
+    struct matrix stored = matrix_stored(flight->step->host);
+    if (flight->staged) {
+        stored.data = flight->slot->staging.data;
+        stored.ld = stored.rows;
+    }
+    return stored;
+}
+
+static void start_copy(struct pipeline *pipeline, enum queue queue, struct flight *flight) {
+    const struct matrix client = matrix_stored(flight->step->host), staging = driver_side(flight);
+    const bool up = queue == QUEUE_UPLOAD;
+    copier_start(pipeline->copier, &flight->copy, up ? staging : client, up ? client : staging);
+}
+
+static void start_transfer(struct pipeline *pipeline, enum queue queue, struct flight *flight) {
+    const struct step *step = flight->step;
+    const struct matrix host = driver_side(flight);
+    const struct placing placing =
+        flight->packed ? (struct placing){flight->slot->raw, 0, 0, host.rows}
+                       : (struct placing){step->c->memory, step->row, step->col, step->c->ld};
+    cl_command_queue commands = pipeline->queues[queue];
+    if (succeeds(pipeline, link_enqueue(commands, queue, host, placing, &flight->events.first),
+                 "enqueueing a transfer"))
+        succeeds(pipeline, clFlush(commands), "starting a transfer");
+}
+
+static void start_kernel(struct pipeline *pipeline, enum queue queue, struct flight *flight) {
+    cl_command_queue commands = flight->packed ? pipeline->pack_queue : pipeline->queues[queue];
+    cl_mem raw = flight->packed ? flight->slot->raw : NULL;
+    if (succeeds(pipeline,
+                 program_launch(pipeline->program, commands, flight->step, raw, &flight->events),
+                 "enqueueing a kernel"))
+        succeeds(pipeline, clFlush(commands), "starting a kernel");
+}
+
+static void start_stage(struct pipeline *pipeline, enum queue queue, struct flight *flight) {
+    flight->started = worker_clock(pipeline->worker);
+    if (flight->stages[flight->at] == STAGE_COPY)
+        start_copy(pipeline, queue, flight);
+    else if (flight->stages[flight->at] == STAGE_TRANSFER)
+        start_transfer(pipeline, queue, flight);
+    else
+        start_kernel(pipeline, queue, flight);
+}
+
+static struct slot *free_slot(struct pipeline *pipeline, enum queue queue) {
+    const bool up = queue == QUEUE_UPLOAD;
+    for (size_t s = up ? 0 : UPLOAD_SLOTS; s < (up ? UPLOAD_SLOTS : SLOTS); s++)
+        if (!pipeline->slots[s].taken)
+            return &pipeline->slots[s];
+    return NULL;
+}
+
+/* Whether a transfer can go straight to or from its place in a block. */
+static bool is_plain(const struct step *step) {
+    const struct matrix *host = &step->host;
+    const bool unchanged =
+        step->kind == STEP_STORE || (step->kind == STEP_LOAD_C && step->factor == 1 && !step->add);
+    return unchanged && !host->transposed && !host->rows_reversed && !host->cols_reversed;
+}
+
+static void route_transfer(struct pipeline *pipeline, enum queue queue, struct flight *flight) {
+    const struct matrix *host = &flight->step->host;
+    const bool reached =
+        pipeline->reach == REACH_ALL || (pipeline->reach == REACH_PINNED && host->pinned);
+    flight->staged = !reached || !link_takes(matrix_stored(*host));
+    flight->packed = !is_plain(flight->step);
+    if (flight->staged || flight->packed) {
+        flight->slot = free_slot(pipeline, queue);
+        flight->slot->taken = true;
+    }
+    if (flight->staged && !flight->slot->staging.memory)
+        succeeds(pipeline,
+                 staging_create(&flight->slot->staging, pipeline->context, pipeline->pack_queue,
+                                pipeline->slot_bytes),
+                 "allocating staging memory");
+    const bool needed[] = {
+        [STAGE_COPY] = flight->staged, [STAGE_TRANSFER] = true, [STAGE_KERNEL] = flight->packed};
+    size_t count = 0;
+    for (unsigned s = 0; s < STAGE_END; s++) {
+        const enum stage stage = queue == QUEUE_UPLOAD ? s : STAGE_KERNEL - s;
+        if (needed[stage])
+            flight->stages[count++] = stage;
+    }
+    flight->stages[count] = STAGE_END;
+}
+
+static void take_off(struct pipeline *pipeline, enum queue queue, struct flight *flight,
+                     struct step *step) {
+    *flight = (struct flight){.step = step, .stages = {STAGE_KERNEL, STAGE_END}};
+    TAILQ_INSERT_TAIL(&pipeline->flying[queue], flight, link);
+    struct buffer *const buffers[] = {step->a, step->b, step->c};
+    for (size_t i = 0; i < 3 && pipeline->status == CL_SUCCESS; i++)
+        succeeds(pipeline, stock_bind(&pipeline->stock, pipeline->worker, buffers[i]),
+                 "allocating device memory");
+    if (queue != QUEUE_COMPUTE)
+        route_transfer(pipeline, queue, flight);
+    if (pipeline->status == CL_SUCCESS)
+        start_stage(pipeline, queue, flight);
+}
+
+static bool is_shallow(struct pipeline *pipeline, enum queue queue) {
+    size_t count = 0;
+    double share = 0; /* of what short steps may add up to */
+    const struct flight *flight = NULL;
+    TAILQ_FOREACH (flight, &pipeline->flying[queue], link) {
+        const struct step *step = flight->step;
+        if (queue == QUEUE_COMPUTE) {
+            share += 2 * (double)step->rows * (double)step->cols * (double)step->depth /
+                     (pipeline->flop_rate * queued_seconds_min);
+            count++;
+        } else if (flight->stages[flight->at] != STAGE_KERNEL) {
+            share += (double)matrix_bytes(step->host) / (double)pipeline->slot_bytes;
+            count++;
+        }
+    }
+    return (count < QUEUE_DEPTH || share < 1) &&
+           (queue == QUEUE_COMPUTE || free_slot(pipeline, queue));
+}
+
+void pipeline_fill(struct pipeline *pipeline) {
+    for (enum queue queue = QUEUE_UPLOAD; queue < QUEUE_COUNT; queue++) {
+        for (size_t f = 0; f < FLIGHTS_MAX && pipeline->status == CL_SUCCESS; f++) {
+            struct flight *flight = &pipeline->flights[queue][f];
+            if (flight->step)
+                continue;
+            struct step *step =
+                is_shallow(pipeline, queue) ? worker_next(pipeline->worker, queue) : NULL;
+            if (!step)
+                break;
+            take_off(pipeline, queue, flight, step);
+        }
+    }
+}
+
+static bool event_has_succeeded(struct pipeline *pipeline, cl_event event) {
+    cl_int state = CL_QUEUED;
+    const cl_int status =
+        clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    return succeeds(pipeline, status, "asking for a command's state") &&
+           succeeds(pipeline, state < 0 ? state : CL_SUCCESS, "a command") && state == CL_COMPLETE;
+}
+
+static bool stage_is_over(struct pipeline *pipeline, const struct flight *flight) {
+    if (flight->stages[flight->at] == STAGE_COPY)
+        return copy_is_done(&flight->copy);
+    return event_has_succeeded(pipeline, flight->events.first) &&
+           (!flight->events.last || event_has_succeeded(pipeline, flight->events.last));
+}
+
+static bool stamp(cl_event event, cl_profiling_info which, cl_ulong *nanoseconds) {
+    return clGetEventProfilingInfo(event, which, sizeof *nanoseconds, nanoseconds, NULL) ==
+           CL_SUCCESS;
+}
+
+/* The device's clock is tied to the host's by the moment of enqueueing. */
+static struct interval stage_interval(const struct pipeline *pipeline,
+                                      const struct flight *flight) {
+    const struct events *events = &flight->events;
+    cl_ulong queued = 0, start = 0, end = 0;
+    if (!events->first || !stamp(events->first, CL_PROFILING_COMMAND_QUEUED, &queued) ||
+        !stamp(events->first, CL_PROFILING_COMMAND_START, &start) ||
+        !stamp(events->last ? events->last : events->first, CL_PROFILING_COMMAND_END, &end) ||
+        end <= start)
+        return (struct interval){flight->started, worker_clock(pipeline->worker)};
+    const double began = flight->started + 1e-9 * (double)(int64_t)(start - queued);
+    return (struct interval){began, began + 1e-9 * (double)(end - start)};
+}
+
+static void end_stage(const struct pipeline *pipeline, struct flight *flight) {
+    struct step *step = flight->step;
+    const struct interval took = stage_interval(pipeline, flight);
+    /* Of a copy and its transfer, the slower one sets the pace. */
+    if (flight->packed && flight->stages[flight->at] == STAGE_KERNEL)
+        step->packed = took;
+    else if (took.end - took.start > step->ran.end - step->ran.start)
+        step->ran = took;
+    events_release(&flight->events);
+    flight->at++;
+}
+
+static void forget(struct pipeline *pipeline, enum queue queue, struct flight *flight) {
+    TAILQ_REMOVE(&pipeline->flying[queue], flight, link);
+    if (flight->slot)
+        flight->slot->taken = false;
+    flight->step = NULL;
+}
+
+static bool advance_queue(struct pipeline *pipeline, enum queue queue) {
+    bool moved = false;
+    for (struct flight *flight = TAILQ_FIRST(&pipeline->flying[queue]), *next;
+         flight && pipeline->status == CL_SUCCESS; flight = next) {
+        next = TAILQ_NEXT(flight, link);
+        if (!stage_is_over(pipeline, flight)) {
+            if (queue == QUEUE_COMPUTE) /* products are reported in order */
+                break;
+            continue;
+        }
+        moved = true;
+        end_stage(pipeline, flight);
+        if (flight->stages[flight->at] != STAGE_END) {
+            start_stage(pipeline, queue, flight);
+            continue;
+        }
+        struct step *step = flight->step;
+        forget(pipeline, queue, flight);
+        worker_done(pipeline->worker, step);
+    }
+    return moved;
+}
+
+bool pipeline_advance(struct pipeline *pipeline) {
+    bool moved = false;
+    for (enum queue queue = QUEUE_UPLOAD; queue < QUEUE_COUNT; queue++)
+        moved |= advance_queue(pipeline, queue);
+    return moved;
+}
+
+bool pipeline_is_idle(const struct pipeline *pipeline) {
+    return TAILQ_EMPTY(&pipeline->flying[QUEUE_UPLOAD]) &&
+           TAILQ_EMPTY(&pipeline->flying[QUEUE_COMPUTE]) &&
+           TAILQ_EMPTY(&pipeline->flying[QUEUE_DOWNLOAD]);
+}
+
+void pipeline_abort(struct pipeline *pipeline) {
+    /* Should these never return, the scheduler takes the device for hung. */
+    clFinish(pipeline->pack_queue);
+    for (enum queue queue = QUEUE_UPLOAD; queue < QUEUE_COUNT; queue++) {
+        clFinish(pipeline->queues[queue]);
+        while (!TAILQ_EMPTY(&pipeline->flying[queue])) {
+            struct flight *flight = TAILQ_FIRST(&pipeline->flying[queue]);
+            if (flight->events.first) /* in case clFinish() itself failed */
+                clWaitForEvents(1, &flight->events.first);
+            while (!copy_is_done(&flight->copy))
+                nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+            events_release(&flight->events);
+            forget(pipeline, queue, flight);
+        }
+    }
+}

@@ -1,0 +1,77 @@
+/* Steps on their way through a device. Belongs to the feeder.
+ *
+ *   a load:    [copy to staging]  upload   [kernel]
+ *   a product:                    kernels
+ *   a store:   [kernel]           download [copy from staging]
+ *
+ * No command waits on another queue's event. A stage is enqueued only once the one before has been
+ * seen to succeed, so a failure can never reach a client's memory as a result. */
+#ifndef DGEMMD_PIPELINE_H
+#define DGEMMD_PIPELINE_H
+
+#include "daemon/device/copier.h"
+#include "daemon/device/link.h"
+#include "daemon/device/program.h"
+#include "daemon/device/stock.h"
+
+enum { UPLOAD_SLOTS = 6, DOWNLOAD_SLOTS = 3, SLOTS = UPLOAD_SLOTS + DOWNLOAD_SLOTS };
+enum { FLIGHTS_MAX = 16 }; /* in each queue */
+
+/* Where a piece rests between its transfer and its kernel. */
+struct slot {
+    cl_mem raw;
+    struct staging staging; /* allocated at first need */
+    bool taken;
+};
+
+enum stage { STAGE_COPY, STAGE_TRANSFER, STAGE_KERNEL, STAGE_END };
+
+struct flight {
+    struct step *step;
+    enum stage stages[STAGE_END + 1]; /* up to STAGE_END */
+    size_t at;
+    bool staged, packed;
+    struct slot *slot;
+    struct events events;
+    struct copy copy;
+    double started; /* when the present stage did */
+    TAILQ_ENTRY(flight) link;
+};
+
+enum reach { REACH_NOTHING, REACH_PINNED, REACH_ALL }; /* without staging */
+
+struct pipeline {
+    cl_context context;
+    const struct program *program;
+    struct worker *worker;
+    struct copier *copier;
+    enum reach reach;
+    size_t slot_bytes;
+    double flop_rate;
+    cl_command_queue queues[QUEUE_COUNT];
+    cl_command_queue pack_queue; /* so that packing does not wait behind queued products */
+    struct slot slots[SLOTS];
+    struct stock stock;
+    struct flight flights[QUEUE_COUNT][FLIGHTS_MAX];
+    TAILQ_HEAD(, flight) flying[QUEUE_COUNT];
+    cl_int status;      /* the first error; after it nothing more is enqueued */
+    const char *failed; /* what gave it */
+};
+
+/* Creates the queues and slots. Close the pipeline whatever this returns. */
+cl_int pipeline_open(struct pipeline *pipeline, cl_context context, cl_device_id device,
+                     size_t slot_bytes);
+void pipeline_close(struct pipeline *pipeline);
+
+/* Moves steps on to their next stage and reports those that are done. Returns whether any moved. */
+bool pipeline_advance(struct pipeline *pipeline);
+
+/* Takes new steps while the queues are shallow. */
+void pipeline_fill(struct pipeline *pipeline);
+
+bool pipeline_is_idle(const struct pipeline *pipeline);
+
+/* After an error: waits until nothing runs any more, and forgets the steps in flight. */
+void pipeline_abort(struct pipeline *pipeline);
+
+#endif

@@ -1,0 +1,22 @@
+/* The start of every program. One multiply kernel follows, which also defines a_index() and
+ * b_index(), the order of its packed panels; then pack.cl and solve.cl, which use that order.
+ *
+ * Panels are padded with zeros to whole tiles of TILE_ROWS x TILE_COLS and to a whole depth, and
+ * blocks to whole tiles, so no multiply kernel has edges. Buffers have fewer than 2^32 elements. */
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#define UNROLL _Pragma("unroll")
+
+/* c[c_row..., :] = alpha a[a_row..., k0:k1] b[k0:k1, :], plus what is there if `add`.
+ * a_depth and b_depth are the padded depths of the panels; c is column-major. */
+#define MULTIPLY_PARAMETERS                                                                        \
+    __global const double *restrict a, __global const double *restrict b,                          \
+        __global double *restrict c, uint a_row, uint c_row, uint ldc, uint tiles_down,            \
+        uint tiles_across, uint a_depth, uint b_depth, uint k0, uint k1, double alpha, uint add
+
+/* Tiles are numbered along strips STRIP wide, so that those in flight share most panels. */
+static inline uint2 tile_place(uint tile, uint tiles_down, uint tiles_across) {
+    const uint first = tile / (STRIP * tiles_down) * STRIP;
+    const uint width = min(tiles_across - first, (uint)STRIP);
+    const uint within = tile - first * tiles_down;
+    return (uint2)(within / width, first + within % width);
+}

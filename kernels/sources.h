@@ -1,0 +1,8 @@
+/* The text of the .cl files, embedded at build time. */
+#ifndef DGEMMD_SOURCES_H
+#define DGEMMD_SOURCES_H
+
+extern const char source_common[], source_pack[], source_solve[];
+extern const char source_hopper[], source_mma[], source_portable[];
+
+#endif

@@ -1,0 +1,55 @@
+/* The multiply kernels, their parameters, and the geometry that follows from those. */
+#ifndef DGEMMD_VARIANT_H
+#define DGEMMD_VARIANT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Best first. */
+enum variant { VARIANT_HOPPER, VARIANT_MMA, VARIANT_PORTABLE, VARIANT_COUNT };
+
+/* Each is a build option, in upper case. The first comment of a kernel says what it means there. */
+enum parameter {
+    GROUP_ROWS,
+    GROUP_COLS,
+    ITEM_ROWS,
+    ITEM_COLS,
+    VECTOR,
+    DEPTH,
+    STAGES,
+    STRIP,
+    PARAMETER_COUNT,
+};
+
+struct recipe {
+    enum variant variant;
+    unsigned values[PARAMETER_COUNT];
+};
+
+struct geometry {
+    size_t tile_rows, tile_cols, depth; /* what blocks and panels are padded to; powers of two */
+    size_t group_items;
+    bool persistent; /* one work-group per compute unit, instead of one per tile */
+    size_t solve_rows;
+};
+
+enum { PIECE_WIDTH = 16, PIECE_HEIGHT = 8, PIECE_REPEAT = 4, SOLVE_COLS = 16 };
+enum { RECIPE_TEXT_MAX = 160, BUILD_OPTIONS_MAX = 512 };
+
+const char *variant_name(enum variant variant);
+/* VARIANT_COUNT for an unknown name. */
+enum variant variant_named(const char *name);
+const char *variant_source(enum variant variant);
+/* `capability` is NVIDIA's compute capability times ten, and 0 for other devices. */
+bool variant_suits(enum variant variant, unsigned capability);
+
+const char *parameter_name(enum parameter parameter);
+
+/* Whether the kernel's code is right for these values. It may still be too large for a device. */
+bool recipe_is_valid(const struct recipe *recipe);
+struct geometry recipe_geometry(const struct recipe *recipe);
+/* As "GROUP_ROWS=2 GROUP_COLS=4 ...". */
+void recipe_describe(const struct recipe *recipe, char text[RECIPE_TEXT_MAX]);
+void recipe_build_options(const struct recipe *recipe, char options[BUILD_OPTIONS_MAX]);
+
+#endif
