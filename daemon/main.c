@@ -2,6 +2,7 @@
 #include "daemon/cpu/cpu.h"
 #include "daemon/log/log.h"
 #include "daemon/service.h"
+#include "daemon/tune/tune.h"
 
 #include <stdlib.h>
 
@@ -37,5 +38,7 @@ int main(int argc, char **argv) {
         log_error("%s", error);
         return EXIT_USAGE;
     }
+    if (arguments.action == ACTION_TUNE)
+        return tune_run(&config, arguments.seconds);
     return arguments.action == ACTION_CHECK ? check(&config) : service_run(&arguments, &config);
 }

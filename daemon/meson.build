@@ -31,6 +31,7 @@ faults_source = files('faults.c')
 if is_variable('sched_dep') and is_variable('cpu_dep') and is_variable('device_dep')
   dgemmd_exe = executable('dgemmd',
     'endpoint.c', 'main.c', 'service.c', faults_source,
+    'tune/runner.c', 'tune/search.c', 'tune/tune.c',
     systemd_dep.found() ? 'supervisor_systemd.c' : 'supervisor_none.c',
     dependencies: [server_dep, systemd_dep],
     install: true)

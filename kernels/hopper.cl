@@ -29,77 +29,84 @@ static inline uint b_index(uint k, uint j, uint depth) {
 #define LOCAL_ADDRESS(pointer) ((uint)(size_t)(pointer))
 
 static inline void gate_init(uint gate, uint arrivals) {
-    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(gate), "r"(arrivals) : "memory");
+    __asm__ volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(gate), "r"(arrivals)
+                     : "memory");
 }
 
 static inline uint gate_is_open(uint gate, uint parity) {
     uint open;
-    asm volatile("{.reg .pred p; mbarrier.test_wait.parity.shared::cta.b64 p, [%1], %2;"
-                 "selp.u32 %0, 1, 0, p;}"
-                 : "=r"(open)
-                 : "r"(gate), "r"(parity)
-                 : "memory");
+    __asm__ volatile("{.reg .pred p; mbarrier.test_wait.parity.shared::cta.b64 p, [%1], %2;"
+                     "selp.u32 %0, 1, 0, p;}"
+                     : "=r"(open)
+                     : "r"(gate), "r"(parity)
+                     : "memory");
     return open;
 }
 
 static inline void gate_wait(uint gate, uint parity) {
-    asm volatile("{.reg .pred p; retry: mbarrier.try_wait.parity.shared::cta.b64 p, [%0], %1;"
-                 "@!p bra retry;}" ::"r"(gate),
-                 "r"(parity)
-                 : "memory");
+    __asm__ volatile("{.reg .pred p; retry: mbarrier.try_wait.parity.shared::cta.b64 p, [%0], %1;"
+                     "@!p bra retry;}" ::"r"(gate),
+                     "r"(parity)
+                     : "memory");
 }
 
 /* Once for the warp, when all its lanes are here. */
 static inline void gate_arrive(uint gate, uint lane) {
-    asm volatile("bar.warp.sync -1;" ::: "memory");
-    asm volatile("{.reg .pred p; setp.eq.u32 p, %1, 0;"
-                 "@p mbarrier.arrive.shared::cta.b64 _, [%0];}" ::"r"(gate),
-                 "r"(lane)
-                 : "memory");
+    __asm__ volatile("bar.warp.sync -1;" ::: "memory");
+    __asm__ volatile("{.reg .pred p; setp.eq.u32 p, %1, 0;"
+                     "@p mbarrier.arrive.shared::cta.b64 _, [%0];}" ::"r"(gate),
+                     "r"(lane)
+                     : "memory");
 }
 
 static inline void bulk_copy(uint to, __global const double *from, uint pairs, uint gate) {
-    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
-                 " [%0], [%1], %2, [%3];" ::"r"(to),
-                 "l"(from), "r"(pairs * 16), "r"(gate)
-                 : "memory");
+    __asm__ volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+                     " [%0], [%1], %2, [%3];" ::"r"(to),
+                     "l"(from), "r"(pairs * 16), "r"(gate)
+                     : "memory");
 }
 
 /* Called by a whole warp. An elected lane, unlike lane 0, spares the copies a loop over lanes. */
 static inline void slot_fill(uint slot, uint gate, __global const double *a,
                              __global const double *b, uint2 source) {
     uint elected;
-    asm volatile("{.reg .pred p; elect.sync _|p, -1; selp.u32 %0, 1, 0, p;}" : "=r"(elected));
+    __asm__ volatile("{.reg .pred p; elect.sync _|p, -1; selp.u32 %0, 1, 0, p;}" : "=r"(elected));
     if (!elected)
         return;
-    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(gate),
-                 "r"(SLOT_PAIRS * 16)
-                 : "memory");
+    __asm__ volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(gate),
+                     "r"(SLOT_PAIRS * 16)
+                     : "memory");
     bulk_copy(slot, a + (size_t)source.x * (A_PAIRS * 2), A_PAIRS, gate);
     bulk_copy(slot + A_PAIRS * 16, b + (size_t)source.y * (B_PAIRS * 2), B_PAIRS, gate);
 }
 
 #define MMA(sum, left, right)                                                                      \
-    asm volatile("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {%0,%1,%2,%3},"                \
-                 "{%4,%5,%6,%7,%8,%9,%10,%11}, {%12,%13,%14,%15}, {%0,%1,%2,%3};"                  \
-                 : "+d"(sum[0]), "+d"(sum[1]), "+d"(sum[2]), "+d"(sum[3])                          \
-                 : "d"(left[0].x), "d"(left[0].y), "d"(left[1].x), "d"(left[1].y), "d"(left[2].x), \
-                   "d"(left[2].y), "d"(left[3].x), "d"(left[3].y), "d"(right[0].x),                \
-                   "d"(right[0].y), "d"(right[1].x), "d"(right[1].y))
+    __asm__ volatile("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {%0,%1,%2,%3},"            \
+                     "{%4,%5,%6,%7,%8,%9,%10,%11}, {%12,%13,%14,%15}, {%0,%1,%2,%3};"              \
+                     : "+d"(sum[0]), "+d"(sum[1]), "+d"(sum[2]), "+d"(sum[3])                      \
+                     : "d"(left[0].x), "d"(left[0].y), "d"(left[1].x), "d"(left[1].y),             \
+                       "d"(left[2].x), "d"(left[2].y), "d"(left[3].x), "d"(left[3].y),             \
+                       "d"(right[0].x), "d"(right[0].y), "d"(right[1].x), "d"(right[1].y))
 
 /* Fragment i of A, or j of B, at the given sixteen of a slot's depth. */
 #define LOAD_LEFT(to, slot, sixteen, i)                                                            \
-    UNROLL for (int h = 0; h < 4; h++) to[h] =                                                     \
-        own_a[(slot)*SLOT_PAIRS + ((sixteen)*2 + h / 2) * TILE_ROWS * 4 + (i)*64 + h % 2 * 32]
+    UNROLL                                                                                         \
+    for (int h = 0; h < 4; h++)                                                                    \
+    to[h] = own_a[(slot)*SLOT_PAIRS + ((sixteen)*2 + h / 2) * TILE_ROWS * 4 + (i)*64 + h % 2 * 32]
 #define LOAD_RIGHT(to, slot, sixteen, j)                                                           \
-    UNROLL for (int h = 0; h < 2; h++) to[h] =                                                     \
-        own_b[(slot)*SLOT_PAIRS + ((sixteen)*2 + h) * TILE_COLS * 4 + (j)*32]
+    UNROLL                                                                                         \
+    for (int h = 0; h < 2; h++)                                                                    \
+    to[h] = own_b[(slot)*SLOT_PAIRS + ((sixteen)*2 + h) * TILE_COLS * 4 + (j)*32]
 #define FILL(slot)                                                                                 \
     slot_fill(LOCAL_ADDRESS(ring) + (slot) * (SLOT_PAIRS * 16), full + 8 * (slot), a, b, source)
 
 #define EACH_SUM                                                                                   \
-    UNROLL for (int j = 0; j < ITEM_COLS; j++)                                                     \
-    UNROLL for (int i = 0; i < ITEM_ROWS; i++) UNROLL for (int e = 0; e < 4; e++)
+    UNROLL                                                                                         \
+    for (int j = 0; j < ITEM_COLS; j++)                                                            \
+        UNROLL                                                                                     \
+    for (int i = 0; i < ITEM_ROWS; i++)                                                            \
+        UNROLL                                                                                     \
+    for (int e = 0; e < 4; e++)
 #define OUT (out + (size_t)ldc * (j * 8 + e % 2) + i * 16 + e / 2 * 8)
 
 __kernel __attribute__((reqd_work_group_size(32 * WARPS, 1, 1))) void
@@ -111,13 +118,13 @@ multiply(MULTIPLY_PARAMETERS) {
     const uint down = item / 32 % GROUP_ROWS, across = item / 32 / GROUP_ROWS;
     uint warp = item / 32;
     /* Tells the assembler that all lanes agree. */
-    asm volatile("shfl.sync.idx.b32 %0, %0, 0, 31, -1;" : "+r"(warp));
+    __asm__ volatile("shfl.sync.idx.b32 %0, %0, 0, 31, -1;" : "+r"(warp));
     if (item == 0) {
         for (uint s = 0; s < STAGES; s++) {
             gate_init(full + 8 * s, 1);
             gate_init(empty + 8 * s, WARPS);
         }
-        asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+        __asm__ volatile("fence.proxy.async.shared::cta;" ::: "memory");
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -135,16 +142,19 @@ multiply(MULTIPLY_PARAMETERS) {
             FILL(s);
 
     for (uint tile = get_group_id(0); tile < tiles; tile += stride) {
-        const uint2 next_place = tile_place(min(tile + stride, tiles - 1), tiles_down, tiles_across);
+        const uint2 next_place =
+            tile_place(min(tile + stride, tiles - 1), tiles_down, tiles_across);
         const uint2 next_source = next_place * slots_per_tile;
         const int last_fill = tile + stride < tiles ? 0 : STAGES - 1;
         double sum[ITEM_ROWS][ITEM_COLS][4] = {{{0}}};
         double2 left[2][4], right[ITEM_COLS][2];
         gate_wait(full + 8 * slot, parity);
         LOAD_LEFT(left[0], slot, 0, 0);
-        UNROLL for (int j = 0; j < ITEM_COLS; j++) LOAD_RIGHT(right[j], slot, 0, j);
+        UNROLL
+        for (int j = 0; j < ITEM_COLS; j++)
+            LOAD_RIGHT(right[j], slot, 0, j);
 
-        /* Fragments load a round ahead, and the ring's upkeep is spread over the rounds. */
+            /* Fragments load a round ahead, and the ring's upkeep is spread over the rounds. */
 #pragma unroll 1
         for (int to_go = (k1 - k0) / DEPTH; to_go > 0; to_go--, source += 1U) {
             const uint next_slot = slot == STAGES - 1 ? 0 : slot + 1;
@@ -152,25 +162,27 @@ multiply(MULTIPLY_PARAMETERS) {
             uint next_is_full = 0;
             if (to_go == STAGES - 1)
                 source = next_source;
-            UNROLL for (int round = 0; round < ROUNDS; round++) {
-                const int i = round % ITEM_ROWS, sixteen = (round + 1) % ROUNDS / ITEM_ROWS;
-                const uint from = round == ROUNDS - 1 ? next_slot : slot;
-                if (round == 1 && warp == 0 && to_go > last_fill) {
+            UNROLL
+            for (int turn = 0; turn < ROUNDS; turn++) {
+                const int i = turn % ITEM_ROWS, sixteen = (turn + 1) % ROUNDS / ITEM_ROWS;
+                const uint from = turn == ROUNDS - 1 ? next_slot : slot;
+                if (turn == 1 && warp == 0 && to_go > last_fill) {
                     const uint previous = slot ? slot - 1 : STAGES - 1;
                     gate_wait(empty + 8 * previous, slot ? parity : parity ^ 1);
                     FILL(previous);
                 }
-                if (round == ROUNDS - 2)
+                if (turn == ROUNDS - 2)
                     next_is_full = gate_is_open(full + 8 * next_slot, next_parity);
                 /* The slot is all in registers. After a tile's last, what loads next is unused. */
-                if (round == ROUNDS - 1) {
+                if (turn == ROUNDS - 1) {
                     if (!next_is_full && to_go > 1)
                         gate_wait(full + 8 * next_slot, next_parity);
                     gate_arrive(empty + 8 * slot, lane);
                 }
-                LOAD_LEFT(left[~round & 1], from, sixteen, (i + 1) % ITEM_ROWS);
-                UNROLL for (int j = 0; j < ITEM_COLS; j++) {
-                    MMA(sum[i][j], left[round & 1], right[j]);
+                LOAD_LEFT(left[~turn & 1], from, sixteen, (i + 1) % ITEM_ROWS);
+                UNROLL
+                for (int j = 0; j < ITEM_COLS; j++) {
+                    MMA(sum[i][j], left[turn & 1], right[j]);
                     if (i == ITEM_ROWS - 1)
                         LOAD_RIGHT(right[j], from, sixteen, j);
                 }
@@ -185,9 +197,9 @@ multiply(MULTIPLY_PARAMETERS) {
             c + c_row + place.x * TILE_ROWS + down * ITEM_ROWS * 16 + lane / 4 +
             (size_t)ldc * (place.y * TILE_COLS + across * ITEM_COLS * 8 + lane % 4 * 2);
         if (add) {
-            EACH_SUM asm volatile("red.global.add.f64 [%0], %1;" ::"l"(OUT),
-                                  "d"(alpha * sum[i][j][e])
-                                  : "memory");
+            EACH_SUM __asm__ volatile("red.global.add.f64 [%0], %1;" ::"l"(OUT),
+                                      "d"(alpha * sum[i][j][e])
+                                      : "memory");
         } else {
             EACH_SUM *OUT = alpha * sum[i][j][e];
         }

@@ -16,16 +16,23 @@ static inline uint b_index(uint k, uint j, uint depth) {
 }
 
 #define MMA(sum, left, right)                                                                      \
-    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"            \
-        : "+d"(sum[0]), "+d"(sum[1])                                                               \
-        : "d"(left), "d"(right))
+    __asm__("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"        \
+            : "+d"(sum[0]), "+d"(sum[1])                                                           \
+            : "d"(left), "d"(right))
 
 #define EACH_FRAGMENT                                                                              \
-    UNROLL for (uint j = 0; j < ITEM_COLS; j++) UNROLL for (uint i = 0; i < ITEM_ROWS; i++)
+    UNROLL                                                                                         \
+    for (uint j = 0; j < ITEM_COLS; j++)                                                           \
+        UNROLL                                                                                     \
+    for (uint i = 0; i < ITEM_ROWS; i++)
 
 #define LOAD(set)                                                                                  \
-    UNROLL for (uint i = 0; i < ITEM_ROWS; i++) left[set][i] = next_a[i * 32];                     \
-    UNROLL for (uint j = 0; j < ITEM_COLS; j++) right[set][j] = next_b[j * 32]
+    UNROLL                                                                                         \
+    for (uint i = 0; i < ITEM_ROWS; i++)                                                           \
+        left[set][i] = next_a[i * 32];                                                             \
+    UNROLL                                                                                         \
+    for (uint j = 0; j < ITEM_COLS; j++)                                                           \
+    right[set][j] = next_b[j * 32]
 
 __kernel __attribute__((reqd_work_group_size(32 * GROUP_ROWS * GROUP_COLS, 1, 1))) void
 multiply(MULTIPLY_PARAMETERS) {
@@ -35,26 +42,29 @@ multiply(MULTIPLY_PARAMETERS) {
     const uint col = tile.y * TILE_COLS + warp / GROUP_ROWS * ITEM_COLS * 8;
     __global const double2 *next_a =
         (__global const double2 *)(a + a_index(a_row + row, k0, a_depth)) + lane;
-    __global const double2 *next_b = (__global const double2 *)(b + b_index(k0, col, b_depth)) + lane;
+    __global const double2 *next_b =
+        (__global const double2 *)(b + b_index(k0, col, b_depth)) + lane;
     double sum[ITEM_COLS][ITEM_ROWS][2] = {{{0}}};
     double2 left[2][ITEM_ROWS], right[2][ITEM_COLS];
 
     LOAD(0);
     for (uint done = k0; done < k1; done += DEPTH) {
-        UNROLL for (uint round = 0; round < DEPTH / 8; round++) {
-            if (done + round * 8 + 8 < k1) {
+        UNROLL
+        for (uint turn = 0; turn < DEPTH / 8; turn++) {
+            if (done + turn * 8 + 8 < k1) {
                 next_a += TILE_ROWS * 4;
                 next_b += TILE_COLS * 4;
             }
-            LOAD(~round & 1);
-            EACH_FRAGMENT MMA(sum[j][i], left[round & 1][i].x, right[round & 1][j].x);
-            EACH_FRAGMENT MMA(sum[j][i], left[round & 1][i].y, right[round & 1][j].y);
+            LOAD(~turn & 1);
+            EACH_FRAGMENT MMA(sum[j][i], left[turn & 1][i].x, right[turn & 1][j].x);
+            EACH_FRAGMENT MMA(sum[j][i], left[turn & 1][i].y, right[turn & 1][j].y);
         }
     }
 
     c += c_row + row + lane / 4 + (col + lane % 4 * 2) * ldc;
     EACH_FRAGMENT {
-        UNROLL for (uint e = 0; e < 2; e++) {
+        UNROLL
+        for (uint e = 0; e < 2; e++) {
             __global double *out = c + i * 8 + (j * 8 + e) * ldc;
             *out = add ? alpha * sum[j][i][e] + *out : alpha * sum[j][i][e];
         }

@@ -12,7 +12,8 @@
 
 /* Runs the statement for this work-item's elements (i, j). Neighbours take neighbours in `raw`. */
 #define FOR_PIECE(statement)                                                                       \
-    UNROLL for (uint n = 0; n < PIECE_REPEAT; n++) {                                               \
+    UNROLL                                                                                         \
+    for (uint n = 0; n < PIECE_REPEAT; n++) {                                                      \
         const uint fast = get_global_id(0), slow = get_global_id(1) * PIECE_REPEAT + n;            \
         const uint i = abs(row_step) == 1 ? fast : slow, j = abs(row_step) == 1 ? slow : fast;     \
         if (i < rows_padded && j < cols_padded) {                                                  \
@@ -23,21 +24,16 @@
 #define RAW_OR_ZERO (i < rows && j < cols ? RAW : 0.0)
 #define IN_BLOCK packed[row + i + (col + j) * ld]
 
-PIECE_KERNEL void pack_a(PIECE_PARAMETERS) {
-    FOR_PIECE(packed[a_index(row + i, col + j, ld)] = RAW_OR_ZERO)
-}
+PIECE_KERNEL void pack_a(PIECE_PARAMETERS){
+    FOR_PIECE(packed[a_index(row + i, col + j, ld)] = RAW_OR_ZERO)}
 
-PIECE_KERNEL void pack_b(PIECE_PARAMETERS) {
-    FOR_PIECE(packed[b_index(row + i, col + j, ld)] = RAW_OR_ZERO)
-}
+PIECE_KERNEL
+    void pack_b(PIECE_PARAMETERS){FOR_PIECE(packed[b_index(row + i, col + j, ld)] = RAW_OR_ZERO)}
 
-PIECE_KERNEL void merge(PIECE_PARAMETERS) {
-    FOR_PIECE(IN_BLOCK = add ? factor * RAW + IN_BLOCK : factor * RAW)
-}
+PIECE_KERNEL
+    void merge(PIECE_PARAMETERS){FOR_PIECE(IN_BLOCK = add ? factor * RAW + IN_BLOCK : factor * RAW)}
 
-PIECE_KERNEL void scale(PIECE_PARAMETERS) {
-    FOR_PIECE(IN_BLOCK *= factor)
-}
+PIECE_KERNEL void scale(PIECE_PARAMETERS){FOR_PIECE(IN_BLOCK *= factor)}
 
 PIECE_KERNEL void unpack(PIECE_PARAMETERS) {
     FOR_PIECE(RAW = IN_BLOCK)

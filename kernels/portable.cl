@@ -20,14 +20,19 @@ static inline uint b_index(uint k, uint j, uint depth) {
 
 /* Adds DEPTH outer products. A macro, because the address space varies. */
 #define ACCUMULATE(from_a, from_b)                                                                 \
-    UNROLL for (uint k = 0; k < DEPTH; k++) {                                                      \
+    UNROLL                                                                                         \
+    for (uint k = 0; k < DEPTH; k++) {                                                             \
         column left[ITEM_ROWS];                                                                    \
-        UNROLL for (uint i = 0; i < ITEM_ROWS; i++) {                                              \
+        UNROLL                                                                                     \
+        for (uint i = 0; i < ITEM_ROWS; i++) {                                                     \
             left[i] = (from_a)[k * A_STEP + i * GROUP_ROWS + down];                                \
         }                                                                                          \
-        UNROLL for (uint j = 0; j < ITEM_COLS; j++) {                                              \
+        UNROLL                                                                                     \
+        for (uint j = 0; j < ITEM_COLS; j++) {                                                     \
             const double right = (from_b)[k * TILE_COLS + across * ITEM_COLS + j];                 \
-            UNROLL for (uint i = 0; i < ITEM_ROWS; i++) sum[j][i] = left[i] * right + sum[j][i];   \
+            UNROLL                                                                                 \
+            for (uint i = 0; i < ITEM_ROWS; i++)                                                   \
+                sum[j][i] = left[i] * right + sum[j][i];                                           \
         }                                                                                          \
     }
 
@@ -41,8 +46,11 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void multiply(MULTIP
         (__global const column *)(a + a_index(a_row + tile.x * TILE_ROWS, k0, a_depth));
     __global const double *next_b = b + b_index(k0, tile.y * TILE_COLS, b_depth);
     column sum[ITEM_COLS][ITEM_ROWS];
-    UNROLL for (uint j = 0; j < ITEM_COLS; j++) {
-        UNROLL for (uint i = 0; i < ITEM_ROWS; i++) sum[j][i] = 0;
+    UNROLL
+    for (uint j = 0; j < ITEM_COLS; j++) {
+        UNROLL
+        for (uint i = 0; i < ITEM_ROWS; i++)
+            sum[j][i] = 0;
     }
 
 #if STAGES
@@ -51,17 +59,29 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void multiply(MULTIP
     __local double stage_b[2][DEPTH * TILE_COLS] __attribute__((aligned(16)));
     column ahead_a[A_SHARE];
     double ahead_b[B_SHARE];
-    UNROLL for (uint n = 0; n < A_SHARE; n++) ahead_a[n] = next_a[n * ITEMS + item];
-    UNROLL for (uint n = 0; n < B_SHARE; n++) ahead_b[n] = next_b[n * ITEMS + item];
+    UNROLL
+    for (uint n = 0; n < A_SHARE; n++)
+        ahead_a[n] = next_a[n * ITEMS + item];
+    UNROLL
+    for (uint n = 0; n < B_SHARE; n++)
+        ahead_b[n] = next_b[n * ITEMS + item];
     for (uint done = k0, stage = 0; done < k1; done += DEPTH, stage ^= 1) {
-        UNROLL for (uint n = 0; n < A_SHARE; n++) stage_a[stage][n * ITEMS + item] = ahead_a[n];
-        UNROLL for (uint n = 0; n < B_SHARE; n++) stage_b[stage][n * ITEMS + item] = ahead_b[n];
+        UNROLL
+        for (uint n = 0; n < A_SHARE; n++)
+            stage_a[stage][n * ITEMS + item] = ahead_a[n];
+        UNROLL
+        for (uint n = 0; n < B_SHARE; n++)
+            stage_b[stage][n * ITEMS + item] = ahead_b[n];
         barrier(CLK_LOCAL_MEM_FENCE);
         const uint advance = done + DEPTH < k1 ? DEPTH : 0;
         next_a += advance * A_STEP;
         next_b += advance * TILE_COLS;
-        UNROLL for (uint n = 0; n < A_SHARE; n++) ahead_a[n] = next_a[n * ITEMS + item];
-        UNROLL for (uint n = 0; n < B_SHARE; n++) ahead_b[n] = next_b[n * ITEMS + item];
+        UNROLL
+        for (uint n = 0; n < A_SHARE; n++)
+            ahead_a[n] = next_a[n * ITEMS + item];
+        UNROLL
+        for (uint n = 0; n < B_SHARE; n++)
+            ahead_b[n] = next_b[n * ITEMS + item];
         ACCUMULATE(stage_a[stage], stage_b[stage])
     }
 #else
@@ -73,9 +93,11 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void multiply(MULTIP
 #endif
 
     c += c_row + tile.x * TILE_ROWS + (tile.y * TILE_COLS + across * ITEM_COLS) * ldc;
-    UNROLL for (uint j = 0; j < ITEM_COLS; j++) {
+    UNROLL
+    for (uint j = 0; j < ITEM_COLS; j++) {
         __global column *out = (__global column *)(c + j * ldc) + down;
-        UNROLL for (uint i = 0; i < ITEM_ROWS; i++) {
+        UNROLL
+        for (uint i = 0; i < ITEM_ROWS; i++) {
             out[i * GROUP_ROWS] = add ? alpha * sum[j][i] + out[i * GROUP_ROWS] : alpha * sum[j][i];
         }
     }

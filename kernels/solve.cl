@@ -20,29 +20,40 @@ solve(__global const double *restrict a, __global double *restrict b, __global d
     c += c_row + row + col * ldc;
 
     double x[SOLVE_COLS];
-    UNROLL for (uint j = 0; j < SOLVE_COLS; j++) x[j] = real && col + j < cols ? c[j * ldc] : 1;
+    UNROLL
+    for (uint j = 0; j < SOLVE_COLS; j++)
+        x[j] = real && col + j < cols ? c[j * ldc] : 1;
 
     for (uint top = 0; top < rows; top += BATCH) {
         const bool in_batch = row >= top && row < top + BATCH;
         double l[BATCH];
-        UNROLL for (uint i = 0; i < BATCH; i++) {
+        UNROLL
+        for (uint i = 0; i < BATCH; i++) {
             const bool used = real && top + i + unit_diagonal <= row;
             l[i] = used ? a[a_index(first + row, first + top + i, a_depth)] : 1;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         if (in_batch) {
-            UNROLL for (uint j = 0; j < SOLVE_COLS; j++) batch[row - top][j] = x[j];
-            UNROLL for (uint i = 0; i < BATCH; i++) triangle[i][row - top] = l[i];
+            UNROLL
+            for (uint j = 0; j < SOLVE_COLS; j++)
+                batch[row - top][j] = x[j];
+            UNROLL
+            for (uint i = 0; i < BATCH; i++)
+                triangle[i][row - top] = l[i];
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         if (row < SOLVE_COLS) {
             double y[BATCH];
-            UNROLL for (uint i = 0; i < BATCH; i++) y[i] = batch[i][row];
-            UNROLL for (uint i = 0; i < BATCH; i++) {
+            UNROLL
+            for (uint i = 0; i < BATCH; i++)
+                y[i] = batch[i][row];
+            UNROLL
+            for (uint i = 0; i < BATCH; i++) {
                 if (!unit_diagonal)
                     y[i] /= triangle[i][i];
                 batch[i][row] = y[i];
-                UNROLL for (uint below = 0; below < BATCH; below++) {
+                UNROLL
+                for (uint below = 0; below < BATCH; below++) {
                     if (below > i)
                         y[below] -= triangle[i][below] * y[i];
                 }
@@ -50,15 +61,21 @@ solve(__global const double *restrict a, __global double *restrict b, __global d
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         if (in_batch) {
-            UNROLL for (uint j = 0; j < SOLVE_COLS; j++) x[j] = batch[row - top][j];
+            UNROLL
+            for (uint j = 0; j < SOLVE_COLS; j++)
+                x[j] = batch[row - top][j];
         } else if (real && row > top) {
-            UNROLL for (uint i = 0; i < BATCH; i++) {
-                UNROLL for (uint j = 0; j < SOLVE_COLS; j++) x[j] -= l[i] * batch[i][j];
+            UNROLL
+            for (uint i = 0; i < BATCH; i++) {
+                UNROLL
+                for (uint j = 0; j < SOLVE_COLS; j++)
+                    x[j] -= l[i] * batch[i][j];
             }
         }
     }
 
-    UNROLL for (uint j = 0; j < SOLVE_COLS; j++) {
+    UNROLL
+    for (uint j = 0; j < SOLVE_COLS; j++) {
         if (real && col + j < cols)
             b[b_index(first + row, col + j, b_depth)] = c[j * ldc] = x[j];
     }

@@ -5,11 +5,13 @@
 #include <getopt.h>
 #include <string.h>
 
-enum { FLAG_CONFIG = 256, FLAG_CHECK, FLAG_VERSION, FLAG_FIRST_KEY };
+enum { FLAG_CONFIG = 256, FLAG_CHECK, FLAG_TUNE, FLAG_SECONDS, FLAG_VERSION, FLAG_FIRST_KEY };
 
 static const struct option PROGRAM_FLAGS[] = {
     {"config", required_argument, NULL, FLAG_CONFIG},
     {"check-config", optional_argument, NULL, FLAG_CHECK},
+    {"tune", no_argument, NULL, FLAG_TUNE},
+    {"seconds", required_argument, NULL, FLAG_SECONDS},
     {"version", no_argument, NULL, FLAG_VERSION},
     {"help", no_argument, NULL, 'h'},
 };
@@ -31,6 +33,10 @@ static bool take_flag(struct arguments *arguments, int flag, int argc, char **ar
     } else if (flag == FLAG_CHECK) {
         arguments->action = ACTION_CHECK;
         arguments->file = flag_value(argc, argv, arguments->file);
+    } else if (flag == FLAG_TUNE) {
+        arguments->action = ACTION_TUNE;
+    } else if (flag == FLAG_SECONDS && arguments->action == ACTION_TUNE) {
+        arguments->seconds = optarg;
     } else if (flag == FLAG_VERSION || flag == 'h') {
         arguments->action = flag == 'h' ? ACTION_HELP : ACTION_VERSION;
     } else {
@@ -82,6 +88,7 @@ void arguments_print_help(FILE *out) {
           "  --config FILE                read settings from FILE; flags override them\n"
           "  --check-config [FILE]        check FILE, print the settings in force and exit\n"
           "                               (by default " DGEMMD_CONFIG_FILE ")\n"
+          "  --tune [--seconds N]         search for the fastest kernels, by default for 120 s\n"
           "  --help, --version\n\n"
           "Settings, which are also the keys of the file:\n",
           out);

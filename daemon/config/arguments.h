@@ -4,12 +4,13 @@
 
 #include "daemon/config/config.h"
 
-enum action { ACTION_SERVE, ACTION_CHECK, ACTION_HELP, ACTION_VERSION };
+enum action { ACTION_SERVE, ACTION_CHECK, ACTION_TUNE, ACTION_HELP, ACTION_VERSION };
 
 /* Borrows its text from argv. */
 struct arguments {
     enum action action;
     const char *file;                    /* NULL for none */
+    const char *seconds;                 /* for tuning; NULL for the default */
     const char *values[CONFIG_KEYS_MAX]; /* by key; NULL where no flag was given */
 };
 

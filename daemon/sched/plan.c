@@ -163,7 +163,10 @@ static double upload_seconds(struct matrix whole, size_t rows, size_t cols, doub
  * lets the downloads begin sooner. */
 static double band_seconds(const struct plan *plan, const struct task *task,
                            const struct plan_request *request, size_t first, size_t lead) {
-    const struct rates rates = request->device.rates;
+    struct rates rates = request->device.rates;
+    /* Links fall short of their best when several share the host's memory, and too much lead costs
+     * far less than too little. */
+    rates.up *= 0.9 / sqrt((double)request->devices);
     const size_t rows = size_min(plan->grid.band_rows, plan->rows);
     const size_t width = size_min(plan->grid.width, plan->cols);
     const size_t sharers = size_parts(request->devices, plan->bands);

@@ -1,0 +1,25 @@
+/* A hill climb over one kernel's parameters. Plain data: the caller does the measuring. */
+#ifndef DGEMMD_SEARCH_H
+#define DGEMMD_SEARCH_H
+
+#include "kernels/variant.h"
+
+enum { SEARCH_TRIED_MAX = 1024 };
+
+struct search {
+    struct recipe best;
+    double best_rate;
+    size_t move; /* the next to try; a gain does not rewind it, so each parameter gets its turn */
+    struct recipe tried[SEARCH_TRIED_MAX];
+    size_t tried_count;
+};
+
+void search_start(struct search *search, const struct recipe *recipe, double rate);
+
+/* A valid neighbour of the best that has not been tried; false when there is none. */
+bool search_next(struct search *search, struct recipe *recipe);
+
+/* Whether a rate beats the best by more than measurements vary. */
+bool search_is_gain(const struct search *search, double rate);
+
+#endif

@@ -1,0 +1,181 @@
+#include "daemon/tune/tune.h"
+
+#include "daemon/config/value.h"
+#include "daemon/device/tuning.h"
+#include "daemon/log/log.h"
+#include "daemon/tune/runner.h"
+#include "daemon/tune/search.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <uv.h>
+
+enum { EXIT_USAGE = 2 };
+static const double default_seconds = 120, discover_seconds = 60;
+/* One candidate may take this share of a device's time before it counts as hung. */
+static const double patience_share = 0.25, patience_max = 60;
+
+struct tuner {
+    const struct card *card;
+    struct runner runner;
+    double started, deadline, patience;
+    struct search search;
+};
+
+static double seconds_now(void) {
+    return 1e-9 * (double)uv_hrtime();
+}
+
+static double measure(struct tuner *tuner, const struct recipe *recipe, double patience,
+                      const char *note) {
+    char error[DEVICE_TEXT_MAX], parameters[RECIPE_TEXT_MAX];
+    const double left = tuner->deadline - seconds_now();
+    const double rate = runner_try(&tuner->runner, recipe, fmin(patience, left), error);
+    recipe_describe(recipe, parameters);
+    printf("%5.0f s  %s %s: ", seconds_now() - tuner->started, variant_name(recipe->variant),
+           parameters);
+    if (rate > 0)
+        printf("%.1f GFLOP/s%s\n", rate / 1e9, note);
+    else if (seconds_now() >= tuner->deadline - 0.01)
+        printf("out of time\n");
+    else
+        printf("discarded: %s\n", error);
+    (void)fflush(stdout);
+    return rate;
+}
+
+/* Starts from what the daemon would use. */
+static bool find_start(struct tuner *tuner, const json_t *tuning, const char *kernel) {
+    struct choice choices[CHOICES_MAX];
+    const size_t count = tuning_choices(tuning, tuner->card, kernel, choices);
+    for (size_t i = 0; i < count && seconds_now() < tuner->deadline; i++) {
+        const double patience = i + 1 < count ? 2 * tuner->patience : INFINITY;
+        const double rate = measure(tuner, &choices[i].recipe, patience, ", in use now");
+        if (rate > 0) {
+            search_start(&tuner->search, &choices[i].recipe, rate);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void climb(struct tuner *tuner) {
+    struct search *search = &tuner->search;
+    struct recipe recipe;
+    while (seconds_now() < tuner->deadline && search_next(search, &recipe)) {
+        double rate = measure(tuner, &recipe, tuner->patience, "");
+        /* One lucky timing does not make a winner. */
+        if (search_is_gain(search, rate))
+            rate = fmin(rate, measure(tuner, &recipe, tuner->patience, ", timed again"));
+        if (search_is_gain(search, rate)) {
+            search->best = recipe;
+            search->best_rate = rate;
+        }
+    }
+}
+
+static bool tune_card(const struct card *card, const struct config *config, json_t *tuning,
+                      double seconds) {
+    static struct tuner tuner;
+    char error[DEVICE_TEXT_MAX] = "out of memory", parameters[RECIPE_TEXT_MAX];
+    tuner = (struct tuner){.card = card,
+                           .runner.index = card->info.index,
+                           .started = seconds_now(),
+                           .deadline = seconds_now() + seconds,
+                           .patience = fmin(patience_share * seconds, patience_max)};
+    printf("Device %u, %s, for %.0f s\n", card->info.index, card->info.name, seconds);
+    (void)fflush(stdout);
+    const bool started = find_start(&tuner, tuning, config_kernel(config));
+    const double before = tuner.search.best_rate;
+    if (started)
+        climb(&tuner);
+    runner_stop(&tuner.runner);
+    if (!started) {
+        log_error("no kernel passed its test on device %u in %.0f s; a first build is slow, so try "
+                  "more --seconds",
+                  card->info.index, seconds);
+        return false;
+    }
+    const struct search *search = &tuner.search;
+    if (!tuning_set(tuning, card, &search->best, search->best_rate) ||
+        !tuning_save(tuning, config->tuning_file, error)) {
+        log_error("%s", error);
+        return false;
+    }
+    recipe_describe(&search->best, parameters);
+    printf("Best of %zu: %s %s, %.1f GFLOP/s, %.2f times the start\nStored in %s\n",
+           search->tried_count, variant_name(search->best.variant), parameters,
+           search->best_rate / 1e9, search->best_rate / before, config->tuning_file);
+    return true;
+}
+
+/* Cards of one name share an entry. */
+static size_t keep_distinct(struct card *cards, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t twin = 0;
+        while (twin < kept && strcmp(cards[twin].info.name, cards[i].info.name) != 0)
+            twin++;
+        if (twin == kept)
+            cards[kept++] = cards[i];
+    }
+    return kept;
+}
+
+static size_t find_cards(const struct config *config, struct card cards[DEVICES_MAX]) {
+    const struct device_settings settings = {.choice = (enum device_choice)config->devices.choice,
+                                             .listed = config->devices.listed};
+    char error[DEVICE_TEXT_MAX] =
+        "no GPU with FP64 to tune; --devices all also takes CPU devices, and dgemmctl doctor may "
+        "say why there is none";
+    size_t count = settings.choice == DEVICES_NONE ? 0 : runner_discover(cards, discover_seconds);
+    if (cards_choose(cards, &count, &settings, error) && count)
+        return keep_distinct(cards, count);
+    log_error("%s", error);
+    return 0;
+}
+
+static void make_folders_for(const char *file) {
+    char path[CONFIG_TEXT_MAX];
+    (void)snprintf(path, sizeof path, "%s", file);
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, 0755);
+        *slash = '/';
+    }
+}
+
+/* Saves it at once too, to learn before the search, not after, that it cannot be written. */
+static json_t *open_tuning(const char *path) {
+    char error[DEVICE_TEXT_MAX] = "there is no home folder for the results: give --tuning-file";
+    json_t *tuning = *path ? tuning_load(path, error) : NULL;
+    if (tuning)
+        make_folders_for(path);
+    if (tuning && tuning_save(tuning, path, error))
+        return tuning;
+    log_error("%s", error);
+    json_decref(tuning);
+    return NULL;
+}
+
+int tune_run(const struct config *config, const char *seconds) {
+    double limit = default_seconds;
+    if (seconds && !(value_read_seconds(seconds, &limit) && limit >= 1)) {
+        log_error("--seconds is \"%.40s\", but takes a time of at least 1 s", seconds);
+        return EXIT_USAGE;
+    }
+    const double deadline = seconds_now() + limit;
+    struct card cards[DEVICES_MAX];
+    const size_t count = find_cards(config, cards);
+    json_t *tuning = count ? open_tuning(config->tuning_file) : NULL;
+    bool tuned = tuning != NULL;
+    for (size_t i = 0; tuning && i < count; i++)
+        tuned &= tune_card(&cards[i], config, tuning,
+                           fmax(0, deadline - seconds_now()) / (double)(count - i));
+    json_decref(tuning);
+    if (tuned)
+        printf("The daemon uses the results from its next start.\n");
+    return tuned ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,46 @@
+/* Preloaded into the tuner or the daemon. Each build takes the next letter of BAD_CANDIDATES,
+ * counted across processes in the file BAD_CANDIDATES_COUNT: (g)ood, (w)rong results, (h)angs or
+ * (c)rashes. Past the last letter, builds fail. */
+#include <CL/cl.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static char fate;
+
+static char next_fate(void) {
+    const char *fates = getenv("BAD_CANDIDATES"), *counter = getenv("BAD_CANDIDATES_COUNT");
+    const int fd = fates && counter ? open(counter, O_WRONLY | O_CREAT | O_APPEND, 0600) : -1;
+    if (fd < 0 || write(fd, ".", 1) != 1)
+        abort();
+    const size_t earlier = (size_t)lseek(fd, 0, SEEK_CUR) - 1;
+    close(fd);
+    return fates[earlier < strlen(fates) ? earlier : strlen(fates)];
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
+                                     const size_t *lengths, cl_int *errcode_ret) {
+    __typeof__(clCreateProgramWithSource) *real = dlsym(RTLD_NEXT, "clCreateProgramWithSource");
+    static const char *broken[] = {"#error unbuildable\n"};
+    fate = next_fate();
+    while (fate == 'h')
+        pause();
+    if (fate == 'c')
+        (void)raise(SIGKILL);
+    return fate ? real(context, count, strings, lengths, errcode_ret)
+                : real(context, 1, broken, NULL, errcode_ret);
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read,
+                           size_t offset, size_t size, void *ptr, cl_uint num_events_in_wait_list,
+                           const cl_event *event_wait_list, cl_event *event) {
+    __typeof__(clEnqueueReadBuffer) *real = dlsym(RTLD_NEXT, "clEnqueueReadBuffer");
+    const cl_int status = real(command_queue, buffer, blocking_read, offset, size, ptr,
+                               num_events_in_wait_list, event_wait_list, event);
+    if (fate == 'w' && blocking_read)
+        ((double *)ptr)[size / sizeof(double) / 2] *= 2;
+    return status;
+}

@@ -1,0 +1,119 @@
+#include "tests/system/support/support.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* An environment in which the builds meet the given fates: see bad_candidates.c. */
+struct fates {
+    char *words[4];
+};
+
+static struct fates fates_of(const char *letters) {
+    char *counter = scratch_path("builds");
+    unlink(counter);
+    const struct fates fates = {
+        {text_format("LD_PRELOAD=%s", test_setting("DGEMMD_TEST_BAD_CANDIDATES", BAD_CANDIDATES)),
+         text_format("BAD_CANDIDATES=%s", letters),
+         text_format("BAD_CANDIDATES_COUNT=%s", counter)}};
+    free(counter);
+    return fates;
+}
+
+static void fates_free(struct fates *fates) {
+    for (size_t i = 0; i < COUNT_OF(fates->words); i++)
+        free(fates->words[i]);
+}
+
+static struct dgemmd *start_with(const char *file, const char *letters) {
+    struct fates fates = fates_of(letters);
+    struct dgemmd *daemon =
+        dgemmd_start(WORDS("--tuning-file", file, "--kernel", "portable", "--cpu-threads", "0"),
+                     (const char *const *)fates.words);
+    fates_free(&fates);
+    return daemon;
+}
+
+static void assert_logged(const struct dgemmd *daemon, const char *part) {
+    char *log = text_read(daemon->log);
+    assert_contains(log, part);
+    free(log);
+}
+
+static void tuning_survives_bad_candidates_and_the_daemon_uses_its_result(void **state) {
+    (void)state;
+    char *file = scratch_path("new/folder/tuning.json");
+    struct dgemmd *daemon = start_with(file, "g");
+    assert_false(status_is(daemon, "devices.0.parameter_source", "tuned"));
+    dgemmd_stop(daemon);
+
+    struct fates fates = fates_of("gchw");
+    struct output tuned =
+        process_run(WORDS(dgemmctl_program(), "tune", "--seconds", "40", "--kernel", "portable",
+                          "--devices", test_on_gpu() ? "auto" : "all", "--tuning-file", file),
+                    (const char *const *)fates.words);
+    assert_int_equal(tuned.status, 0);
+    assert_contains(tuned.out, "discarded: crashes");
+    assert_contains(tuned.out, "discarded: gives no answer");
+    assert_contains(tuned.out, "discarded: gives wrong results");
+    assert_contains(tuned.out, "discarded: does not build");
+    assert_contains(tuned.out, "1.00 times the start");
+    output_free(&tuned);
+    fates_free(&fates);
+
+    daemon = start_with(file, "g");
+    assert_true(status_is(daemon, "devices.0.parameter_source", "tuned"));
+    dgemmd_stop(daemon);
+
+    /* Tuned parameters are tested like any others. */
+    daemon = start_with(file, "wg");
+    assert_false(status_is(daemon, "devices.0.parameter_source", "tuned"));
+    assert_logged(daemon, "with tuned parameters gives wrong results");
+    dgemmd_stop(daemon);
+    free(file);
+}
+
+static void a_device_whose_kernels_all_fail_is_not_used(void **state) {
+    (void)state;
+    struct dgemmd *daemon = start_with("/nonexistent/tuning.json", "w");
+    assert_true(status_number(daemon, "devices") == 0);
+    assert_logged(daemon, "no kernel passed its self-test");
+    dgemmd_stop(daemon);
+}
+
+static void a_bad_tuning_file_is_named_and_left_as_it_is(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"{\"format\": 1,\n\"entries\": [}", "bad.json:2:"},
+        {"{\"format\": 2, \"entries\": []}", "from a later release"},
+        {"{\"format\": 1, \"entries\": [{\"device\": \"x\", \"kernel\": \"mma\", "
+         "\"parameters\": {}}]}",
+         "entry 1 needs a whole number"},
+    };
+    char *file = scratch_path("bad.json");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        text_write(file, cases[i][0]);
+        struct output refused = process_run(
+            WORDS(dgemmctl_program(), "tune", "--devices", "all", "--tuning-file", file), NULL);
+        assert_int_equal(refused.status, 1);
+        assert_contains(refused.err, cases[i][1]);
+        output_free(&refused);
+        char *after = text_read(file);
+        assert_string_equal(after, cases[i][0]);
+        free(after);
+    }
+    struct dgemmd *daemon = start_with(file, "g");
+    assert_true(status_number(daemon, "devices") >= 1);
+    assert_logged(daemon, "the tuning file is ignored");
+    dgemmd_stop(daemon);
+    free(file);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tuning_survives_bad_candidates_and_the_daemon_uses_its_result),
+        cmocka_unit_test(a_device_whose_kernels_all_fail_is_not_used),
+        cmocka_unit_test(a_bad_tuning_file_is_named_and_left_as_it_is),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
