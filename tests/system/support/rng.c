@@ -4,15 +4,20 @@
 
 #include <stdlib.h>
 
+/* A Weyl sequence through the SplitMix64 finaliser. */
+static uint64_t rng_bits(struct rng *rng) {
+    uint64_t bits = rng->state += 0x9e3779b97f4a7c15U;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
+    return bits ^ bits >> 31;
+}
+
 struct rng rng_seeded(uint32_t seed) {
-    uint64_t shift = strtoull(test_setting("DGEMMD_TEST_SEED", "0"), NULL, 10);
-    uint64_t mixed = ((shift << 32) + seed + 1) * 0x9e3779b97f4a7c15U;
-    return (struct rng){
-        {(uint16_t)(mixed >> 48), (uint16_t)(mixed >> 32), (uint16_t)(mixed >> 16)}};
+    return (struct rng){(strtoull(test_setting("DGEMMD_TEST_SEED", "0"), NULL, 10) << 32) + seed};
 }
 
 int64_t rng_between(struct rng *rng, int64_t low, int64_t high) {
-    return low + (int64_t)(erand48(rng->state) * (double)(high - low + 1));
+    return low + (int64_t)(rng_bits(rng) % (uint64_t)(high - low + 1));
 }
 
 bool rng_one_in(struct rng *rng, int64_t chances) {
@@ -20,6 +25,5 @@ bool rng_one_in(struct rng *rng, int64_t chances) {
 }
 
 double rng_real(struct rng *rng) {
-    /* erand48 gives 48 bits; the factor's rounding fills the rest. */
-    return (erand48(rng->state) - 0.5) * 1.9999993;
+    return (double)(int64_t)rng_bits(rng) * 0x1p-63;
 }

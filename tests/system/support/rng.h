@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 struct rng {
-    unsigned short state[3];
+    uint64_t state;
 };
 
 /* DGEMMD_TEST_SEED, a number, moves every test to another sequence. */

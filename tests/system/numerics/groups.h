@@ -1,0 +1,17 @@
+/* Each of these starts its own daemons, and returns how many of its tests failed. */
+#ifndef DGEMMD_TESTS_GROUPS_H
+#define DGEMMD_TESTS_GROUPS_H
+
+#include "tests/system/numerics/rig.h"
+
+/* Tests that hold on every path, and so share each path's daemon. */
+struct test_list {
+    const struct CMUnitTest *tests;
+    size_t count;
+};
+
+extern const struct test_list gemm_tests, trsm_tests;
+
+int test_paths(void);
+
+#endif

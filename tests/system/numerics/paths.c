@@ -1,0 +1,74 @@
+/* The DGEMM and DTRSM tests, on each way that the daemon has of computing. DGEMMD_TEST_PATH names
+ * one path to run alone. */
+#include "tests/system/numerics/groups.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct path {
+    const char *name;
+    struct rig_settings settings;
+    const char *key, *value; /* what the status must show, to prove that the path is in use */
+    bool needs_gpu;
+};
+
+static const struct path *path_in_use;
+
+static void the_status_shows_the_path(void **state) {
+    (void)state;
+    assert_true(status_is(rig.dgemmd, path_in_use->key, path_in_use->value));
+}
+
+static int run_path(const struct path *path) {
+    struct CMUnitTest *tests = calloc(gemm_tests.count + trsm_tests.count + 1, sizeof *tests);
+    require(tests);
+    size_t count = 0;
+    if (path->key)
+        tests[count++] = (struct CMUnitTest)cmocka_unit_test(the_status_shows_the_path);
+    for (size_t i = 0; i < gemm_tests.count; i++)
+        tests[count++] = gemm_tests.tests[i];
+    for (size_t i = 0; i < trsm_tests.count; i++)
+        tests[count++] = trsm_tests.tests[i];
+    path_in_use = path;
+    int failed = rig_run_group(path->name, path->settings, tests, count);
+    path_in_use = NULL;
+    free(tests);
+    return failed;
+}
+
+#define ON_DEVICE(...)                                                                             \
+    { .flags = WORDS("--cpu-threads", "0", __VA_ARGS__) }
+
+int test_paths(void) {
+    const struct path paths[] = {
+        {.name = "direct",
+         .settings = ON_DEVICE("--transfers", "direct", "--tile", "32"),
+         .key = "devices.0.transfers",
+         .value = "direct"},
+        {.name = "staged",
+         .settings = ON_DEVICE("--transfers", "staged", "--tile", "50"),
+         .key = "devices.0.transfers",
+         .value = "staged"},
+        {.name = "portable",
+         .settings = ON_DEVICE("--kernel", "portable"),
+         .key = "devices.0.kernel",
+         .value = "portable"},
+        {.name = "mma",
+         .settings = ON_DEVICE("--kernel", "mma", "--tile", "96"),
+         .key = "devices.0.kernel",
+         .value = "mma",
+         .needs_gpu = true},
+        {.name = "cpu",
+         .settings = {.flags = WORDS("--devices", "none", "--cpu-threads", "2", "--tile", "32"),
+                      .on_cpu = true}},
+    };
+    int failed = 0, ran = 0;
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        if (strcmp(test_setting("DGEMMD_TEST_PATH", paths[i].name), paths[i].name) != 0 ||
+            (paths[i].needs_gpu && !test_on_gpu()))
+            continue;
+        failed += run_path(&paths[i]);
+        ran++;
+    }
+    return ran ? failed : 1;
+}

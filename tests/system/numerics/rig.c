@@ -1,0 +1,117 @@
+#include "tests/system/numerics/rig.h"
+
+#include <stdio.h>
+
+struct rig rig;
+static struct rig_settings group_settings;
+
+int rig_connect(void **state) {
+    (void)state;
+    rig.client = dgemmd_connect(rig.dgemmd);
+    rig.rng = rng_seeded(1);
+    return 0;
+}
+
+int rig_disconnect(void **state) {
+    (void)state;
+    dgemmc_disconnect(rig.client);
+    rig.client = NULL;
+    assert_true(status_is(rig.dgemmd, "state", "serving"));
+    return 0;
+}
+
+static int start_group(void **state) {
+    (void)state;
+    rig.on_cpu = group_settings.on_cpu;
+    rig.dgemmd = dgemmd_start(group_settings.flags, group_settings.environment);
+    if (rig.on_cpu)
+        return 0;
+    assert_true(status_number(rig.dgemmd, "devices") > 0);
+    assert_true(!test_on_gpu() || status_number(rig.dgemmd, "devices.0.gpu"));
+    return 0;
+}
+
+static int stop_group(void **state) {
+    (void)state;
+    if (rig.dgemmd)
+        dgemmd_stop(rig.dgemmd);
+    rig.dgemmd = NULL;
+    return 0;
+}
+
+int rig_run_group(const char *name, struct rig_settings settings, const struct CMUnitTest *tests,
+                  size_t count) {
+    double start = test_clock();
+    printf("=== %s\n", name);
+    group_settings = settings;
+    int failed = _cmocka_run_group_tests(name, tests, count, start_group, stop_group);
+    printf("=== %s: %d failed, %.1f s\n", name, failed, test_clock() - start);
+    return failed;
+}
+
+const char *tight_budget(void) {
+    return test_on_gpu() ? "8M" : "256K";
+}
+
+struct dgemmc_job *rig_submit(const struct product *product, const struct dgemmc_options *options) {
+    struct dgemmc_job *job = NULL;
+    assert_ok(product_submit(rig.client, product, options, &job));
+    return job;
+}
+
+struct dgemmc_outcome outcome_of(struct dgemmc_job *job) {
+    struct dgemmc_outcome outcome = {.size = sizeof outcome};
+    dgemmc_job_outcome(job, &outcome);
+    return outcome;
+}
+
+void job_finish(struct dgemmc_job *job) {
+    assert_ok(dgemmc_job_wait(job, TEST_PATIENCE));
+    dgemmc_job_free(job);
+}
+
+struct tiles tiles_now(struct dgemmd *dgemmd) {
+    json_t *status = dgemmd_status(dgemmd), *devices = json_at(status, "devices");
+    struct tiles tiles = {.cpu = json_number_at(status, "cpu.tiles")};
+    for (size_t i = 0; i < json_array_size(devices); i++) {
+        double count = json_number_at(json_array_get(devices, i), "tiles");
+        tiles.devices += count;
+        if (i < TILES_DEVICES)
+            tiles.device[i] = count;
+    }
+    json_decref(status);
+    return tiles;
+}
+
+struct tiles tiles_since(struct dgemmd *dgemmd, struct tiles start) {
+    struct tiles tiles = tiles_now(dgemmd);
+    tiles.cpu -= start.cpu;
+    tiles.devices -= start.devices;
+    for (size_t i = 0; i < TILES_DEVICES; i++)
+        tiles.device[i] -= start.device[i];
+    return tiles;
+}
+
+void assert_intended_workers_since(struct tiles start) {
+    struct tiles tiles = tiles_since(rig.dgemmd, start);
+    if ((tiles.cpu > 0) != rig.on_cpu || (tiles.devices > 0) == rig.on_cpu)
+        test_fail("the pool finished %g tiles and the devices %g", tiles.cpu, tiles.devices);
+}
+
+void rig_multiply(const struct product *product) {
+    struct tiles start = tiles_now(rig.dgemmd);
+    assert_ok(product_run(rig.client, product, NULL));
+    assert_intended_workers_since(start);
+}
+
+void rig_solve(const struct solve *solve) {
+    struct tiles start = tiles_now(rig.dgemmd);
+    assert_ok(solve_run(rig.client, solve, NULL));
+    assert_intended_workers_since(start);
+}
+
+void device_set_mode(struct dgemmd *dgemmd, int device, const char *mode) {
+    char number[16];
+    snprintf(number, sizeof number, "%d", device);
+    json_decref(dgemmd_command(dgemmd, WORDS("device", number, mode)));
+}
