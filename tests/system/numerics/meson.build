@@ -1,3 +1,7 @@
+if not is_variable('dgemmclient_dep')
+  subdir_done()
+endif
+
 numerics_exe = executable('test-numerics',
   'gemm.c', 'main.c', 'paths.c', 'rig.c', 'trsm.c',
   dependencies: support_dep)
