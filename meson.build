@@ -27,6 +27,7 @@ systemd_dep = dependency('libsystemd', required: get_option('systemd'), include_
 subdir('proto')
 subdir('client/lib')
 subdir('client/blas')
+subdir('client/fortran')
 subdir('client/ctl')
 subdir('kernels')
 subdir('daemon/sched')

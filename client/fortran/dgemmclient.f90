@@ -1,0 +1,300 @@
+! libdgemmclient for Fortran 2018. dgemmclient.h says what each name does.
+!
+! Compiled modules differ from compiler to compiler, so compile this file with your program.
+! Clients, jobs and holds are type(c_ptr). Sizes are integer(c_int64_t). `options` may be left out.
+module dgemmclient
+    use, intrinsic :: iso_c_binding
+    implicit none
+    private :: from_c
+
+    enum, bind(c)
+        enumerator :: DGEMMC_OK = 0, DGEMMC_INVALID = 1, DGEMMC_NO_DAEMON = 2, DGEMMC_DENIED = 3
+        enumerator :: DGEMMC_PROTOCOL = 4, DGEMMC_LIMIT = 5, DGEMMC_NO_MEMORY = 6
+        enumerator :: DGEMMC_NOT_SHARED = 7, DGEMMC_TIMEOUT = 8, DGEMMC_CANCELLED = 9
+        enumerator :: DGEMMC_DEPENDENCY = 10, DGEMMC_DEVICE = 11, DGEMMC_VERIFY = 12
+        enumerator :: DGEMMC_LOST = 13, DGEMMC_DECLINED = 14, DGEMMC_DRAINING = 15
+
+        enumerator :: DGEMMC_ROW_MAJOR = 101, DGEMMC_COL_MAJOR = 102
+        enumerator :: DGEMMC_NO_TRANS = 111, DGEMMC_TRANS = 112, DGEMMC_CONJ_TRANS = 113
+        enumerator :: DGEMMC_UPPER = 121, DGEMMC_LOWER = 122
+        enumerator :: DGEMMC_NON_UNIT = 131, DGEMMC_UNIT = 132
+        enumerator :: DGEMMC_LEFT = 141, DGEMMC_RIGHT = 142
+
+        enumerator :: DGEMMC_ALLOC_SPARSE = 1, DGEMMC_ALLOC_HUGE = 2, DGEMMC_ALLOC_INTERLEAVE = 4
+        enumerator :: DGEMMC_SIDE_LANE = 1, DGEMMC_MAIN_LANE = 2, DGEMMC_GATED = 4
+        enumerator :: DGEMMC_PROGRESS = 8, DGEMMC_VERIFIED = 16
+        enumerator :: DGEMMC_UNCHECKED = 0, DGEMMC_PASSED = 1, DGEMMC_FAILED = 2
+    end enum
+
+    ! `size` starts at the type's size on a 64-bit processor, since a type cannot name its own.
+    type, bind(c) :: dgemmc_outcome
+        integer(c_size_t) :: size = 32
+        integer(c_int64_t) :: done = 0, touched = 0
+        integer(c_int) :: verdict = DGEMMC_UNCHECKED
+    end type dgemmc_outcome
+
+    type, bind(c) :: dgemmc_options
+        integer(c_size_t) :: size = 64
+        integer(c_int) :: flags = 0, max_devices = 0
+        integer(c_int64_t) :: lookahead = 0
+        type(c_ptr) :: after = c_null_ptr ! c_loc of an array of jobs
+        integer(c_size_t) :: after_count = 0
+        real(c_double) :: worthwhile = 0, patience = 0
+        type(c_ptr) :: outcome = c_null_ptr ! c_loc of a dgemmc_outcome
+    end type dgemmc_options
+
+    interface
+        subroutine dgemmc_disconnect(client) bind(c)
+            import
+            type(c_ptr), value :: client
+        end subroutine dgemmc_disconnect
+
+        integer(c_int) function dgemmc_alloc(client, bytes, flags, memory) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_size_t), value :: bytes
+            integer(c_int), value :: flags
+            type(c_ptr), intent(out) :: memory
+        end function dgemmc_alloc
+
+        integer(c_int) function dgemmc_free(client, memory) bind(c)
+            import
+            type(c_ptr), value :: client, memory
+        end function dgemmc_free
+
+        integer(c_int) function dgemmc_dgemm(client, layout, transa, transb, m, n, k, alpha, &
+                                             a, lda, b, ldb, beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, transa, transb
+            integer(c_int64_t), value :: m, n, k, lda, ldb, ldc
+            real(c_double), value :: alpha, beta
+            real(c_double), intent(in) :: a(*), b(*)
+            real(c_double), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options ! no intent: the call writes its outcome
+        end function dgemmc_dgemm
+
+        integer(c_int) function dgemmc_dtrsm(client, layout, side, uplo, transa, diag, m, n, &
+                                             alpha, a, lda, b, ldb, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, side, uplo, transa, diag
+            integer(c_int64_t), value :: m, n, lda, ldb
+            real(c_double), value :: alpha
+            real(c_double), intent(in) :: a(*)
+            real(c_double), intent(inout) :: b(*)
+            type(dgemmc_options), optional :: options
+        end function dgemmc_dtrsm
+
+        integer(c_int) function dgemmc_dgemm_submit(client, layout, transa, transb, m, n, k, &
+                                                    alpha, a, lda, b, ldb, beta, c, ldc, &
+                                                    options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, transa, transb
+            integer(c_int64_t), value :: m, n, k, lda, ldb, ldc
+            real(c_double), value :: alpha, beta
+            real(c_double), intent(in), asynchronous :: a(*), b(*)
+            real(c_double), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function dgemmc_dgemm_submit
+
+        integer(c_int) function dgemmc_dtrsm_submit(client, layout, side, uplo, transa, diag, &
+                                                    m, n, alpha, a, lda, b, ldb, options, job) &
+            bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, side, uplo, transa, diag
+            integer(c_int64_t), value :: m, n, lda, ldb
+            real(c_double), value :: alpha
+            real(c_double), intent(in), asynchronous :: a(*)
+            real(c_double), intent(inout), asynchronous :: b(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function dgemmc_dtrsm_submit
+
+        integer(c_int) function dgemmc_job_test(job) bind(c)
+            import
+            type(c_ptr), value :: job
+        end function dgemmc_job_test
+
+        integer(c_int) function dgemmc_job_wait(job, timeout) bind(c)
+            import
+            type(c_ptr), value :: job
+            real(c_double), value :: timeout
+        end function dgemmc_job_wait
+
+        integer(c_int) function dgemmc_job_fd(job, fd) bind(c)
+            import
+            type(c_ptr), value :: job
+            integer(c_int), intent(out) :: fd
+        end function dgemmc_job_fd
+
+        integer(c_int) function dgemmc_job_cancel(job) bind(c)
+            import
+            type(c_ptr), value :: job
+        end function dgemmc_job_cancel
+
+        subroutine dgemmc_job_outcome(job, outcome) bind(c)
+            import
+            type(c_ptr), value :: job
+            type(dgemmc_outcome), intent(inout) :: outcome
+        end subroutine dgemmc_job_outcome
+
+        subroutine dgemmc_job_free(job) bind(c)
+            import
+            type(c_ptr), value :: job
+        end subroutine dgemmc_job_free
+
+        integer(c_int) function dgemmc_job_ready(job, columns) bind(c)
+            import
+            type(c_ptr), value :: job
+            integer(c_int64_t), value :: columns
+        end function dgemmc_job_ready
+
+        integer(c_int) function dgemmc_job_wait_columns(job, columns, timeout) bind(c)
+            import
+            type(c_ptr), value :: job
+            integer(c_int64_t), value :: columns
+            real(c_double), value :: timeout
+        end function dgemmc_job_wait_columns
+
+        integer(c_int) function dgemmc_hold(client, layout, rows, cols, matrix, ld, hold) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout
+            integer(c_int64_t), value :: rows, cols, ld
+            real(c_double), intent(in), asynchronous :: matrix(*)
+            type(c_ptr), intent(out) :: hold
+        end function dgemmc_hold
+
+        integer(c_int) function dgemmc_hold_fetch(hold) bind(c)
+            import
+            type(c_ptr), value :: hold
+        end function dgemmc_hold_fetch
+
+        integer(c_int) function dgemmc_hold_release(hold) bind(c)
+            import
+            type(c_ptr), value :: hold
+        end function dgemmc_hold_release
+    end interface
+
+contains
+
+    function from_c(address) result(text)
+        type(c_ptr), intent(in) :: address
+        character(:), allocatable :: text
+        character(kind=c_char), pointer :: letters(:)
+        interface
+            integer(c_size_t) function c_strlen(text) bind(c, name='strlen')
+                import
+                type(c_ptr), value :: text
+            end function c_strlen
+        end interface
+
+        call c_f_pointer(address, letters, [c_strlen(address)])
+        text = transfer(letters, repeat(' ', size(letters)))
+    end function from_c
+
+    function dgemmc_strerror(error) result(text)
+        integer(c_int), intent(in) :: error
+        character(:), allocatable :: text
+        interface
+            type(c_ptr) function c_strerror(error) bind(c, name='dgemmc_strerror')
+                import
+                integer(c_int), value :: error
+            end function c_strerror
+        end interface
+
+        text = from_c(c_strerror(error))
+    end function dgemmc_strerror
+
+    function dgemmc_message() result(text)
+        character(:), allocatable :: text
+        interface
+            type(c_ptr) function c_message() bind(c, name='dgemmc_message')
+                import
+            end function c_message
+        end interface
+
+        text = from_c(c_message())
+    end function dgemmc_message
+
+    ! Without `socket`, connects to the node's daemon. Trailing blanks are dropped.
+    integer(c_int) function dgemmc_connect(client, socket) result(error)
+        type(c_ptr), intent(out) :: client
+        character(*), intent(in), optional :: socket
+        interface
+            integer(c_int) function c_connect(socket, client) bind(c, name='dgemmc_connect')
+                import
+                character(kind=c_char), intent(in), optional :: socket(*)
+                type(c_ptr), intent(out) :: client
+            end function c_connect
+        end interface
+
+        if (present(socket)) then
+            error = c_connect(trim(socket)//c_null_char, client)
+        else
+            error = c_connect(client=client)
+        end if
+    end function dgemmc_connect
+
+    ! Shared memory as a matrix, null on failure. Free it with dgemmc_free(client, c_loc(matrix)).
+    integer(c_int) function dgemmc_alloc_matrix(client, rows, cols, matrix, flags) result(error)
+        type(c_ptr), intent(in) :: client
+        integer(c_int64_t), intent(in) :: rows, cols
+        real(c_double), pointer, contiguous, intent(out) :: matrix(:, :)
+        integer(c_int), intent(in), optional :: flags
+        integer(c_size_t), parameter :: ELEMENT = c_sizeof(0.0_c_double)
+        integer(c_size_t) :: bytes
+        integer(c_int) :: given
+        type(c_ptr) :: memory
+
+        given = 0
+        if (present(flags)) given = flags
+        ! The library refuses this size, which stands for those that are negative or overflow.
+        bytes = huge(bytes)
+        if (min(rows, cols) >= 0 .and. rows <= bytes/ELEMENT/max(cols, 1_c_int64_t)) then
+            bytes = max(rows*cols, 1_c_int64_t)*ELEMENT
+        end if
+        nullify (matrix)
+        error = dgemmc_alloc(client, bytes, given, memory)
+        if (error == DGEMMC_OK) call c_f_pointer(memory, matrix, [rows, cols])
+    end function dgemmc_alloc_matrix
+
+    ! Trailing blanks are dropped from each word. `answer` is empty on failure.
+    integer(c_int) function dgemmc_command(client, words, answer) result(error)
+        type(c_ptr), intent(in) :: client
+        character(*), intent(in) :: words(:)
+        character(:), allocatable, intent(out) :: answer
+        character(len(words) + 1, c_char), target :: ended(size(words))
+        type(c_ptr) :: addresses(size(words)), json
+        integer :: i
+        interface
+            integer(c_int) function c_command(client, words, count, answer) &
+                bind(c, name='dgemmc_command')
+                import
+                type(c_ptr), value :: client
+                type(c_ptr), intent(in) :: words(*)
+                integer(c_size_t), value :: count
+                type(c_ptr), intent(out) :: answer
+            end function c_command
+
+            subroutine c_free(memory) bind(c, name='free')
+                import
+                type(c_ptr), value :: memory
+            end subroutine c_free
+        end interface
+
+        do i = 1, size(words)
+            ended(i) = trim(words(i))//c_null_char
+            addresses(i) = c_loc(ended(i) (1:1))
+        end do
+        answer = ''
+        error = c_command(client, addresses, size(words, kind=c_size_t), json)
+        if (error /= DGEMMC_OK) return
+        answer = from_c(json)
+        call c_free(json)
+    end function dgemmc_command
+end module dgemmclient
