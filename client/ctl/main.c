@@ -1,5 +1,6 @@
 #include "client/ctl/cli.h"
 #include "client/ctl/commands.h"
+#include "client/ctl/run.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -26,7 +27,7 @@ static const struct {
 } COMMANDS[] = {
     {"status", status_main}, {"metrics", metrics_main}, {"trace", trace_main},
     {"bench", bench_main},   {"doctor", doctor_main},   {"cancel", cancel_main},
-    {"device", device_main}, {"tune", tune_main},
+    {"device", device_main}, {"tune", tune_main},       {"run", run_main},
 };
 
 static int dispatch(int argc, char **argv) {

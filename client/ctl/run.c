@@ -1,0 +1,207 @@
+#include "client/ctl/run.h"
+
+#include "client/ctl/cli.h"
+#include "client/ctl/guest.h"
+#include "client/ctl/locate.h"
+
+#include <dgemmclient.h>
+
+#include <dlfcn.h>
+#include <err.h>
+#include <errno.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* As env and timeout have them, so that they stand apart from a command's own. */
+enum { EXIT_TROUBLE = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+static const char USAGE[] =
+    "Usage: dgemmctl run [OPTION]... [--] COMMAND [ARGUMENT]...\n"
+    "Runs COMMAND with the drop-in BLAS, and with a private daemon if none answers.\n"
+    "The ranks of one launch on one node share their private daemon.\n"
+    "\n"
+    "  --private    start a private daemon even if one answers\n"
+    "  --unshared   the same, and share it with no other rank\n"
+    "  --config FILE, --devices LIST, --cpu-threads N, --tile N, --device-memory SIZE\n"
+    "               as for dgemmd; each implies --private\n";
+
+struct request {
+    bool private, unshared;
+    const char *flags[KEEPER_FLAGS_MAX + 1]; /* for the daemon, ending with NULL */
+    size_t flag_count;
+    char **command;
+};
+
+static void pass_on(struct request *request, const char *flag, const char *value) {
+    if (request->flag_count + 2 > KEEPER_FLAGS_MAX)
+        refuse("run takes at most %d options for the daemon", KEEPER_FLAGS_MAX / 2);
+    request->flags[request->flag_count++] = flag;
+    request->flags[request->flag_count++] = value;
+}
+
+static void parse(struct request *request, int argc, char **argv) {
+    static const char *const passed[] = {"--config", "--devices", "--cpu-threads", "--tile",
+                                         "--device-memory"};
+    enum { PASSED = COUNT_OF(passed) };
+    struct option options[] = {[PASSED] = {"private", no_argument, NULL, 'p'},
+                               {"unshared", no_argument, NULL, 'u'},
+                               CLI_COMMON_OPTIONS};
+    for (int i = 0; i < PASSED; i++)
+        options[i] = (struct option){passed[i] + 2, required_argument, NULL, 1 + i};
+    const struct cli cli = {argc, argv, USAGE, options, .command_follows = true};
+    for (int found; (found = cli_option(&cli));) {
+        if (found <= PASSED)
+            pass_on(request, passed[found - 1], optarg);
+        request->unshared |= found == 'u';
+        request->private = true;
+    }
+    if (optind == argc)
+        refuse("run needs a command, as in: dgemmctl run -- mpirun -np 8 ./xhpl");
+    request->command = argv + optind;
+}
+
+static void prepend(const char *variable, const char *item) {
+    const char *old = getenv(variable);
+    char *value = NULL;
+    if (asprintf(&value, "%s%s%s", item, old && *old ? ":" : "", old ? old : "") < 0 ||
+        setenv(variable, value, 1) != 0)
+        err(EXIT_TROUBLE, "cannot set %s", variable);
+    free(value);
+}
+
+/* It is installed beside libdgemmclient, wherever that is, and built in the next folder. */
+static void locate_dropin(char path[PATH_MAX]) {
+    static const char *const places[] = {"libdgemmblas.so", "../blas/libdgemmblas.so"};
+    Dl_info client;
+    char folder[PATH_MAX];
+    if (!dladdr(dlsym(RTLD_DEFAULT, "dgemmc_connect"), &client) ||
+        !realpath(client.dli_fname, folder))
+        errx(EXIT_TROUBLE, "cannot tell where libdgemmclient was loaded from");
+    dirname(folder);
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        char joined[PATH_MAX];
+        if (snprintf(joined, sizeof joined, "%s/%s", folder, places[i]) >= PATH_MAX ||
+            !realpath(joined, path))
+            continue;
+        if (strchr(path, ':'))
+            errx(EXIT_TROUBLE, "the loader cannot preload %s, because its path has a colon", path);
+        return;
+    }
+    errx(EXIT_TROUBLE, "libdgemmblas.so is not installed in %s", folder);
+}
+
+static void preload(char *library) {
+    /* LD_PRELOAD also splits at spaces, which LD_LIBRARY_PATH does not. */
+    if (strchr(library, ' ')) {
+        char *slash = strrchr(library, '/');
+        *slash = '\0';
+        prepend("LD_LIBRARY_PATH", library);
+        library = slash + 1;
+    }
+    prepend("LD_PRELOAD", library);
+}
+
+static _Noreturn void become(char **command, char *library) {
+    preload(library);
+    execvp(command[0], command);
+    int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    complain("cannot run %s: %s", command[0], strerror(errno));
+    _exit(status);
+}
+
+static bool daemon_answers(void) {
+    struct dgemmc_client *client = NULL;
+    enum dgemmc_error error = dgemmc_connect(NULL, &client);
+    if (error == DGEMMC_OK)
+        dgemmc_disconnect(client);
+    else if (error != DGEMMC_NO_DAEMON)
+        complain("%s; starting a private daemon", dgemmc_message());
+    return error == DGEMMC_OK;
+}
+
+/* Every signal but those that stop a process, so that a shell can suspend the whole group. */
+static sigset_t relayed_signals(void) {
+    sigset_t signals;
+    sigfillset(&signals);
+    sigdelset(&signals, SIGTSTP);
+    sigdelset(&signals, SIGTTIN);
+    sigdelset(&signals, SIGTTOU);
+    return signals;
+}
+
+static int relay(pid_t child, const sigset_t *signals) {
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        siginfo_t info;
+        int number = sigwaitinfo(signals, &info);
+        if (number < 0 || number == SIGCHLD)
+            continue;
+        /* A terminal's keys reach the child by themselves, and mpirun takes a second Ctrl-C as an
+         * order to stop without cleaning up. */
+        bool typed = info.si_code == SI_KERNEL &&
+                     (number == SIGINT || number == SIGQUIT || number == SIGWINCH);
+        if (!typed)
+            kill(child, number);
+    }
+    return status;
+}
+
+/* The command's wait status. */
+static int supervise(char **command, char *library) {
+    sigset_t signals = relayed_signals();
+    sigset_t before;
+    sigprocmask(SIG_BLOCK, &signals, &before);
+    pid_t parent = getpid();
+    pid_t child = fork();
+    if (child < 0)
+        err(EXIT_TROUBLE, "cannot start the command");
+    if (child == 0) {
+        /* The one signal that cannot be relayed. */
+        if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
+            _exit(EXIT_TROUBLE);
+        sigprocmask(SIG_SETMASK, &before, NULL);
+        become(command, library);
+    }
+    return relay(child, &signals);
+}
+
+/* Shells and launchers tell a signal from an exit status. The core dump is the command's alone. */
+static int end_like(int status) {
+    if (WIFEXITED(status))
+        return WEXITSTATUS(status);
+    sigset_t fatal;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, WTERMSIG(status));
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(WTERMSIG(status), SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+    raise(WTERMSIG(status));
+    return 128 + WTERMSIG(status);
+}
+
+int run_main(int argc, char **argv) {
+    struct request request = {0};
+    parse(&request, argc, argv);
+    char library[PATH_MAX];
+    locate_dropin(library);
+    if (!request.private && daemon_answers())
+        become(request.command, library);
+
+    signal(SIGCHLD, SIG_DFL); /* if it is ignored, no child can be waited for */
+    char daemon[PATH_MAX];
+    locate_daemon(daemon);
+    struct guest guest;
+    if (!guest_arrive(&guest, daemon, request.flags, !request.unshared))
+        return EXIT_TROUBLE;
+    if (setenv("DGEMMD_SOCKET", guest.welcome.socket, 1) != 0)
+        err(EXIT_TROUBLE, "cannot set DGEMMD_SOCKET");
+    int status = supervise(request.command, library);
+    guest_leave(&guest);
+    return end_like(status);
+}
