@@ -4,3 +4,10 @@ foreach name : ['check', 'compute', 'load', 'placement']
       dependencies: [cpu_dep, cmocka_dep]),
     suite: 'unit')
 endforeach
+
+test('cpu-pool',
+  executable('test-cpu-pool', 'test_pool.c', 'views.c',
+    link_args: '-Wl,--wrap=load_read,--wrap=placement_cores,--wrap=worker_set_width',
+    dependencies: [cpu_dep, cmocka_dep]),
+  suite: ['unit', 'sched'],
+  timeout: 300)
