@@ -80,24 +80,49 @@ static bool field_has(const struct field *field, const struct worker *worker) {
     return false;
 }
 
-/* The band with most free blocks for each device that is in it, counting a newcomer. */
-static size_t emptiest_band(const struct sched_job *job, const struct field *field) {
-    size_t best = 0;
-    double best_share = 0;
-    for (size_t band = 0; band < job->plan.bands; band++) {
-        double share = (double)job->board.bands[band].free;
-        if (share <= best_share)
-            continue;
-        size_t sharers = 1;
-        for (size_t i = 0; i < field->devices; i++)
-            sharers += job->last_band[field->workers[i]->index] == band + 1;
-        share /= (double)sharers;
-        if (share > best_share) {
-            best = band;
-            best_share = share;
+/* When the devices in a band, but for `device`, would be through with it. */
+static double band_finish(const struct sched_job *job, const struct field *field,
+                          const struct worker *device, size_t band) {
+    double rate = 0, flops = 0;
+    for (size_t i = 0; i < field->devices; i++) {
+        const struct worker *other = field->workers[i];
+        if (other != device && job->last_band[other->index] == band + 1) {
+            rate += estimate_rates(other).flops;
+            flops += other->backlog[job->lane].flops;
         }
     }
-    return best;
+    const double free = (double)job->board.bands[band].free_elements;
+    /* An empty band comes before all others, and among those the one with most left. */
+    return free > 0 ? (flops + 2 * free * (double)job->task.a.cols) / fmax(rate, 1) : 0;
+}
+
+/* A device stays in its band, whose panels of A it has, until the others there can finish it in
+ * time and another band cannot. It must leave early: were it to stay to the end, every device would
+ * end up in the last band, each uploading its A for a few blocks. */
+static size_t choose_band(const struct sched_job *job, const struct field *field,
+                          const struct worker *device) {
+    double rate = 0, flops = 2 * (double)job->board.free_elements * (double)job->task.a.cols;
+    for (size_t i = 0; i < field->devices; i++) {
+        rate += estimate_rates(field->workers[i]).flops;
+        flops += field->workers[i]->backlog[job->lane].flops;
+    }
+    const double in_time = flops / rate;
+    const size_t own = job->last_band[device->index] - 1;
+    const bool may_stay = job->last_band[device->index] && job->board.bands[own].free_elements;
+    if (may_stay && band_finish(job, field, device, own) > in_time)
+        return own;
+    size_t latest = 0;
+    double latest_finish = 0;
+    for (size_t band = 0; band < job->plan.bands; band++) {
+        const double finish = band_finish(job, field, device, band);
+        if (finish > latest_finish) {
+            latest = band;
+            latest_finish = finish;
+        }
+    }
+    const double move =
+        estimate_a_bytes(&job->task, job->plan.grid.band_rows) / estimate_rates(device).up;
+    return may_stay && latest_finish < in_time + move ? own : latest;
 }
 
 /* The free block that the worker would take next. */
@@ -108,9 +133,7 @@ static size_t candidate(struct sched_job *job, const struct field *field,
         return board_last_free(&job->board);
     if (worker->spec.is_pool || job->options.progress || job->options.gated)
         return board_first_free(&job->board);
-    size_t band = job->last_band[worker->index] - 1;
-    if (!job->last_band[worker->index] || !job->board.bands[band].free)
-        band = emptiest_band(job, field);
+    const size_t band = job->plan.bands > 1 ? choose_band(job, field, worker) : 0;
     return board_first_free_in(&job->board, &job->plan, band);
 }
 
@@ -193,28 +216,45 @@ static double block_finish(const struct sched_job *job, const struct field *fiel
     return finish_seconds(job, field, worker, cost, cost.down);
 }
 
-/* When the free blocks would be done without `worker`. It is never sooner than the quickest of the
- * others could finish its own next block, so the quickest of all always takes its own. */
-static double finish_without(struct sched_job *job, const struct field *field,
-                             const struct worker *worker, struct worker **quickest) {
+struct outlook {
+    /* When the free blocks would be done without the worker. That is never sooner than the quickest
+     * of the others could finish its own next block, so the quickest of all always takes its own.
+     */
+    double without;
+    struct worker *quickest;
+    double together; /* and when with it */
+};
+
+static struct taker taker_of(const struct sched_job *job, const struct worker *worker,
+                             size_t block) {
+    return (struct taker){.backlog =
+                              cost_seconds(backlog_ahead(job, worker), estimate_rates(worker)),
+                          .whole = rest_seconds(job, worker, block)};
+}
+
+static struct outlook outlook_of(struct sched_job *job, const struct field *field,
+                                 const struct worker *worker, size_t own) {
+    struct outlook outlook = {.without = INFINITY, .together = INFINITY};
     struct taker takers[WORKERS_MAX];
     size_t count = 0;
-    double soonest = INFINITY;
     for (size_t i = 0; i < field->count; i++) {
         struct worker *other = field->workers[i];
         if (other == worker)
             continue;
         const size_t block = candidate(job, field, other);
         const double finish = block_finish(job, field, other, block);
-        if (finish < soonest) {
-            soonest = finish;
-            *quickest = other;
+        if (finish < outlook.without) {
+            outlook.without = finish;
+            outlook.quickest = other;
         }
-        takers[count++] = (struct taker){
-            .backlog = cost_seconds(backlog_ahead(job, other), estimate_rates(other)),
-            .whole = rest_seconds(job, other, block)};
+        takers[count++] = taker_of(job, other, block);
     }
-    return job->small ? soonest : fmax(soonest, cost_shared_finish(takers, count));
+    if (job->small || !count)
+        return outlook;
+    outlook.without = fmax(outlook.without, cost_shared_finish(takers, count));
+    takers[count++] = taker_of(job, worker, own);
+    outlook.together = cost_shared_finish(takers, count);
+    return outlook;
 }
 
 static bool is_available(const struct sched_job *job, const struct worker *device, size_t block) {
@@ -249,6 +289,8 @@ static struct group group_from(const struct sched_job *job, const struct field *
     const size_t bytes_max = memory_block_limit(device, LANE_MAIN) / 20 * 9;
     const bool leading = plan_block(plan, first).cols.first < plan->lookahead;
     struct cost cost = {.up = group.a_bytes};
+    /* Blocks that hide behind the upload of A are as good as free, however late that ends. */
+    deadline = fmax(deadline, 1.05 * block_finish(job, field, device, first));
     for (size_t block = first; group.count < wanted && block < job->board.count;
          block += plan->bands) {
         const struct area area = plan_block(plan, block);
@@ -352,8 +394,13 @@ static bool has_enough(const struct sched_job *job, const struct worker *device)
     const struct rates rates = estimate_rates(device);
     /* However long a block takes, the next one's uploads must hide behind it. */
     const bool last_alone = run->claim_count == 1 && last.up == 0;
-    return run->claim_count >= RUN_CLAIMS_MAX ||
-           (!last_alone && cost_seconds(run->left, rates) > horizon_seconds);
+    /* So must a move to another band, which near the end may have few blocks left to hide it. */
+    const bool moves = job->plan.bands > 1 && device->sched->device_count > 1;
+    const double a_seconds = estimate_a_bytes(&job->task, job->plan.grid.band_rows) / rates.up;
+    const double horizon = fmax(horizon_seconds, moves ? 2 * a_seconds : 0);
+    const double ahead =
+        job->plan.compute_bound ? run->left.flops / rates.flops : cost_seconds(run->left, rates);
+    return run->claim_count >= RUN_CLAIMS_MAX || (!last_alone && ahead > horizon);
 }
 
 static struct group group_for(const struct sched_job *job, const struct field *field,
@@ -385,12 +432,11 @@ bool assign_blocks(struct turn *turn, struct sched_job *job) {
                claim_group(turn, job, group_for(job, &field, worker, block, 0));
     }
     block = candidate(job, &field, worker);
-    struct worker *quickest = NULL;
-    const double deadline = finish_without(job, &field, worker, &quickest);
-    if (quickest && block_finish(job, &field, worker, block) > deadline) {
-        if (!quickest->in_flight_count)
-            worker_wake(quickest);
+    const struct outlook outlook = outlook_of(job, &field, worker, block);
+    if (outlook.quickest && block_finish(job, &field, worker, block) > outlook.without) {
+        if (!outlook.quickest->in_flight_count)
+            worker_wake(outlook.quickest);
         return false;
     }
-    return claim_group(turn, job, group_for(job, &field, worker, block, deadline));
+    return claim_group(turn, job, group_for(job, &field, worker, block, outlook.together));
 }

@@ -31,7 +31,7 @@ void board_set(struct board *board, const struct plan *plan, size_t block, enum 
     struct band *band = &board->bands[block % plan->bands];
     if (board->blocks[block].state == BLOCK_FREE) {
         board->free--;
-        band->free--;
+        band->free_elements -= area.rows.count * area.cols.count;
         board->free_elements -= area.rows.count * area.cols.count;
     }
     board->resident -= board->blocks[block].state == BLOCK_RESIDENT;
@@ -39,7 +39,7 @@ void board_set(struct board *board, const struct plan *plan, size_t block, enum 
     board->resident += state == BLOCK_RESIDENT;
     if (state == BLOCK_FREE) {
         board->free++;
-        band->free++;
+        band->free_elements += area.rows.count * area.cols.count;
         board->free_elements += area.rows.count * area.cols.count;
         board->first_free = size_min(board->first_free, block);
         board->free_end = size_max(board->free_end, block + 1);

@@ -34,14 +34,23 @@ static bool load_panel(struct claim *claim, struct panel *panel, struct op *op) 
     return true;
 }
 
-/* The uploads that need no more memory. */
+/* Only after a block's products: adding to it while one is being added would be a race. */
+static bool next_last_load(const struct run *run, struct op *op) {
+    struct claim *claim = NULL;
+    if (run)
+        TAILQ_FOREACH (claim, &run->claims, link)
+            if (!claim->abandoned && tally_finished(claim->slabs) && load_output(claim, op))
+                return true;
+    return false;
+}
+
+/* The uploads that products wait for, and that need no more memory. */
 static bool next_load(struct run *run, struct op *op) {
     struct claim *claim = NULL;
     TAILQ_FOREACH (claim, &run->claims, link) {
         if (claim->abandoned)
             continue;
-        /* Adding to a block while a product is being added to it would be a race. */
-        if ((!claim->load_last || tally_finished(claim->slabs)) && load_output(claim, op))
+        if (!claim->load_last && load_output(claim, op))
             return true;
         if (claim->prepared == claim->slabs.finished)
             continue;
@@ -100,14 +109,18 @@ static bool prepare_slab(struct turn *turn, struct claim *claim) {
     return true;
 }
 
+/* What keeps the bottleneck busy goes first: panels feed the arithmetic, last loads the downloads.
+ */
 static bool next_upload(struct turn *turn, struct sched_job *job, struct op *op) {
+    if (!job->plan.compute_bound && next_last_load(run_find(job, turn->worker), op))
+        return true;
     for (;;) {
         struct run *run = run_find(job, turn->worker);
         if (run && next_load(run, op))
             return true;
         struct claim *claim = run ? least_prepared(run) : NULL;
         if (claim ? turn->no_panels || !prepare_slab(turn, claim) : !assign_blocks(turn, job))
-            return false;
+            return next_last_load(run_find(job, turn->worker), op);
     }
 }
 

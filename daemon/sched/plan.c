@@ -86,7 +86,11 @@ static size_t choose_band_rows(const struct task *task, const struct plan_reques
     /* When A cannot stay cached, a third of the memory holds blocks that should form a square. */
     const double square = sqrt((double)request->device.budget / sizeof(double) / 3);
     const double per_step = 4 * sqrt((double)bounds.step / SLAB_DEPTH_MIN);
-    const size_t cap = size_min((size_t)fmin(1.3 * square, per_step), BAND_ROWS_MAX);
+    /* Better still is a band whose A can stay, if that leaves it half as tall. */
+    const size_t cached = request->device.budget / sizeof(double) / 3 / size_max(task->a.cols, 1);
+    size_t cap = size_min((size_t)fmin(1.3 * square, per_step), BAND_ROWS_MAX);
+    if (cached < cap && cached >= cap / 2)
+        cap = cached;
     /* Several devices upload least when their parts of the output are square too. */
     const double squares = (double)request->devices * (double)task->c.rows / (double)task->c.cols;
     const size_t spread = size_min((size_t)lround(sqrt(squares)), request->devices);
@@ -102,7 +106,7 @@ static size_t fill_rounds(size_t width, size_t limit, size_t rows,
     const size_t unit = device->padding.cols, wanted = size_max(width / unit, 1);
     size_t best = wanted;
     double best_score = 0;
-    for (size_t w = wanted - wanted / 4; w <= wanted + wanted / 4 && w * unit <= limit; w++) {
+    for (size_t w = wanted - wanted / 4; w <= wanted + wanted / 2 + 1 && w * unit <= limit; w++) {
         const size_t tiles = w * size_parts(rows, device->padding.rows);
         const double fill = (double)tiles / (double)size_round_up(tiles, device->compute_units);
         const double score = fill - 0.02 * fabs((double)w / (double)wanted - 1);
@@ -166,7 +170,7 @@ static double band_seconds(const struct plan *plan, const struct task *task,
     struct rates rates = request->device.rates;
     /* Links fall short of their best when several share the host's memory, and too much lead costs
      * far less than too little. */
-    rates.up *= 0.9 / sqrt((double)request->devices);
+    rates.up *= 0.9 / cbrt((double)request->devices);
     const size_t rows = size_min(plan->grid.band_rows, plan->rows);
     const size_t width = size_min(plan->grid.width, plan->cols);
     const size_t sharers = size_parts(request->devices, plan->bands);
@@ -228,6 +232,11 @@ static bool plan_product(struct plan *plan, const struct task *task,
     plan->depth = choose_depth(plan, request, bounds);
     if (task->kind == TASK_SCALE)
         return true;
+    const double rows = (double)size_min(plan->grid.band_rows, plan->rows);
+    const double depth = (double)task->a.cols;
+    const struct cost column_link = {0, (depth + rows) * sizeof(double), rows * sizeof(double)};
+    plan->compute_bound = 2 * rows * depth / request->device.rates.flops >
+                          1.25 * cost_seconds(column_link, request->device.rates);
     const size_t first = choose_start(plan, task, request);
     plan->depth = size_min(plan->depth, task->a.cols);
     return cut_slabs(plan, task->a.cols, first);

@@ -159,7 +159,7 @@ struct board {
     size_t first_free, free_end; /* bounds on the free blocks' numbers */
     size_t first_undone;
     struct band {
-        size_t free, first_free_column;
+        size_t free_elements, first_free_column;
     } * bands;
     size_t touched; /* columns */
 };
