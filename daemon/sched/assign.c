@@ -1,5 +1,6 @@
 #include "daemon/sched/assign.h"
 
+#include "daemon/sched/bid.h"
 #include "daemon/sched/board.h"
 #include "daemon/sched/claim.h"
 #include "daemon/sched/estimate.h"
@@ -18,243 +19,6 @@ static const double steal_margin = 1.1;
 void turn_note(struct turn *turn, enum room room) {
     turn->no_claims |= room != ROOM_ENOUGH;
     turn->no_panels |= room == ROOM_AFTER_STEPS;
-}
-
-struct panel_key assign_panel_key(const struct sched_job *job, enum step_kind load,
-                                  struct area area, size_t slab) {
-    const struct task *task = &job->task;
-    const struct range depth = cuts_part(&job->plan.slabs, slab);
-    if (load == STEP_LOAD_B)
-        return (struct panel_key){job->b_owner, load, matrix_block(task->b, depth, area.cols)};
-    if (task->kind == TASK_TRSM)
-        area.rows = (struct range){depth.first, task->a.rows - depth.first};
-    return (struct panel_key){job->a_owner, load, matrix_block(task->a, area.rows, depth)};
-}
-
-static bool fits(const struct sched_job *job, const struct worker *device) {
-    const struct plan *plan = &job->plan;
-    const size_t rows = size_min(plan->grid.band_rows, plan->rows);
-    const size_t cols = size_min(plan->grid.width, plan->cols);
-    const size_t a = memory_panel_bytes(device, STEP_LOAD_A, rows, plan->depth);
-    const size_t b = memory_panel_bytes(device, STEP_LOAD_B, plan->depth, cols);
-    const size_t block = claim_bytes(job, device, rows, cols);
-    return a + (job->task.kind == TASK_GEMM ? b : 0) <= memory_window(device) &&
-           block <= memory_block_limit(device, LANE_MAIN) &&
-           size_max(size_max(a, b), memory_block_bytes(device, rows, cols)) <=
-               device->spec.buffer_max;
-}
-
-/* The workers that may take the job's free blocks. */
-struct field {
-    struct worker *workers[WORKERS_MAX];
-    size_t count, devices;
-};
-
-static struct field field_of(const struct sched_job *job) {
-    const struct sched *sched = job->client->sched;
-    struct field able = {0}, used = {0};
-    for (size_t i = 0; i < sched->worker_count && job->task.kind != TASK_SCALE; i++) {
-        struct worker *device = sched->workers[i];
-        if (device->spec.is_pool || !estimate_serves(device, job->lane) || !fits(job, device))
-            continue;
-        if (device == job->taker)
-            return (struct field){{device}, 1, 1};
-        able.workers[able.count++] = device;
-        if (job->last_band[i])
-            used.workers[used.count++] = device;
-    }
-    const unsigned cap = job->options.max_devices;
-    struct field field = cap && used.count >= cap ? used : able;
-    if (job->taker == sched->pool && sched->pool->spec.threads)
-        field.count = 0;
-    field.devices = field.count;
-    if (!field.count || estimate_serves(sched->pool, job->lane))
-        field.workers[field.count++] = sched->pool;
-    return field;
-}
-
-static bool field_has(const struct field *field, const struct worker *worker) {
-    for (size_t i = 0; i < field->count; i++)
-        if (field->workers[i] == worker)
-            return true;
-    return false;
-}
-
-/* When the devices in a band, but for `device`, would be through with it. */
-static double band_finish(const struct sched_job *job, const struct field *field,
-                          const struct worker *device, size_t band) {
-    double rate = 0, flops = 0;
-    for (size_t i = 0; i < field->devices; i++) {
-        const struct worker *other = field->workers[i];
-        if (other != device && job->last_band[other->index] == band + 1) {
-            rate += estimate_rates(other).flops;
-            flops += other->backlog[job->lane].flops;
-        }
-    }
-    const double free = (double)job->board.bands[band].free_elements;
-    /* An empty band comes before all others, and among those the one with most left. */
-    return free > 0 ? (flops + 2 * free * (double)job->task.a.cols) / fmax(rate, 1) : 0;
-}
-
-/* A device stays in its band, whose panels of A it has, until the others there can finish it in
- * time and another band cannot. It must leave early: were it to stay to the end, every device would
- * end up in the last band, each uploading its A for a few blocks. */
-static size_t choose_band(const struct sched_job *job, const struct field *field,
-                          const struct worker *device) {
-    double rate = 0, flops = 2 * (double)job->board.free_elements * (double)job->task.a.cols;
-    for (size_t i = 0; i < field->devices; i++) {
-        rate += estimate_rates(field->workers[i]).flops;
-        flops += field->workers[i]->backlog[job->lane].flops;
-    }
-    const double in_time = flops / rate;
-    const size_t own = job->last_band[device->index] - 1;
-    const bool may_stay = job->last_band[device->index] && job->board.bands[own].free_elements;
-    if (may_stay && band_finish(job, field, device, own) > in_time)
-        return own;
-    size_t latest = 0;
-    double latest_finish = 0;
-    for (size_t band = 0; band < job->plan.bands; band++) {
-        const double finish = band_finish(job, field, device, band);
-        if (finish > latest_finish) {
-            latest = band;
-            latest_finish = finish;
-        }
-    }
-    const double move =
-        estimate_a_bytes(&job->task, job->plan.grid.band_rows) / estimate_rates(device).up;
-    return may_stay && latest_finish < in_time + move ? own : latest;
-}
-
-/* The free block that the worker would take next. */
-static size_t candidate(struct sched_job *job, const struct field *field,
-                        const struct worker *worker) {
-    /* The pool works from the far end, where it delays no progress and splits no group. */
-    if (worker->spec.is_pool && field->devices)
-        return board_last_free(&job->board);
-    if (worker->spec.is_pool || job->options.progress || job->options.gated)
-        return board_first_free(&job->board);
-    const size_t band = job->plan.bands > 1 ? choose_band(job, field, worker) : 0;
-    return board_first_free_in(&job->board, &job->plan, band);
-}
-
-static double missing_bytes(const struct sched_job *job, const struct worker *device,
-                            enum step_kind load, struct area area) {
-    double bytes = 0;
-    for (size_t slab = 0; slab < job->plan.slabs.count; slab++) {
-        const struct panel_key key = assign_panel_key(job, load, area, slab);
-        if (!panel_find(device, &key))
-            bytes += (double)matrix_bytes(key.host);
-    }
-    return bytes;
-}
-
-static double missing_a(const struct sched_job *job, const struct worker *worker, size_t block) {
-    return worker->spec.is_pool
-               ? 0
-               : missing_bytes(job, worker, STEP_LOAD_A, plan_block(&job->plan, block));
-}
-
-/* The cost of a block, without its panels of A. */
-static struct cost block_cost(const struct sched_job *job, const struct worker *worker,
-                              size_t block) {
-    const struct area area = plan_block(&job->plan, block);
-    struct cost cost = estimate_area(worker, &job->task, area);
-    if (worker->spec.is_pool || job->task.kind != TASK_GEMM)
-        return cost;
-    const bool load = job->task.beta != 0 && job->board.blocks[block].state != BLOCK_RESIDENT;
-    cost.up = missing_bytes(job, worker, STEP_LOAD_B, area) + (load ? cost.down : 0);
-    if (job->output)
-        cost.down = 0;
-    return cost;
-}
-
-static struct cost backlog_ahead(const struct sched_job *job, const struct worker *worker) {
-    const struct cost main = worker->backlog[LANE_MAIN];
-    if (job->lane == LANE_MAIN)
-        return cost_add(worker->backlog[LANE_SIDE], main);
-    /* Of the main lane, only the steps in flight are in the way. */
-    const bool full = worker->in_flight_count >= worker->width;
-    const double seconds = full ? 2e-3 : 0;
-    const struct cost steps = {.flops = seconds * estimate_rates(worker).flops};
-    return cost_add(worker->backlog[LANE_SIDE], cost_min(main, steps));
-}
-
-/* Seconds for all free blocks on this worker, going by one of them. */
-static double rest_seconds(const struct sched_job *job, const struct worker *worker, size_t block) {
-    const struct area area = plan_block(&job->plan, block);
-    return cost_seconds(block_cost(job, worker, block), estimate_rates(worker)) *
-           (double)job->board.free_elements / (double)(area.rows.count * area.cols.count);
-}
-
-/* What the pool has begun cannot be taken back, and other processes may take its cores. The less
- * it adds to the devices' speed, the surer it must be to finish first. */
-static double pool_caution(const struct sched_job *job, const struct field *field) {
-    const struct worker *pool = job->client->sched->pool;
-    double devices = 0;
-    for (size_t i = 0; i < field->devices; i++)
-        devices += 1 / estimate_task(field->workers[i], &job->task, (struct cost){0});
-    const double own = 1 / estimate_task(pool, &job->task, (struct cost){0});
-    const double share = devices / (devices + own);
-    return 1 + 3 * share * share;
-}
-
-/* When the worker would be through with `cost` more, whose last download is `tail` bytes. */
-static double finish_seconds(const struct sched_job *job, const struct field *field,
-                             const struct worker *worker, struct cost cost, double tail) {
-    const struct rates rates = estimate_rates(worker);
-    const double seconds =
-        rates.latency + cost_seconds(cost_add(backlog_ahead(job, worker), cost), rates);
-    return worker->spec.is_pool ? seconds * pool_caution(job, field) : seconds + tail / rates.down;
-}
-
-static double block_finish(const struct sched_job *job, const struct field *field,
-                           const struct worker *worker, size_t block) {
-    if (job->small && !job->output)
-        return estimate_task(worker, &job->task, backlog_ahead(job, worker));
-    struct cost cost = block_cost(job, worker, block);
-    cost.up += missing_a(job, worker, block);
-    return finish_seconds(job, field, worker, cost, cost.down);
-}
-
-struct outlook {
-    /* When the free blocks would be done without the worker. That is never sooner than the quickest
-     * of the others could finish its own next block, so the quickest of all always takes its own.
-     */
-    double without;
-    struct worker *quickest;
-    double together; /* and when with it */
-};
-
-static struct taker taker_of(const struct sched_job *job, const struct worker *worker,
-                             size_t block) {
-    return (struct taker){.backlog =
-                              cost_seconds(backlog_ahead(job, worker), estimate_rates(worker)),
-                          .whole = rest_seconds(job, worker, block)};
-}
-
-static struct outlook outlook_of(struct sched_job *job, const struct field *field,
-                                 const struct worker *worker, size_t own) {
-    struct outlook outlook = {.without = INFINITY, .together = INFINITY};
-    struct taker takers[WORKERS_MAX];
-    size_t count = 0;
-    for (size_t i = 0; i < field->count; i++) {
-        struct worker *other = field->workers[i];
-        if (other == worker)
-            continue;
-        const size_t block = candidate(job, field, other);
-        const double finish = block_finish(job, field, other, block);
-        if (finish < outlook.without) {
-            outlook.without = finish;
-            outlook.quickest = other;
-        }
-        takers[count++] = taker_of(job, other, block);
-    }
-    if (job->small || !count)
-        return outlook;
-    outlook.without = fmax(outlook.without, cost_shared_finish(takers, count));
-    takers[count++] = taker_of(job, worker, own);
-    outlook.together = cost_shared_finish(takers, count);
-    return outlook;
 }
 
 static bool is_available(const struct sched_job *job, const struct worker *device, size_t block) {
@@ -283,26 +47,26 @@ static size_t group_wanted(const struct sched_job *job, const struct worker *dev
 static struct group group_from(const struct sched_job *job, const struct field *field,
                                const struct worker *device, size_t first, double deadline) {
     const struct plan *plan = &job->plan;
-    struct group group = {.first = first, .a_bytes = missing_a(job, device, first)};
+    struct group group = {.first = first, .a_bytes = bid_missing_a(job, device, first)};
     const size_t wanted = group.a_bytes > 0 ? group_wanted(job, device, first) : 1;
     /* Two groups must fit, for one to download while the next computes. */
     const size_t bytes_max = memory_block_limit(device, LANE_MAIN) / 20 * 9;
     const bool leading = plan_block(plan, first).cols.first < plan->lookahead;
     struct cost cost = {.up = group.a_bytes};
     /* Blocks that hide behind the upload of A are as good as free, however late that ends. */
-    deadline = fmax(deadline, 1.05 * block_finish(job, field, device, first));
+    deadline = fmax(deadline, 1.05 * bid_block_finish(job, field, device, first));
     for (size_t block = first; group.count < wanted && block < job->board.count;
          block += plan->bands) {
         const struct area area = plan_block(plan, block);
         if (!is_available(job, device, block) || (leading && area.cols.first >= plan->lookahead))
             break;
-        const struct cost own = block_cost(job, device, block);
+        const struct cost own = bid_block_cost(job, device, block);
         const size_t bytes = job->board.blocks[block].state == BLOCK_FREE
                                  ? claim_bytes(job, device, area.rows.count, area.cols.count)
                                  : 0;
         cost = cost_add(cost, own);
         if (group.count && (group.bytes + bytes > bytes_max ||
-                            finish_seconds(job, field, device, cost, own.down) > deadline))
+                            bid_finish(job, field, device, cost, own.down) > deadline))
             break;
         group.bytes += bytes;
         group.count++;
@@ -334,7 +98,7 @@ static bool claim_group(struct turn *turn, struct sched_job *job, struct group g
         const size_t block = group.first + opened * job->plan.bands;
         if (!worker->spec.is_pool && !is_available(job, worker, block))
             break;
-        struct cost cost = block_cost(job, worker, block);
+        struct cost cost = bid_block_cost(job, worker, block);
         cost.up += opened ? 0 : group.a_bytes;
         struct claim *claim = claim_open(job, worker, block, cost);
         if (!claim) {
@@ -358,6 +122,14 @@ static size_t own_resident(const struct sched_job *job, const struct worker *dev
     return NO_BLOCK;
 }
 
+/* Host memory must still hold the block's old contents, with no transfer reading them. Once only,
+ * or two devices that misjudge their speed could pass it back and forth. */
+static bool may_be_stolen(const struct claim *claim) {
+    return !claim->abandoned && !claim->touched && !claim->resident &&
+           claim->load.steps.issued == claim->load.steps.finished &&
+           !claim->run->job->board.blocks[claim->block].stolen;
+}
+
 /* Frees the last block of the device that will end last, if `thief` would finish it sooner. */
 static size_t steal(struct sched_job *job, const struct field *field, const struct worker *thief) {
     struct claim *victim = NULL;
@@ -368,17 +140,16 @@ static size_t steal(struct sched_job *job, const struct field *field, const stru
             continue;
         struct claim *claim = NULL;
         TAILQ_FOREACH_REVERSE (claim, &run->claims, claim_list, link)
-            if (!claim->abandoned && !claim->touched && !claim->resident &&
-                !job->board.blocks[claim->block].stolen)
+            if (may_be_stolen(claim))
                 break;
         const double finish =
-            cost_seconds(backlog_ahead(job, run->worker), estimate_rates(run->worker));
+            cost_seconds(bid_backlog(job, run->worker), estimate_rates(run->worker));
         if (claim && finish > latest) {
             victim = claim;
             latest = finish;
         }
     }
-    if (!victim || block_finish(job, field, thief, victim->block) * steal_margin >= latest)
+    if (!victim || bid_block_finish(job, field, thief, victim->block) * steal_margin >= latest)
         return NO_BLOCK;
     const size_t block = victim->block;
     job->board.blocks[block].stolen = true;
@@ -431,9 +202,9 @@ bool assign_blocks(struct turn *turn, struct sched_job *job) {
         return block != NO_BLOCK &&
                claim_group(turn, job, group_for(job, &field, worker, block, 0));
     }
-    block = candidate(job, &field, worker);
-    const struct outlook outlook = outlook_of(job, &field, worker, block);
-    if (outlook.quickest && block_finish(job, &field, worker, block) > outlook.without) {
+    block = bid_candidate(job, &field, worker);
+    const struct outlook outlook = bid_outlook(job, &field, worker, block);
+    if (outlook.quickest && bid_block_finish(job, &field, worker, block) > outlook.without) {
         if (!outlook.quickest->in_flight_count)
             worker_wake(outlook.quickest);
         return false;

@@ -16,8 +16,4 @@ void turn_note(struct turn *turn, enum room room);
 /* Claims more of the job for the worker, if it should have more. */
 bool assign_blocks(struct turn *turn, struct sched_job *job);
 
-/* The panel of A for a block's rows, or of B for its columns. */
-struct panel_key assign_panel_key(const struct sched_job *job, enum step_kind load,
-                                  struct area area, size_t slab);
-
 #endif

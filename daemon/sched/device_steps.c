@@ -1,5 +1,6 @@
 #include "daemon/sched/device_steps.h"
 
+#include "daemon/sched/bid.h"
 #include "daemon/sched/claim.h"
 #include "daemon/sched/job.h"
 #include "daemon/sched/resident.h"
@@ -80,8 +81,7 @@ static bool prepare_slab(struct turn *turn, struct claim *claim) {
     struct panel *panels[2] = {NULL, NULL};
     size_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        keys[i] =
-            assign_panel_key(job, i ? STEP_LOAD_B : STEP_LOAD_A, claim->area, claim->prepared);
+        keys[i] = bid_panel_key(job, i ? STEP_LOAD_B : STEP_LOAD_A, claim->area, claim->prepared);
         panels[i] = panel_find(device, &keys[i]);
         if (panels[i])
             panel_use(device, panels[i]);

@@ -1,5 +1,5 @@
 sched_sources = files(
-  'assign.c', 'board.c', 'claim.c', 'cost.c', 'device_steps.c', 'dispatch.c', 'estimate.c',
+  'assign.c', 'bid.c', 'board.c', 'claim.c', 'cost.c', 'device_steps.c', 'dispatch.c', 'estimate.c',
   'hold.c', 'job.c', 'matrix.c', 'memory.c', 'plan.c', 'pool_steps.c', 'resident.c', 'sched.c',
   'share.c', 'task.c', 'trace.c', 'verify.c', 'worker.c')
 sched_dep = declare_dependency(
