@@ -4,7 +4,8 @@ meson.add_install_script('install-config.sh', sample_config, config_file)
 # Under the prefix, so that any prefix works; systemd looks in /usr and /usr/local.
 if systemd_dep.found()
   unit_directory = 'lib/systemd/system'
-  configure_file(input: 'dgemmd.service.in', output: 'dgemmd.service',
+  service_template = files('dgemmd.service.in')
+  configure_file(input: service_template, output: 'dgemmd.service',
     configuration: {
       'BINDIR': get_option('prefix') / get_option('bindir'),
       'CONFIG_FILE': config_file,
