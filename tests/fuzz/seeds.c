@@ -1,0 +1,75 @@
+/* Writes the fuzzers' seeds: sessions that use every kind of request into the folder argv[2], and
+ * each of their packets into argv[1]. */
+#include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/move.h"
+
+#include <limits.h>
+
+/* The hello is request 1, so the first region is 2, and ids count on from there. */
+#define SQUARES .target = 2, .m = 20, .n = 20, .k = 20, .ld = 20
+#define PRODUCT SQUARES, .offsets = {0, 32, 64}
+#define SOLVE SQUARES, .offsets = {0, 64}
+
+static const struct move PLAIN[] = {
+    {.kind = MOVE_REGISTER},
+    {.kind = MOVE_OFFER, PRODUCT, .extra = 1},
+    {.kind = MOVE_GEMM, PRODUCT, .flags = JOB_FLAG_VERIFY},
+    {.kind = MOVE_TRSM, SOLVE, .options = 16, .after = 4},
+    {.kind = MOVE_GARBLE, PRODUCT, .extra = 40},
+    {.kind = MOVE_UNREGISTER, .target = 2},
+};
+
+static const struct move GATED[] = {
+    {.kind = MOVE_REGISTER, .options = 1, .flags = REGION_FLAG_UNPINNED},
+    {.kind = MOVE_GEMM, PRODUCT, .flags = JOB_FLAG_GATED, .extra = 4},
+    {.kind = MOVE_GEMM, PRODUCT, .flags = JOB_FLAG_SIDE_LANE, .after = 3},
+    {.kind = MOVE_READY, .target = 3, .extra = 10},
+    {.kind = MOVE_COMMAND, .client = 1},
+    {.kind = MOVE_CANCEL, .target = 3},
+    {.kind = MOVE_TRSM, SOLVE, .flags = JOB_FLAG_GATED},
+    {.kind = MOVE_COMMAND, .client = 1, .target = 3, .extra = 2},
+};
+
+static const struct move HELD[] = {
+    {.kind = MOVE_REGISTER},
+    {.kind = MOVE_HOLD, SQUARES, .offsets = {64}},
+    {.kind = MOVE_HOLD, SQUARES},
+    {.kind = MOVE_GEMM, PRODUCT, .client = MOVE_HASTY},
+    {.kind = MOVE_FETCH, .target = 3},
+    {.kind = MOVE_TRSM, SOLVE, .options = 16},
+    {.kind = MOVE_COMMAND, .client = 1, .extra = 11},
+    {.kind = MOVE_RELEASE, .target = 3},
+    {.kind = MOVE_GEMM, PRODUCT, .flags = JOB_FLAG_GATED},
+    {.kind = MOVE_RECONNECT},
+};
+
+static void write_seed(const char *folder, const void *bytes, size_t size) {
+    static unsigned count;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/seed-%u", folder, count++);
+    FILE *file = fopen(path, "we");
+    insist(file && fwrite(bytes, size, 1, file) == 1 && !fclose(file));
+}
+
+static void write_packet(const char *folder, struct message message) {
+    struct packet packet;
+    message.id = 7;
+    message_encode(&message, &packet);
+    write_seed(folder, packet.bytes, packet.size);
+}
+
+static void write_session(char **folders, const struct move *moves, size_t size) {
+    write_seed(folders[1], moves, size);
+    for (size_t i = 0; i < size / sizeof *moves; i++)
+        write_packet(folders[0], move_request(moves[i]));
+}
+
+int main(int argc, char **argv) {
+    insist(argc == 3);
+    write_packet(argv[1],
+                 (struct message){.type = MESSAGE_HELLO, .version_max = 1, .has_rank = true});
+    write_session(argv + 1, PLAIN, sizeof PLAIN);
+    write_session(argv + 1, GATED, sizeof GATED);
+    write_session(argv + 1, HELD, sizeof HELD);
+    return 0;
+}
