@@ -40,7 +40,6 @@ struct server {
     uv_async_t news;
     uv_prepare_t before_sleep;
     uv_timer_t watch;
-    double watch_due;
     uint64_t failed_devices; /* by place in the scheduler */
 
     enum drain_phase phase;

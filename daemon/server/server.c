@@ -46,17 +46,12 @@ static void on_watch(uv_timer_t *timer);
 
 static void arm_watch(struct server *server) {
     const double quarter = server->settings.config->hang_timeout / 4;
-    const double interval = quarter < 1 ? quarter : 1;
-    server->watch_due = node_clock() + 2 * interval;
-    uv_update_time(server->loop);
-    uv_timer_start(&server->watch, on_watch, (uint64_t)(interval * 1e3), 0);
+    uv_timer_start(&server->watch, on_watch, quarter < 1 ? (uint64_t)(quarter * 1e3) : 1000, 0);
 }
 
 static void on_watch(uv_timer_t *timer) {
     struct server *server = timer->data;
-    /* When the whole process has been stopped, the feeders have yet to see what has finished. */
-    const bool overslept = node_clock() > server->watch_due + 0.1;
-    if (overslept || sched_watch(server->node.sched, server->settings.config->hang_timeout))
+    if (sched_watch(server->node.sched, server->settings.config->hang_timeout))
         arm_watch(server);
     check_devices(server);
 }
