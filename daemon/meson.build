@@ -13,7 +13,7 @@ config_dep = declare_dependency(
 
 server_uses = [
   config_dep, proto_dep, jansson_dep, libuv_dep, threads_dep, dependency('dl'),
-  get_variable('sched_dep', []), get_variable('cpu_dep', []), get_variable('device_dep', []),
+  sched_dep, cpu_dep, device_dep,
 ]
 
 server_dep = declare_dependency(
@@ -28,11 +28,9 @@ server_dep = declare_dependency(
 
 faults_source = files('faults.c')
 
-if is_variable('sched_dep') and is_variable('cpu_dep') and is_variable('device_dep')
-  dgemmd_exe = executable('dgemmd',
-    'endpoint.c', 'main.c', 'service.c', faults_source,
-    'tune/runner.c', 'tune/search.c', 'tune/tune.c',
-    systemd_dep.found() ? 'supervisor_systemd.c' : 'supervisor_none.c',
-    dependencies: [server_dep, systemd_dep],
-    install: true)
-endif
+dgemmd_exe = executable('dgemmd',
+  'endpoint.c', 'main.c', 'service.c', faults_source,
+  'tune/runner.c', 'tune/search.c', 'tune/tune.c',
+  systemd_dep.found() ? 'supervisor_systemd.c' : 'supervisor_none.c',
+  dependencies: [server_dep, systemd_dep],
+  install: true)

@@ -45,6 +45,8 @@ static struct message command_of(struct move move) {
     static const char *const names[] = {"status", "trace", "cancel", "device"};
     static const char *const verbs[] = {"enable", "side", "drain", "\x1b"};
     static const size_t counts[] = {1, 1, 2, 3};
+    if ((move.extra & 3) == 1 && move.flags != UINT8_MAX) /* a trace costs a thousand other moves */
+        move.extra--;
     struct message message = {.type = MESSAGE_COMMAND,
                               .words.count = counts[move.extra & 3] ^ (move.extra >> 7)};
     snprintf(message.words.words[0], WORD_SIZE, "%s", names[move.extra & 3]);

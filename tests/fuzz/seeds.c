@@ -68,6 +68,8 @@ int main(int argc, char **argv) {
     insist(argc == 3);
     write_packet(argv[1],
                  (struct message){.type = MESSAGE_HELLO, .version_max = 1, .has_rank = true});
+    write_session(argv + 1, &(struct move){.kind = MOVE_COMMAND, .flags = UINT8_MAX, .extra = 1},
+                  sizeof(struct move));
     write_session(argv + 1, PLAIN, sizeof PLAIN);
     write_session(argv + 1, GATED, sizeof GATED);
     write_session(argv + 1, HELD, sizeof HELD);
