@@ -87,10 +87,12 @@ static void on_stopped(void *context, bool tidy) {
     uv_stop(&service->loop);
 }
 
-static void raise_limit(int resource) {
+static void raise_limits(void) {
     struct rlimit limit;
-    if (!getrlimit(resource, &limit))
-        setrlimit(resource, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    if (!getrlimit(RLIMIT_NOFILE, &limit))
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    if (!getrlimit(RLIMIT_MEMLOCK, &limit))
+        setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
 static bool open_server(struct service *service) {
@@ -134,8 +136,7 @@ static void watch_events(struct service *service) {
 static bool start(struct service *service) {
     const struct config *config = &service->config;
     int socket = -1;
-    raise_limit(RLIMIT_NOFILE);
-    raise_limit(RLIMIT_MEMLOCK);
+    raise_limits();
     if (!supervisor_socket(&socket) || (socket < 0 && !endpoint_is_vacant(config->socket)))
         return false;
     const bool activated = socket >= 0;

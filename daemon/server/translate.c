@@ -58,7 +58,8 @@ static bool overlaps(const struct call *call, enum operand_name name) {
     if (input.ld != output.ld)
         return !distance && covers(call, input, (struct shape){output.rows, 1, 0}, 0, 0);
     /* A column of the output may run over the end of one of the input's, and on into the next. */
-    const int64_t ld = clamp(input.ld, INT64_MAX / 2); /* a single column's can be anything */
+    const int64_t ld =
+        input.ld < INT64_MAX / 2 ? input.ld : INT64_MAX / 2; /* one column's is free */
     const int64_t row = distance % ld, col = distance / ld, wrap = row < 0 ? -1 : 1;
     return covers(call, input, output, row, col) ||
            covers(call, input, output, row - wrap * ld, col + wrap);

@@ -353,8 +353,8 @@ static void clients_killed_at_every_stage(void **state) {
         /* The child holds the connection's last descriptor, and dies with it. */
         const pid_t child = fork();
         require(child >= 0);
-        while (!child)
-            pause();
+        if (!child)
+            _exit(pause());
         wire_close(&wire);
         test_sleep(round < STAGES ? 0 : (double)rng_between(&rng, 0, 8000) * 1e-6);
         require(!kill(child, SIGKILL));

@@ -84,7 +84,8 @@ static void a_user_sees_and_cancels_only_their_own(void **state) {
     assert_true(json_number_at(foreign, "other_clients") == 3);
     assert_true(json_number_at(foreign, "users") == 1);
     assert_true(json_number_at(foreign, "users.0.uid") == SECOND_USER);
-    assert_true(!json_number_at(foreign, "administrator") && json_number_at(all, "administrator"));
+    assert_true(json_is_false(json_at(foreign, "administrator")));
+    assert_true(json_is_true(json_at(all, "administrator")));
     assert_true(json_number_at(all, "clients") == 3 && json_number_at(all, "users") == 3);
     assert_true(steps_in_trace(same) > 0 && steps_in_trace(root) > 0);
     assert_int_equal(steps_in_trace(other), 0);

@@ -70,7 +70,7 @@ static void without_a_gpu_it_serves_and_says_so(void **state) {
     char *warnings = json_dumps(json_at(status, "warnings"), 0);
     assert_contains(warnings, "no GPU is in use");
     assert_true(log_has(dgemmd, "warning: no GPU is in use"));
-    assert_true(json_number_at(status, "cpu.tiles") > 0 && !json_number_at(status, "devices"));
+    assert_true(json_number_at(status, "cpu.tiles") > 0 && json_number_at(status, "devices") == 0);
     free(warnings);
     json_decref(status);
     dgemmd_stop(dgemmd);
