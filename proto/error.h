@@ -38,7 +38,7 @@ struct cause {
 void cause_format(struct cause *cause, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Words the cause, and is `error`. */
-#define FAIL(cause, error, ...) (cause_format((cause), __VA_ARGS__), (error))
+/* Words the cause, and is the error `code`. */
+#define FAIL(cause, code, ...) (cause_format((cause), __VA_ARGS__), (enum error)(code))
 
 #endif

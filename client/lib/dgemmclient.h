@@ -48,9 +48,14 @@ struct dgemmc_client;
 struct dgemmc_job;
 struct dgemmc_hold;
 
-/** Connects to `socket`, or with NULL to the node's daemon. */
+/** Connects to `socket`, or with NULL to the node's daemon. If that restarts, the next call
+ * connects again: shared memory lives on, but running jobs and holds are lost. */
 enum dgemmc_error dgemmc_connect(const char *socket, struct dgemmc_client **client);
-/** Ends the client's jobs, releases its holds and frees its shared memory. */
+/** The same, with a timeout of its own in place of 30 s for a daemon that is there but silent. */
+enum dgemmc_error dgemmc_connect_within(const char *socket, double timeout,
+                                        struct dgemmc_client **client);
+/** Ends the client's jobs, and frees its holds and shared memory. Job handles are still to be
+ * freed, before or after. No other thread may be using the client. */
 void dgemmc_disconnect(struct dgemmc_client *client);
 
 enum dgemmc_alloc_flags {
@@ -91,13 +96,15 @@ struct dgemmc_options {
     int64_t lookahead;               /**< leading columns to finish first; implies progress */
     struct dgemmc_job *const *after; /**< jobs of this client that must succeed first */
     size_t after_count;
-    /* For blocking calls only: */
+    /* For blocking calls only; a submit ignores them: */
     double worthwhile; /**< decline unless the call is expected to take fewer seconds */
     double patience;   /**< stage the output, and give up after this long a silence */
     struct dgemmc_outcome *outcome; /**< filled in on success and on failure */
 };
 
-/** C = alpha op(A) op(B) + beta C, in any memory. Returns when the daemon can no longer write C. */
+/** C = alpha op(A) op(B) + beta C, in any memory. Returns when the daemon can no longer write C.
+ * An output that is staged, being in ordinary memory or under `patience`, is never left undefined.
+ */
 enum dgemmc_error dgemmc_dgemm(struct dgemmc_client *client, enum dgemmc_layout layout,
                                enum dgemmc_transpose transa, enum dgemmc_transpose transb,
                                int64_t m, int64_t n, int64_t k, double alpha, const double *a,
@@ -120,13 +127,11 @@ enum dgemmc_error dgemmc_dgemm_submit(struct dgemmc_client *client, enum dgemmc_
                                       double beta, double *c, int64_t ldc,
                                       const struct dgemmc_options *options,
                                       struct dgemmc_job **job);
-enum dgemmc_error dgemmc_dtrsm_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
-                                      enum dgemmc_side side, enum dgemmc_uplo uplo,
-                                      enum dgemmc_transpose transa, enum dgemmc_diag diag,
-                                      int64_t m, int64_t n, double alpha, const double *a,
-                                      int64_t lda, double *b, int64_t ldb,
-                                      const struct dgemmc_options *options,
-                                      struct dgemmc_job **job);
+enum dgemmc_error
+dgemmc_dtrsm_submit(struct dgemmc_client *client, enum dgemmc_layout layout, enum dgemmc_side side,
+                    enum dgemmc_uplo uplo, enum dgemmc_transpose transa, enum dgemmc_diag diag,
+                    int64_t m, int64_t n, double alpha, const double *a, int64_t lda, double *b,
+                    int64_t ldb, const struct dgemmc_options *options, struct dgemmc_job **job);
 
 /** Non-zero once the job has ended. */
 int dgemmc_job_test(struct dgemmc_job *job);

@@ -1,0 +1,22 @@
+dgemmclient_map = files('dgemmclient.map')
+
+dgemmclient_lib = shared_library('dgemmclient',
+  'client.c', 'clock.c', 'command.c', 'connection.c', 'copy.c', 'crew.c', 'cut.c', 'dial.c',
+  'hold.c', 'invocation.c', 'job.c', 'pages.c', 'pipeline.c', 'problem.c', 'region.c', 'report.c',
+  'routines.c', 'settings.c', 'stager.c', 'staging.c',
+  dependencies: [proto_dep, threads_dep],
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'dgemmclient.map',
+  link_depends: dgemmclient_map,
+  version: '1.0.0',
+  install: true)
+
+dgemmclient_dep = declare_dependency(
+  link_with: dgemmclient_lib,
+  include_directories: include_directories('.'))
+
+install_headers('dgemmclient.h')
+
+import('pkgconfig').generate(
+  name: 'dgemmclient',
+  description: 'DGEMM and DTRSM through the node\'s dgemmd',
+  libraries: ['-L${libdir}', '-ldgemmclient'])

@@ -1,0 +1,41 @@
+/* A client: its memory and handles, which outlive any one connection. */
+#ifndef DGEMMC_CLIENT_H
+#define DGEMMC_CLIENT_H
+
+#include "client/lib/connection.h"
+#include "client/lib/region.h"
+#include "client/lib/report.h"
+#include "client/lib/settings.h"
+#include "client/lib/staging.h"
+
+#include <sys/un.h>
+
+/* `lock` guards the client and all that belongs to it. It is never held across a wait or a copy.
+ * Functions inside the library expect it held, unless they say otherwise. */
+struct dgemmc_client {
+    pthread_mutex_t lock;
+    struct sockaddr_un address;
+    struct settings settings;
+    bool forked;       /* this is a child's copy, in which nothing works */
+    bool disconnected; /* only job handles keep it */
+
+    struct connection *current;         /* or NULL */
+    struct connection_list connections; /* earlier ones too, while handles refer to them */
+    struct regions regions;
+    struct staging staging;
+    LIST_HEAD(, dgemmc_job) jobs;
+    LIST_HEAD(, dgemmc_hold) holds;
+    LIST_ENTRY(dgemmc_client) link; /* under the lock of the list of clients */
+};
+
+/* Takes the lock, unless it fails because the client is NULL or was inherited. */
+enum error client_enter(struct dgemmc_client *client);
+
+/* Releases the lock and returns `error`. Frees a disconnected client that has no jobs left. */
+enum dgemmc_error client_leave(struct dgemmc_client *client, enum error error);
+
+/* A reference to a greeted connection: a new one, if the daemon has closed the last. */
+enum error client_connection(struct dgemmc_client *client, struct limit limit,
+                             struct connection **connection);
+
+#endif

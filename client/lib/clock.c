@@ -1,0 +1,38 @@
+#include "client/lib/clock.h"
+
+#include <time.h>
+
+static const double FAR_OFF = 1e15; /* as good as never, and still fits a time_t */
+
+double clock_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+double clock_after(double timeout) {
+    return timeout >= 0 ? clock_now() + timeout : INFINITY;
+}
+
+static struct timespec to_timespec(double seconds) {
+    if (seconds <= 0)
+        return (struct timespec){0};
+    time_t whole = (time_t)seconds;
+    return (struct timespec){whole, (long)((seconds - (double)whole) * 999999999.0)};
+}
+
+void clock_wait(pthread_cond_t *condition, pthread_mutex_t *lock, double until) {
+    if (until < FAR_OFF) {
+        struct timespec time = to_timespec(until);
+        pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &time);
+    } else {
+        pthread_cond_wait(condition, lock);
+    }
+}
+
+void clock_poll(struct pollfd *watched, nfds_t count, pthread_mutex_t *lock, double until) {
+    struct timespec span = to_timespec(until < FAR_OFF ? until - clock_now() : 0);
+    pthread_mutex_unlock(lock);
+    ppoll(watched, count, until < FAR_OFF ? &span : NULL, NULL);
+    pthread_mutex_lock(lock);
+}

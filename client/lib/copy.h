@@ -1,0 +1,29 @@
+/* Copies between views of one shape and orientation, shared out among a crew. */
+#ifndef DGEMMC_COPY_H
+#define DGEMMC_COPY_H
+
+#include "client/lib/crew.h"
+#include "client/lib/view.h"
+
+enum part { PART_ALL, PART_LOWER, PART_UPPER }; /* a triangle includes the diagonal */
+
+struct copy {
+    struct view to, from;
+    enum part part;
+};
+
+enum { BATCH_COPIES_MAX = 8 };
+
+/* Copies that may run in any order. Starts as all zeros. */
+struct batch {
+    size_t count;
+    struct copy copies[BATCH_COPIES_MAX];
+    bool bypass_cache; /* too much is copied for any of it to stay in a cache */
+};
+
+void batch_add(struct batch *batch, struct view to, struct view from, enum part part);
+
+/* Makes the copies, and empties the batch. Needs no lock. */
+void batch_run(struct batch *batch, struct crew *crew);
+
+#endif

@@ -1,0 +1,116 @@
+#include "client/lib/hold.h"
+
+#include "client/lib/invocation.h"
+
+#include <stdlib.h>
+
+struct dgemmc_hold {
+    struct dgemmc_client *client;
+    struct connection *connection; /* a reference: a hold does not outlive its daemon */
+    uint64_t id;
+    struct view view;
+    LIST_ENTRY(dgemmc_hold) link;
+};
+
+enum error hold_take(struct dgemmc_client *client, struct connection *connection, struct view view,
+                     struct limit limit, uint64_t *id) {
+    struct message message = {.type = MESSAGE_HOLD,
+                              .call = {.routine = ROUTINE_HOLD,
+                                       .layout = view.transposed ? CALL_ROW_MAJOR : CALL_COL_MAJOR,
+                                       .m = view.rows,
+                                       .n = view.cols,
+                                       .operands = {{.ld = view.ld}}}};
+    const double *const data[OPERAND_COUNT] = {view.data};
+    enum error error = regions_locate(&client->regions, connection, data, &message.call, limit);
+    if (!error)
+        error = connection_call(connection, &message, limit);
+    if (error == ERROR_TIMEOUT && message.id)
+        connection_post(connection, MESSAGE_RELEASE, message.id);
+    *id = error ? 0 : message.id;
+    return error;
+}
+
+enum error hold_drop(struct connection *connection, uint64_t id, struct limit limit) {
+    struct message message = {.type = MESSAGE_RELEASE, .target = id};
+    enum error error = connection_call(connection, &message, limit);
+    if (message.id == 0)
+        connection_post(connection, MESSAGE_RELEASE, id);
+    return error;
+}
+
+bool holds_touch(const struct dgemmc_client *client, struct view view) {
+    const struct dgemmc_hold *hold = NULL;
+    LIST_FOREACH (hold, &client->holds, link)
+        if (view_spans_meet(hold->view, view))
+            return true;
+    return false;
+}
+
+static void hold_free(struct dgemmc_hold *hold) {
+    connection_unref(hold->connection);
+    LIST_REMOVE(hold, link);
+    free(hold);
+}
+
+void holds_clear(struct dgemmc_client *client) {
+    for (struct dgemmc_hold *hold = LIST_FIRST(&client->holds), *next = NULL; hold; hold = next) {
+        next = LIST_NEXT(hold, link);
+        hold_free(hold);
+    }
+}
+
+static enum error hold_create(struct dgemmc_client *client, struct view view,
+                              struct dgemmc_hold **hold) {
+    struct dgemmc_hold *created = malloc(sizeof *created);
+    if (!created)
+        return REPORT(ERROR_NO_MEMORY, "no memory for a hold");
+    *created = (struct dgemmc_hold){.client = client, .view = view};
+    enum error error = client_connection(client, NO_LIMIT, &created->connection);
+    if (!error)
+        error = hold_take(client, created->connection, view, NO_LIMIT, &created->id);
+    if (error) {
+        connection_unref(created->connection);
+        free(created);
+        return error;
+    }
+    LIST_INSERT_HEAD(&client->holds, created, link);
+    *hold = created;
+    return ERROR_OK;
+}
+
+enum dgemmc_error dgemmc_hold(struct dgemmc_client *client, enum dgemmc_layout layout, int64_t rows,
+                              int64_t cols, const double *matrix, int64_t ld,
+                              struct dgemmc_hold **hold) {
+    if (!hold)
+        return published(REPORT(ERROR_INVALID, "the place for the hold is NULL"));
+    *hold = NULL;
+    struct invocation invocation = {
+        .call = {ROUTINE_HOLD, layout, .m = rows, .n = cols, .operands = {{.ld = ld}}},
+        .data = {matrix}};
+    enum error error = invocation_check(&invocation, NULL);
+    if (!error)
+        error = client_enter(client);
+    if (error)
+        return published(error);
+    struct view view = {(double *)matrix, rows, cols, ld, layout == DGEMMC_ROW_MAJOR};
+    return client_leave(client, hold_create(client, view, hold));
+}
+
+enum dgemmc_error dgemmc_hold_fetch(struct dgemmc_hold *hold) {
+    enum error error =
+        hold ? client_enter(hold->client) : REPORT(ERROR_INVALID, "the hold is NULL");
+    if (error)
+        return published(error);
+    struct message message = {.type = MESSAGE_FETCH, .target = hold->id};
+    return client_leave(hold->client, connection_call(hold->connection, &message, NO_LIMIT));
+}
+
+enum dgemmc_error dgemmc_hold_release(struct dgemmc_hold *hold) {
+    if (!hold)
+        return DGEMMC_OK;
+    struct dgemmc_client *client = hold->client;
+    pthread_mutex_lock(&client->lock);
+    enum error error = hold_drop(hold->connection, hold->id, NO_LIMIT);
+    hold_free(hold);
+    return client_leave(client, error);
+}

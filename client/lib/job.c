@@ -1,0 +1,164 @@
+#include "client/lib/job.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum error jobs_check_owner(const struct dgemmc_client *client,
+                            const struct dgemmc_options *options) {
+    for (size_t i = 0; i < options->after_count; i++)
+        if (options->after[i]->client != client)
+            return REPORT(ERROR_INVALID, "after[%zu] is a job of another client", i);
+    return ERROR_OK;
+}
+
+enum error job_send(struct dgemmc_client *client, struct connection *connection,
+                    const struct invocation *invocation, struct request *earlier,
+                    struct request *request, struct limit limit) {
+    struct message message;
+    invocation_message(invocation, &message);
+    enum error error =
+        regions_locate(&client->regions, connection, invocation->data, &message.call, limit);
+    if (error)
+        return error;
+    struct request *after[AFTER_MAX] = {earlier};
+    size_t count = earlier ? 1 : invocation->options.after_count;
+    for (size_t i = 0; !earlier && i < count; i++)
+        after[i] = &invocation->options.after[i]->request;
+    return connection_send(connection, (struct envelope){&message, -1, after, count}, request,
+                           limit);
+}
+
+enum error job_submit(struct dgemmc_client *client, const struct invocation *invocation,
+                      struct dgemmc_job **job) {
+    struct dgemmc_job *created = malloc(sizeof *created);
+    if (!created)
+        return REPORT(ERROR_NO_MEMORY, "no memory for a job");
+    *created = (struct dgemmc_job){.client = client,
+                                   .columns = call_columns(&invocation->call),
+                                   .gated = invocation->options.flags & DGEMMC_GATED};
+    struct connection *connection = NULL;
+    enum error error = client_connection(client, NO_LIMIT, &connection);
+    if (!error)
+        error = job_send(client, connection, invocation, NULL, &created->request, NO_LIMIT);
+    connection_unref(connection);
+
+    /* The caller sees the same whether the earlier job failed a moment ago or fails later. */
+    if (error == ERROR_DEPENDENCY) {
+        request_refuse(&created->request, error);
+    } else if (error) {
+        free(created);
+        return error;
+    }
+    LIST_INSERT_HEAD(&client->jobs, created, link);
+    *job = created;
+    return ERROR_OK;
+}
+
+struct dgemmc_outcome job_outcome(const struct request *request, int64_t columns) {
+    return (struct dgemmc_outcome){
+        .done = request->done < (uint64_t)columns ? (int64_t)request->done : columns,
+        .touched = request->touched < (uint64_t)columns ? (int64_t)request->touched : columns,
+        .verdict = (enum dgemmc_verdict)request->verdict,
+    };
+}
+
+void jobs_disown(struct dgemmc_client *client) {
+    struct dgemmc_job *job = NULL;
+    LIST_FOREACH (job, &client->jobs, link)
+        request_unwatch(&job->request);
+}
+
+static enum error job_enter(struct dgemmc_job *job) {
+    return job ? client_enter(job->client) : REPORT(ERROR_INVALID, "the job is NULL");
+}
+
+static struct limit limit_of(double timeout) {
+    return (struct limit){clock_after(timeout), INFINITY};
+}
+
+int dgemmc_job_test(struct dgemmc_job *job) {
+    if (job_enter(job))
+        return 1;
+    bool ended = request_test(&job->request);
+    client_leave(job->client, ERROR_OK);
+    return ended;
+}
+
+enum dgemmc_error dgemmc_job_wait(struct dgemmc_job *job, double timeout) {
+    enum error error = job_enter(job);
+    return error ? published(error)
+                 : client_leave(job->client, request_wait(&job->request, limit_of(timeout)));
+}
+
+static enum error check_columns(const struct dgemmc_job *job, int64_t columns) {
+    if (columns < 0 || columns > job->columns)
+        return REPORT(ERROR_INVALID, "columns is %" PRId64 ", but the job has %" PRId64, columns,
+                      job->columns);
+    return ERROR_OK;
+}
+
+enum dgemmc_error dgemmc_job_wait_columns(struct dgemmc_job *job, int64_t columns, double timeout) {
+    enum error error = job_enter(job);
+    if (error)
+        return published(error);
+    error = check_columns(job, columns);
+    if (!error)
+        error = request_wait_columns(&job->request, (uint64_t)columns, limit_of(timeout));
+    return client_leave(job->client, error);
+}
+
+enum dgemmc_error dgemmc_job_fd(struct dgemmc_job *job, int *fd) {
+    enum error error = fd ? job_enter(job) : REPORT(ERROR_INVALID, "the place for the fd is NULL");
+    return error ? published(error) : client_leave(job->client, request_watch(&job->request, fd));
+}
+
+/* A job whose connection has closed is past telling, and waiting for it says so. */
+static enum error tell(struct dgemmc_job *job, enum message_type type, int64_t columns) {
+    if (job->request.ended)
+        return ERROR_OK;
+    struct message message = {
+        .type = type, .target = job->request.id, .columns = (uint64_t)columns};
+    struct envelope envelope = {.message = &message, .fd = -1};
+    enum error error = connection_send(job->request.connection, envelope, NULL, NO_LIMIT);
+    return error == ERROR_LOST ? ERROR_OK : error;
+}
+
+enum dgemmc_error dgemmc_job_cancel(struct dgemmc_job *job) {
+    enum error error = job_enter(job);
+    return error ? published(error) : client_leave(job->client, tell(job, MESSAGE_CANCEL, 0));
+}
+
+enum dgemmc_error dgemmc_job_ready(struct dgemmc_job *job, int64_t columns) {
+    enum error error = job_enter(job);
+    if (error)
+        return published(error);
+    error = job->gated ? check_columns(job, columns)
+                       : REPORT(ERROR_INVALID, "the job was not submitted with DGEMMC_GATED");
+    return client_leave(job->client, error ? error : tell(job, MESSAGE_READY, columns));
+}
+
+void dgemmc_job_outcome(struct dgemmc_job *job, struct dgemmc_outcome *outcome) {
+    if (!job)
+        return;
+    pthread_mutex_lock(&job->client->lock);
+    request_test(&job->request);
+    outcome_publish(outcome, job_outcome(&job->request, job->columns));
+    client_leave(job->client, ERROR_OK);
+}
+
+void dgemmc_job_free(struct dgemmc_job *job) {
+    if (!job)
+        return;
+    struct dgemmc_client *client = job->client;
+    pthread_mutex_lock(&client->lock);
+    if (!request_test(&job->request)) {
+        struct cause cause = *thread_cause(); /* the caller may be cleaning up after an error */
+        tell(job, MESSAGE_CANCEL, 0);
+        request_wait(&job->request, NO_LIMIT);
+        *thread_cause() = cause;
+    }
+    request_finish(&job->request);
+    LIST_REMOVE(job, link);
+    free(job);
+    client_leave(client, ERROR_OK);
+}

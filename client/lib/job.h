@@ -1,0 +1,36 @@
+/* Jobs in shared memory, and the caller's handles on them. */
+#ifndef DGEMMC_JOB_H
+#define DGEMMC_JOB_H
+
+#include "client/lib/client.h"
+#include "client/lib/invocation.h"
+
+struct dgemmc_job {
+    struct dgemmc_client *client;
+    struct request request;
+    int64_t columns;
+    bool gated;
+    LIST_ENTRY(dgemmc_job) link;
+};
+
+/* Sends a call whose operands are all in shared memory, to follow `earlier` (which may be NULL)
+ * or else the jobs in its options. */
+enum error job_send(struct dgemmc_client *client, struct connection *connection,
+                    const struct invocation *invocation, struct request *earlier,
+                    struct request *request, struct limit limit);
+
+/* Sends it, and makes a handle. */
+enum error job_submit(struct dgemmc_client *client, const struct invocation *invocation,
+                      struct dgemmc_job **job);
+
+/* Checks that the jobs in `after` are this client's. */
+enum error jobs_check_owner(const struct dgemmc_client *client,
+                            const struct dgemmc_options *options);
+
+/* What is known of the output of a job with `columns` columns. */
+struct dgemmc_outcome job_outcome(const struct request *request, int64_t columns);
+
+/* In a forked child: closes the jobs' descriptors, through which the parent would be woken. */
+void jobs_disown(struct dgemmc_client *client);
+
+#endif

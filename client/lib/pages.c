@@ -1,0 +1,77 @@
+#include "client/lib/pages.h"
+
+#include "client/lib/crew.h"
+#include "client/lib/report.h"
+
+#include <errno.h>
+#include <linux/mempolicy.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { FAULT_PIECE_BYTES = 4 << 20, NODES_MAX = 1024 };
+
+static size_t page_bytes(void) {
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+enum error pages_check(size_t bytes, bool sparse) {
+    size_t most = sparse ? PTRDIFF_MAX / 2 : (size_t)sysconf(_SC_PHYS_PAGES) * page_bytes();
+    if (bytes > most)
+        return REPORT(ERROR_NO_MEMORY, "%zu bytes are more than the %zu of this node's %s", bytes,
+                      most, sparse ? "addresses" : "memory");
+    return ERROR_OK;
+}
+
+size_t pages_round_up(size_t bytes) {
+    size_t page = page_bytes();
+    return bytes == 0 ? page : (bytes + page - 1) / page * page;
+}
+
+/* A hint: a kernel without NUMA, or a container that forbids the calls, leaves the default. */
+static void interleave(char *memory, size_t bytes) {
+    unsigned long nodes[NODES_MAX / (8 * sizeof(unsigned long))] = {0};
+    if (syscall(SYS_get_mempolicy, NULL, nodes, (long)NODES_MAX, NULL, (long)MPOL_F_MEMS_ALLOWED) ==
+        0)
+        syscall(SYS_mbind, memory, bytes, (long)MPOL_INTERLEAVE, nodes, (long)NODES_MAX, 0L);
+}
+
+struct faulting {
+    char *memory;
+    size_t bytes;
+    atomic_bool failed;
+};
+
+static void fault_piece(void *context, size_t index) {
+    struct faulting *faulting = context;
+    size_t first = index * FAULT_PIECE_BYTES, left = faulting->bytes - first;
+    size_t bytes = left < FAULT_PIECE_BYTES ? left : FAULT_PIECE_BYTES;
+    if (faulting->failed || madvise(faulting->memory + first, bytes, MADV_POPULATE_WRITE) == 0)
+        return;
+    if (errno != EINVAL) {
+        faulting->failed = true;
+        return;
+    }
+    /* Linux before 5.14, which clusters still run. */
+    for (size_t at = 0, page = page_bytes(); at < bytes; at += page)
+        ((volatile char *)faulting->memory)[first + at] = 0;
+}
+
+enum error pages_prepare(char *memory, size_t bytes, unsigned flags, size_t threads) {
+    if (flags & DGEMMC_ALLOC_HUGE)
+        madvise(memory, bytes, MADV_HUGEPAGE);
+    if (flags & DGEMMC_ALLOC_INTERLEAVE)
+        interleave(memory, bytes);
+    if (flags & DGEMMC_ALLOC_SPARSE)
+        return ERROR_OK;
+
+    struct faulting faulting = {memory, bytes, false};
+    struct crew crew;
+    crew_start(&crew, crew_size((double)bytes, threads));
+    crew_run(&crew, fault_piece, &faulting, (bytes + FAULT_PIECE_BYTES - 1) / FAULT_PIECE_BYTES);
+    crew_stop(&crew);
+    if (faulting.failed)
+        return REPORT(ERROR_NO_MEMORY, "no memory for %zu bytes of shared memory", bytes);
+    return ERROR_OK;
+}

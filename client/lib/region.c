@@ -1,0 +1,214 @@
+#include "client/lib/region.h"
+
+#include "client/lib/client.h"
+#include "client/lib/pages.h"
+#include "proto/memfd.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { ALLOC_FLAGS_ALL = DGEMMC_ALLOC_SPARSE | DGEMMC_ALLOC_HUGE | DGEMMC_ALLOC_INTERLEAVE };
+
+/* A stopped daemon must not block a free for long. */
+static const struct limit UNREGISTER_LIMIT = {INFINITY, 1};
+
+/* Regions that overlap are equal. */
+static int compare(const void *left, const void *right) {
+    const struct region *a = left, *b = right;
+    uintptr_t a_start = (uintptr_t)a->memory, b_start = (uintptr_t)b->memory;
+    if (a_start < b_start)
+        return b_start - a_start < a->bytes ? 0 : -1;
+    return a_start - b_start < b->bytes ? 0 : 1;
+}
+
+struct region *regions_find(const struct regions *regions, const void *address) {
+    struct region key = {.memory = (char *)address, .bytes = 1};
+    struct region *const *found = tfind(&key, &regions->tree, compare);
+    return found ? *found : NULL;
+}
+
+/* Under the lock throughout, so that no fork inherits the mapping or misses the descriptor. */
+static enum error region_open(struct regions *regions, size_t bytes, struct region **opened) {
+    int fd = -1;
+    enum error error = memfd_for_region(bytes, &fd, thread_cause());
+    if (error)
+        return error;
+    char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    struct region *region = memory == MAP_FAILED ? NULL : malloc(sizeof *region);
+    if (region)
+        *region = (struct region){.memory = memory, .bytes = bytes, .fd = fd};
+    if (region && madvise(memory, bytes, MADV_DONTFORK) == 0 &&
+        tsearch(region, &regions->tree, compare)) {
+        LIST_INSERT_HEAD(&regions->list, region, link);
+        *opened = region;
+        return ERROR_OK;
+    }
+    cause_format(thread_cause(), "cannot map %zu bytes of shared memory: %m", bytes);
+    free(region);
+    if (memory != MAP_FAILED)
+        munmap(memory, bytes);
+    close(fd);
+    return ERROR_NO_MEMORY;
+}
+
+static void region_unlist(struct regions *regions, struct region *region) {
+    request_finish(&region->registration);
+    tdelete(region, &regions->tree, compare);
+    LIST_REMOVE(region, link);
+}
+
+/* With `lock`, releases that while the pages go, which takes a while for a large region. */
+static void region_close(struct regions *regions, struct region *region, pthread_mutex_t *lock) {
+    region_unlist(regions, region);
+    if (region->fd >= 0) {
+        close(region->fd);
+        if (lock)
+            pthread_mutex_unlock(lock);
+        munmap(region->memory, region->bytes);
+        if (lock)
+            pthread_mutex_lock(lock);
+    }
+    free(region);
+}
+
+static enum error region_register(struct region *region, struct connection *connection,
+                                  struct limit limit) {
+    struct request *request = &region->registration;
+    if (request->connection && request->connection != connection)
+        return REPORT(ERROR_LOST, "the daemon closed the connection");
+    if (request->ended && !request->error)
+        return ERROR_OK;
+    if (request->ended)
+        request_finish(request); /* what refused it may have changed */
+    struct message message = {.type = MESSAGE_REGISTER,
+                              .bytes = region->bytes,
+                              .flags = region->unpinned ? REGION_FLAG_UNPINNED : 0};
+    struct envelope envelope = {.message = &message, .fd = region->fd};
+    enum error error = connection_send(connection, envelope, request, limit);
+    return error ? error : request_wait(request, limit);
+}
+
+enum error region_create(struct dgemmc_client *client, struct connection *connection, size_t bytes,
+                         unsigned flags, struct limit limit, struct region **region) {
+    bool sparse = flags & DGEMMC_ALLOC_SPARSE;
+    struct region *created = NULL;
+    enum error error = pages_check(bytes, sparse);
+    if (!error)
+        error = region_open(&client->regions, pages_round_up(bytes), &created);
+    if (error)
+        return error;
+    created->unpinned = sparse;
+
+    pthread_mutex_unlock(&client->lock);
+    error = pages_prepare(created->memory, created->bytes, flags, client->settings.copy_threads);
+    pthread_mutex_lock(&client->lock);
+    if (!error)
+        error = region_register(created, connection, limit);
+    if (error)
+        region_destroy(client, created, false);
+    else
+        *region = created;
+    return error;
+}
+
+void region_destroy(struct dgemmc_client *client, struct region *region, bool wait) {
+    const struct request *request = &region->registration;
+    struct connection *connection =
+        request->connection && !request->error ? connection_ref(request->connection) : NULL;
+    struct message message = {.type = MESSAGE_UNREGISTER, .target = request->id};
+    region_close(&client->regions, region, &client->lock);
+    if (!connection)
+        return;
+    if (wait)
+        connection_call(connection, &message, UNREGISTER_LIMIT);
+    if (message.id == 0)
+        connection_post(connection, MESSAGE_UNREGISTER, message.target);
+    connection_unref(connection);
+}
+
+static enum error locate(const struct regions *regions, struct connection *connection,
+                         const double *data, struct call *call, enum operand_name name,
+                         struct limit limit) {
+    struct region *region = regions_find(regions, data);
+    if (!region)
+        return REPORT(ERROR_NOT_SHARED, "%c is not in this client's memory from dgemmc_alloc()",
+                      operand_letter(name));
+    call->operands[name].offset = (uint64_t)((const char *)data - region->memory);
+    enum error error = call_check_span(call, name, region->bytes, thread_cause());
+    if (!error)
+        error = region_register(region, connection, limit);
+    call->operands[name].region = region->registration.id;
+    return error;
+}
+
+enum error regions_locate(const struct regions *regions, struct connection *connection,
+                          const double *const data[OPERAND_COUNT], struct call *call,
+                          struct limit limit) {
+    enum error error = ERROR_OK;
+    for (enum operand_name name = OPERAND_A; !error && name < OPERAND_COUNT; name++)
+        if (call_uses(call, name))
+            error = locate(regions, connection, data[name], call, name, limit);
+    return error;
+}
+
+void regions_forget_daemon(struct regions *regions) {
+    struct region *region = NULL;
+    LIST_FOREACH (region, &regions->list, link)
+        request_finish(&region->registration);
+}
+
+void regions_disown(struct regions *regions) {
+    struct region *region = NULL;
+    LIST_FOREACH (region, &regions->list, link) {
+        if (region->fd >= 0)
+            close(region->fd);
+        region->fd = -1;
+    }
+}
+
+void regions_clear(struct regions *regions) {
+    for (struct region *region = LIST_FIRST(&regions->list), *next = NULL; region; region = next) {
+        next = LIST_NEXT(region, link);
+        region_close(regions, region, NULL);
+    }
+}
+
+static enum error allocate(struct dgemmc_client *client, size_t bytes, unsigned flags,
+                           void **memory) {
+    if (!memory)
+        return REPORT(ERROR_INVALID, "the place for the memory is NULL");
+    if (flags & ~(unsigned)ALLOC_FLAGS_ALL)
+        return REPORT(ERROR_INVALID, "flags is %#x, but only %#x are known", flags,
+                      ALLOC_FLAGS_ALL);
+    struct connection *connection = NULL;
+    struct region *region = NULL;
+    enum error error = client_connection(client, NO_LIMIT, &connection);
+    if (!error)
+        error = region_create(client, connection, bytes, flags, NO_LIMIT, &region);
+    connection_unref(connection);
+    if (!error)
+        *memory = region->memory;
+    return error;
+}
+
+enum dgemmc_error dgemmc_alloc(struct dgemmc_client *client, size_t bytes, unsigned flags,
+                               void **memory) {
+    if (memory)
+        *memory = NULL;
+    enum error error = client_enter(client);
+    return error ? published(error) : client_leave(client, allocate(client, bytes, flags, memory));
+}
+
+enum dgemmc_error dgemmc_free(struct dgemmc_client *client, void *memory) {
+    enum error error = client_enter(client);
+    if (error)
+        return published(error);
+    struct region *region = regions_find(&client->regions, memory);
+    if (region && region->memory == memory)
+        region_destroy(client, region, true);
+    else if (memory)
+        error = REPORT(ERROR_INVALID, "%p did not come from this client's dgemmc_alloc()", memory);
+    return client_leave(client, error);
+}

@@ -1,0 +1,47 @@
+/* Shared memory. A region keeps its memfd, so that it can be registered again with a new daemon. */
+#ifndef DGEMMC_REGION_H
+#define DGEMMC_REGION_H
+
+#include "client/lib/connection.h"
+
+struct dgemmc_client;
+
+struct region {
+    char *memory;
+    size_t bytes;
+    int fd; /* -1 in a forked child, which has no mapping either */
+    bool unpinned;
+    struct request registration; /* shared by the threads that need it; its id is the region's */
+    LIST_ENTRY(region) link;
+};
+
+struct regions {
+    LIST_HEAD(, region) list;
+    void *tree; /* by address, for tsearch() */
+};
+
+/* Creates a region, and registers it. `flags` are dgemmc_alloc()'s. */
+enum error region_create(struct dgemmc_client *client, struct connection *connection, size_t bytes,
+                         unsigned flags, struct limit limit, struct region **region);
+
+/* Unmaps and unregisters it, waiting a moment for the daemon's limits to show that if `wait`. */
+void region_destroy(struct dgemmc_client *client, struct region *region, bool wait);
+
+/* The region that holds `address`, or NULL. */
+struct region *regions_find(const struct regions *regions, const void *address);
+
+/* Names a call's used operands, which start at `data`, by region and offset on `connection`. */
+enum error regions_locate(const struct regions *regions, struct connection *connection,
+                          const double *const data[OPERAND_COUNT], struct call *call,
+                          struct limit limit);
+
+/* The connection has closed: each region is registered again when it is next used. */
+void regions_forget_daemon(struct regions *regions);
+
+/* In a forked child: closes the memfds. */
+void regions_disown(struct regions *regions);
+
+/* Frees every region without telling the daemon. */
+void regions_clear(struct regions *regions);
+
+#endif

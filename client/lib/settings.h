@@ -1,0 +1,21 @@
+/* What the library takes from its environment, once for each client. */
+#ifndef DGEMMC_SETTINGS_H
+#define DGEMMC_SETTINGS_H
+
+#include "proto/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct settings {
+    size_t staging_bytes;  /* DGEMMD_STAGING */
+    size_t copy_threads;   /* DGEMMD_COPY_THREADS, or 0 to go by the caller's cores */
+    uint64_t trusted_user; /* DGEMMD_TRUST_UID, or root */
+    bool has_rank;
+    uint64_t rank;
+};
+
+enum error settings_read(struct settings *settings);
+
+#endif

@@ -1,0 +1,207 @@
+#include "client/lib/staging.h"
+
+#include "client/lib/client.h"
+
+#include <stdlib.h>
+
+enum {
+    LEASE_ALIGNMENT = 64,
+    SEGMENT_BYTES_MIN = 1 << 20,
+    SHARED_SEGMENT_BYTES = 16 << 20, /* up to this, segments grow to serve many small calls */
+};
+
+static const double REFUSAL_SECONDS = 10;
+
+struct segment {
+    struct region *region; /* NULL while it is being made */
+    size_t bytes;
+    bool retired;
+    TAILQ_HEAD(, lease) leases; /* by offset */
+    LIST_ENTRY(segment) link;
+};
+
+void staging_init(struct staging *staging, size_t bound) {
+    *staging = (struct staging){
+        .bound = bound, .changed = PTHREAD_COND_INITIALIZER, .copy_speeds = {1, 1}};
+    TAILQ_INIT(&staging->queue);
+}
+
+static bool recently_refused(const struct staging *staging) {
+    return staging->refused > 0 && clock_now() < staging->refused_at + REFUSAL_SECONDS;
+}
+
+/* An eighth stays free, so that small calls get past a large one. */
+size_t staging_allowance(const struct staging *staging) {
+    size_t allowance = staging->bound - staging->bound / 8;
+    if (recently_refused(staging) && staging->refused / 2 < allowance)
+        return staging->refused / 2;
+    return allowance;
+}
+
+/* Finds the first gap that fits: its offset, and the lease that follows it, if any. */
+static bool find_gap(struct segment *segment, size_t bytes, size_t *offset, struct lease **next) {
+    *offset = 0;
+    TAILQ_FOREACH (*next, &segment->leases, link) {
+        if ((*next)->offset - *offset >= bytes)
+            return true;
+        *offset = (*next)->offset + (*next)->bytes;
+    }
+    return segment->bytes - *offset >= bytes;
+}
+
+/* The smallest that has room, which keeps the large ones free for large calls. */
+static struct segment *find_segment(struct staging *staging, size_t bytes) {
+    struct segment *best = NULL, *segment = NULL;
+    size_t offset = 0;
+    struct lease *next = NULL;
+    LIST_FOREACH (segment, &staging->segments, link)
+        if (segment->region && !segment->retired && (!best || segment->bytes < best->bytes) &&
+            find_gap(segment, bytes, &offset, &next))
+            best = segment;
+    return best;
+}
+
+static void place(struct segment *segment, struct lease *lease) {
+    struct lease *next = NULL;
+    find_gap(segment, lease->bytes, &lease->offset, &next);
+    lease->segment = segment;
+    lease->memory = (double *)(segment->region->memory + lease->offset);
+    if (next)
+        TAILQ_INSERT_BEFORE(next, lease, link);
+    else
+        TAILQ_INSERT_TAIL(&segment->leases, lease, link);
+}
+
+static void segment_destroy(struct dgemmc_client *client, struct segment *segment, bool wait) {
+    struct region *region = segment->region;
+    client->staging.total -= segment->bytes;
+    LIST_REMOVE(segment, link);
+    free(segment);
+    pthread_cond_broadcast(&client->staging.changed);
+    if (region)
+        region_destroy(client, region, wait);
+}
+
+static struct segment *find_idle(struct staging *staging) {
+    struct segment *segment = NULL;
+    LIST_FOREACH (segment, &staging->segments, link)
+        if (segment->region && TAILQ_EMPTY(&segment->leases))
+            break;
+    return segment;
+}
+
+/* With some to spare, so that calls that grow a little at a time seldom start afresh. */
+static size_t segment_size(const struct staging *staging, size_t needed) {
+    size_t room = staging->bound > staging->total ? staging->bound - staging->total : 0;
+    if (room > staging_allowance(staging))
+        room = staging_allowance(staging);
+    size_t bytes = staging->total < SHARED_SEGMENT_BYTES ? staging->total : SHARED_SEGMENT_BYTES;
+    if (bytes < SEGMENT_BYTES_MIN)
+        bytes = SEGMENT_BYTES_MIN;
+    if (bytes < needed + needed / 8)
+        bytes = needed + needed / 8;
+    if (bytes > room)
+        bytes = room;
+    return bytes > needed ? bytes : needed;
+}
+
+static enum error grow(struct dgemmc_client *client, struct connection *connection, size_t needed,
+                       struct limit limit, struct segment **grown) {
+    struct staging *staging = &client->staging;
+    struct segment *segment = malloc(sizeof *segment);
+    if (!segment)
+        return REPORT(ERROR_NO_MEMORY, "no memory for staging");
+    *segment = (struct segment){.bytes = segment_size(staging, needed)};
+    TAILQ_INIT(&segment->leases);
+    LIST_INSERT_HEAD(&staging->segments, segment, link);
+    staging->total += segment->bytes;
+
+    enum error error = region_create(client, connection, segment->bytes, DGEMMC_ALLOC_HUGE, limit,
+                                     &segment->region);
+    if (error == ERROR_LIMIT || error == ERROR_NO_MEMORY) {
+        staging->refused = segment->bytes;
+        staging->refused_at = clock_now();
+    }
+    if (error) {
+        segment_destroy(client, segment, false);
+        return error;
+    }
+    pthread_cond_broadcast(&staging->changed);
+    *grown = segment;
+    return ERROR_OK;
+}
+
+/* Those who hold the memory may have more patience with a silent daemon than this caller has. */
+static enum error await_change(struct dgemmc_client *client, struct connection *connection,
+                               struct limit limit, double *ping_at) {
+    if (clock_now() < *ping_at) {
+        clock_wait(&client->staging.changed, &client->lock, *ping_at);
+        return ERROR_OK;
+    }
+    struct message ping = {.type = MESSAGE_PING};
+    enum error error = connection_call(connection, &ping, limit);
+    *ping_at = clock_now() + limit.patience / 2;
+    return error;
+}
+
+/* Ends with a segment that has room, or with NULL when a new one would be within the bound. */
+static enum error await_room(struct dgemmc_client *client, struct connection *connection,
+                             const struct lease *lease, struct limit limit,
+                             struct segment **found) {
+    struct staging *staging = &client->staging;
+    double ping_at = clock_now() + limit.patience / 2;
+    enum error error = ERROR_OK;
+    while (!error) {
+        if (TAILQ_FIRST(&staging->queue) == lease) {
+            *found = find_segment(staging, lease->bytes);
+            if (*found)
+                break;
+            struct segment *too_small = find_idle(staging);
+            if (too_small) {
+                segment_destroy(client, too_small, true);
+                continue;
+            }
+            if (staging->total == 0 || staging->total + lease->bytes <= staging->bound)
+                break;
+        }
+        error = await_change(client, connection, limit, &ping_at);
+    }
+    return error;
+}
+
+enum error staging_lease(struct dgemmc_client *client, struct connection *connection, size_t bytes,
+                         struct limit limit, struct lease *lease) {
+    struct staging *staging = &client->staging;
+    if (bytes > PTRDIFF_MAX / 2)
+        return REPORT(ERROR_NO_MEMORY, "the matrices' columns are too long to stage");
+    *lease =
+        (struct lease){.bytes = (bytes + LEASE_ALIGNMENT - 1) / LEASE_ALIGNMENT * LEASE_ALIGNMENT};
+    struct segment *segment = NULL;
+    TAILQ_INSERT_TAIL(&staging->queue, lease, link);
+    enum error error = await_room(client, connection, lease, limit, &segment);
+    TAILQ_REMOVE(&staging->queue, lease, link);
+    pthread_cond_broadcast(&staging->changed);
+    if (!error && !segment)
+        error = grow(client, connection, lease->bytes, limit, &segment);
+    if (!error)
+        place(segment, lease);
+    return error;
+}
+
+void staging_return(struct dgemmc_client *client, struct lease *lease, bool abandoned) {
+    struct segment *segment = lease->segment;
+    TAILQ_REMOVE(&segment->leases, lease, link);
+    segment->retired |= abandoned || segment->bytes > client->staging.bound;
+    pthread_cond_broadcast(&client->staging.changed);
+    if (segment->retired && TAILQ_EMPTY(&segment->leases))
+        segment_destroy(client, segment, false);
+}
+
+void staging_clear(struct staging *staging) {
+    for (struct segment *segment = LIST_FIRST(&staging->segments), *next = NULL; segment;
+         segment = next) {
+        next = LIST_NEXT(segment, link);
+        free(segment);
+    }
+    LIST_INIT(&staging->segments);
+}
