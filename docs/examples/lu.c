@@ -419,7 +419,7 @@ int main(int argc, char **argv) {
     const double flops = (2.0 / 3 * (double)n + 1.5) * (double)n * (double)n;
     const double residual = scaled_residual(at(s.a, 0, n), n);
     const bool passed = residual < 16;
-    printf("N = %lld, panels of %lld, %s: %.3f s, %.2f GFLOP/s\n", (long long)n, (long long)s.panel,
+    printf("N = %lld, panels of %lld, %s: %.3f s, %.5g GFLOP/s\n", (long long)n, (long long)s.panel,
            s.blocking ? "blocking" : "overlapped", seconds, 1e-9 * flops / seconds);
     printf("scaled residual %.3g: %s\n", residual, passed ? "PASSED" : "FAILED");
     free(s.pivots);

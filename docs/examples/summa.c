@@ -208,7 +208,7 @@ static bool run(int64_t n, int rank, const int grid[2]) {
     int passed = block_is_right(&s);
     MPI_Allreduce(MPI_IN_PLACE, &passed, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
     if (rank == 0)
-        printf("N = %lld on %d x %d ranks: %.3f s, %.2f GFLOP/s\n%s\n", (long long)n, grid[0],
+        printf("N = %lld on %d x %d ranks: %.3f s, %.5g GFLOP/s\n%s\n", (long long)n, grid[0],
                grid[1], seconds, 2e-9 * (double)n * (double)n * (double)n / seconds,
                passed ? "PASSED" : "FAILED");
     dgemmc_disconnect(s.client);

@@ -53,16 +53,16 @@ struct effort bench_effort(const struct bench *bench, size_t runs, double second
                            .seconds = seconds * factor};
 }
 
-static bool at_full_size(const struct bench *bench) {
+bool bench_at_full_size(const struct bench *bench) {
     return bench->gpu && bench->scale == 1;
 }
 
 struct target bench_at_least(const struct bench *bench, double bound) {
-    return (struct target){at_full_size(bench) && bound > 0 ? AT_LEAST : NO_TARGET, bound};
+    return (struct target){bench_at_full_size(bench) && bound > 0 ? AT_LEAST : NO_TARGET, bound};
 }
 
 struct target bench_at_most(const struct bench *bench, double bound) {
-    return (struct target){at_full_size(bench) ? AT_MOST : NO_TARGET, bound};
+    return (struct target){bench_at_full_size(bench) ? AT_MOST : NO_TARGET, bound};
 }
 
 bool bench_has(const struct bench *bench, enum peer peer) {

@@ -31,7 +31,9 @@ void bench_close(struct bench *bench);
 size_t bench_size(const struct bench *bench, size_t size);
 struct shape bench_shape(const struct bench *bench, struct shape shape);
 struct effort bench_effort(const struct bench *bench, size_t runs, double seconds);
-/* A target that holds only on a GPU at full size. */
+/* Whether this is a GPU, and sizes are not divided. */
+bool bench_at_full_size(const struct bench *bench);
+/* A target that holds only then. A bound of 0 is none. */
 struct target bench_at_least(const struct bench *bench, double bound);
 struct target bench_at_most(const struct bench *bench, double bound);
 /* Whether the peer is wanted, and can run here. */

@@ -71,7 +71,7 @@ double peer_compare_cublasxt(struct bench *bench, struct shape shape, size_t blo
         block ? peer_time_cuda(bench, cublasxt(block), shape, bench_effort(bench, 3, 0.2)) : NAN;
     return compare(shape, (struct row){.value = seconds,
                                        .peer = "cuBLASXt",
-                                       .settings = name_format("block %zu", block).text,
+                                       .settings = name_format("block %zu", block),
                                        .peer_value = theirs,
                                        .target = target});
 }
@@ -80,7 +80,7 @@ double peer_compare_openblas(struct bench *bench, struct shape shape, double sec
                              struct target target) {
     return compare(shape, (struct row){.value = seconds,
                                        .peer = "OpenBLAS",
-                                       .settings = blas_settings().text,
+                                       .settings = blas_settings(),
                                        .peer_value = peer_time_openblas(bench, shape),
                                        .target = target});
 }

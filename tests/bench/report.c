@@ -1,7 +1,5 @@
 #include "tests/bench/report.h"
 
-#include "tests/bench/call.h"
-
 #include <err.h>
 #include <math.h>
 #include <stdarg.h>
@@ -74,7 +72,7 @@ static json_t *row_json(struct row row, double ratio, const char *verdict) {
         json_pack("{ss ss so?}", "case", row.name, "unit", row.unit, "value", json_real(row.value));
     if (row.peer)
         json_object_update_new(
-            json, json_pack("{ss ss* so? so?}", "peer", row.peer, "settings", row.settings,
+            json, json_pack("{ss ss so? so?}", "peer", row.peer, "settings", row.settings.text,
                             "peer_value", json_real(row.peer_value), "ratio", json_real(ratio)));
     if (row.target.kind != NO_TARGET)
         json_object_update_new(json, json_pack("{sf ss}",
@@ -96,8 +94,7 @@ static const char *judge(struct target target, double figure) {
 void report_row(struct row row) {
     double ratio = row.peer ? row.value / row.peer_value : NAN;
     const char *verdict = judge(row.target, row.peer ? ratio : row.value);
-    struct name peer =
-        name_format("%s %s", row.peer ? row.peer : "", row.settings ? row.settings : "");
+    struct name peer = name_format("%s %s", row.peer ? row.peer : "", row.settings.text);
     struct name target = {""};
     if (row.target.kind != NO_TARGET)
         target = name_format("%s %g", row.target.kind == AT_LEAST ? ">=" : "<=", row.target.bound);

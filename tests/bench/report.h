@@ -2,6 +2,8 @@
 #ifndef BENCH_REPORT_H
 #define BENCH_REPORT_H
 
+#include "tests/bench/call.h"
+
 #include <jansson.h>
 #include <stdbool.h>
 
@@ -15,7 +17,8 @@ struct target {
 struct row {
     const char *name, *unit;
     double value;
-    const char *peer, *settings; /* optional */
+    const char *peer;     /* optional */
+    struct name settings; /* the peer's */
     double peer_value;
     struct target target;
 };

@@ -35,7 +35,7 @@ static void compare_floor(struct bench *bench, struct shape shape, double second
     report_rates(shape_flops(shape), (struct row){.name = shape_name(shape).text,
                                                   .value = seconds,
                                                   .peer = "floor",
-                                                  .settings = floor.limit,
+                                                  .settings = name_format("%s", floor.limit),
                                                   .peer_value = floor.seconds,
                                                   .target = bench_at_least(bench, goal)});
 }

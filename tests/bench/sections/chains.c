@@ -36,14 +36,12 @@ void section_held(struct bench *bench) {
                                                    .target = bench_at_least(bench, 0.9)});
 
     struct name name = name_format("%zu x %s", whole.k / update.k, shape_name(update).text);
-    struct name settings = {""};
     struct row row = {.name = name.text, .value = time_held(bench, whole, update.k)};
     if (bench_has(bench, PEER_CUBLASXT)) {
         size_t block = peer_tune_cublasxt(bench, update);
         struct effort once = {.runs = 1, .depth = update.k}; /* itself many long calls */
-        settings = name_format("block %zu", block);
+        row.settings = name_format("block %zu", block);
         row.peer = "cuBLASXt";
-        row.settings = settings.text;
         row.peer_value = block ? peer_time_cuda(bench, cublasxt(block), whole, once) : NAN;
         row.target = bench_at_least(bench, 4);
     }
@@ -85,9 +83,8 @@ void section_lu(struct bench *bench) {
     if (!bench_has(bench, PEER_OPENBLAS))
         return;
     const size_t smaller = bench_size(bench, 16384);
-    const struct name settings = name_format("N = %zu", smaller);
+    row.settings = name_format("N = %zu", smaller);
     row.peer = "OpenBLAS dgesv";
-    row.settings = settings.text;
     row.peer_value = 1e-12 * shape_flops(shape_cube(smaller)) / 3 / blas_time_dgesv(smaller);
     row.target = bench_at_least(bench, 8);
     report_row(row);

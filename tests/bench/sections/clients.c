@@ -159,14 +159,12 @@ void section_clients(struct bench *bench) {
     const struct round ours = run_workers(bench, side, NULL);
     bench_profile(bench, "clients", bench_effort(bench, 1, 1).seconds);
     struct name name = name_format("%d x %zu", WORKERS, side);
-    struct name settings = {""};
     struct row row = {.name = name.text, .value = ours.seconds};
     if (bench_has(bench, PEER_CUBLASXT)) {
         size_t block = 0;
         row.peer = "cuBLASXt";
         row.peer_value = run_workers(bench, side, &block).seconds;
-        settings = name_format("block %zu", block);
-        row.settings = settings.text;
+        row.settings = name_format("block %zu", block);
         row.target = bench_at_least(bench, 1.4);
     }
     report_rates(shape_flops(shape_cube(side)), row);

@@ -53,9 +53,12 @@ static double time_preloaded(const char *library, size_t side, const char *first
 static double time_dropin(struct bench *bench, size_t side) {
     if (!bench_use(bench, &STANDARD))
         return NAN;
+    /* Smaller runs would rightly stay with the local BLAS. */
+    const char *offload =
+        bench_at_full_size(bench) ? "DGEMMD_OFFLOAD=auto" : "DGEMMD_OFFLOAD=always";
     double jobs = service_count(&bench->service, "jobs", "completed");
-    double seconds = time_preloaded(path_from("DGEMMD_TEST_BLAS", BUILT_BLAS), side,
-                                    "DGEMMD_OFFLOAD=always", "DGEMMD_STRICT=1");
+    double seconds =
+        time_preloaded(path_from("DGEMMD_TEST_BLAS", BUILT_BLAS), side, offload, "DGEMMD_STRICT=1");
     if (isnan(seconds))
         return NAN;
     if (!(service_count(&bench->service, "jobs", "completed") >= jobs + WORKER_RUNS)) {
@@ -96,9 +99,7 @@ static void compare_nvblas(const struct bench *bench, size_t side, struct row ro
         free(library);
         return;
     }
-    struct name settings = {""};
     row.peer = "NVBLAS";
-    row.settings = settings.text;
     row.peer_value = NAN;
     row.target = bench_at_least(bench, 1.5);
     for (size_t tile = side; tile >= bench_size(bench, 4096); tile /= 2) {
@@ -106,7 +107,7 @@ static void compare_nvblas(const struct bench *bench, size_t side, struct row ro
         if (isnan(seconds) || seconds >= row.peer_value)
             break;
         row.peer_value = seconds;
-        settings = name_format("tile %zu", tile);
+        row.settings = name_format("tile %zu", tile);
     }
     report_rates(shape_flops(shape_cube(side)), row);
     free(library);
