@@ -1,0 +1,42 @@
+bench_uses = [dgemmclient_dep, jansson_dep, math_dep, openblas_dep, opencl_dep, openmp_dep]
+
+bench_lib = static_library('bench',
+  'bench.c', 'blas.c', 'call.c', 'check.c', 'child.c', 'clblast.c', 'cuda.c', 'floor.c',
+  'library.c', 'link.c', 'measure.c', 'opencl.c', 'options.c', 'peers.c', 'product.c', 'profile.c',
+  'report.c', 'sections.c', 'service.c',
+  'sections/calls.c', 'sections/chains.c', 'sections/clients.c', 'sections/kernels.c',
+  'sections/overheads.c', 'sections/preloaded.c', 'sections/side.c',
+  c_args: [
+    '-DBUILT_DAEMON="@0@"'.format(meson.project_build_root() / 'daemon/dgemmd'),
+    '-DBUILT_BLAS="@0@"'.format(meson.project_build_root() / 'client/blas/libdgemmblas.so'),
+    '-DBUILT_LU="@0@"'.format(meson.project_build_root() / 'docs/examples/lu'),
+  ],
+  implicit_include_directories: false,
+  include_directories: root_include,
+  dependencies: bench_uses)
+
+bench_exe = executable('dgemmd-bench', 'main.c',
+  implicit_include_directories: false,
+  include_directories: root_include,
+  link_with: bench_lib,
+  dependencies: bench_uses)
+
+test('measure',
+  executable('test_measure', 'test_measure.c',
+    implicit_include_directories: false,
+    include_directories: root_include,
+    link_with: bench_lib,
+    dependencies: [bench_uses, cmocka_dep]),
+  env: test_env, suite: 'bench', timeout: 300)
+
+test('smoke',
+  executable('test_smoke', 'test_smoke.c',
+    c_args: [
+      '-DBUILT_BENCH="@0@"'.format(meson.current_build_dir() / 'dgemmd-bench'),
+      '-DPLOT_SCRIPT="@0@"'.format(meson.current_source_dir() / 'plot.py'),
+    ],
+    dependencies: support_dep),
+  env: test_env, suite: 'bench', timeout: 300,
+  depends: [bench_exe, dgemmd_exe, get_variable('dgemmblas_lib', []), lu_exe])
+
+subdir('dropin')
