@@ -233,7 +233,7 @@ static struct timing time_product(const struct trial *trial, size_t edge, double
         load_operands(&bench, 1);
         /* Only the second half counts: by then the clock rate has settled under the load. */
         double spent = 0, timed = 0, count = 0;
-        while ((!count || spent < seconds) && bench.status == CL_SUCCESS) {
+        while ((count == 0 || spent < seconds) && bench.status == CL_SUCCESS) {
             const double took = bench_multiply(&bench, 1, false);
             spent += took;
             timed += spent >= seconds / 2 ? took : 0;

@@ -149,7 +149,7 @@ static size_t choose_depth(const struct plan *plan, const struct plan_request *r
     const size_t cols = size_round_up(plan->grid.width, bounds.padding.cols);
     /* Panels of a held matrix should also suit the next job, whose blocks may be wider. */
     const size_t block =
-        request->input_held ? size_min(BLOCK_ELEMENTS_MAX, bounds.step / SLAB_DEPTH_MIN) : 0;
+        request->input_held ? size_min(BLOCK_ELEMENTS_MAX, bounds.step / SLAB_DEPTH_MIN) : 1;
     size_t depth = power_of_two_near(bounds.step / size_max(rows * cols, block));
     depth = size_min(size_min(depth, SLAB_DEPTH_MAX), bounds.panel / size_max(rows, cols));
     return size_min(round_down(depth, bounds.padding.depth), bounds.tile);

@@ -7,4 +7,4 @@ test('tune',
     c_args: '-DBAD_CANDIDATES="@0@"'.format(bad_candidates.full_path()),
     dependencies: support_dep),
   env: test_env, suite: ['tune', 'plain'], timeout: 300,
-  depends: [dgemmd_exe, bad_candidates])
+  depends: [dgemmd_exe, dgemmctl_exe, bad_candidates])

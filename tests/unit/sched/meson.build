@@ -1,0 +1,6 @@
+foreach name, helpers : {'matrix': [], 'simulated': 'simulation.c', 'threads': 'stand_in.c'}
+  test('sched-' + name,
+    executable('test-sched-' + name, 'test_@0@.c'.format(name), helpers,
+      dependencies: [sched_dep, support_dep]),
+    env: test_env, suite: 'sched', timeout: 300)
+endforeach

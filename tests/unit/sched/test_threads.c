@@ -118,7 +118,7 @@ static void end_chain(struct chain *chain) {
 static void disturb(struct node *node) {
     const size_t device = pick(node, 0, DEVICES - 1);
     const enum device_mode mode =
-        (enum device_mode)pick(node, 0, 1) * pick(node, 0, DEVICE_DRAINED);
+        (enum device_mode)(pick(node, 0, 1) * pick(node, 0, DEVICE_DRAINED));
     if (!pick(node, 0, 20))
         sched_set_mode(node->sched, device, mode);
 }
@@ -135,7 +135,7 @@ static void run_chains(size_t tile, size_t total) {
     node->sched = sched_create(&(struct sched_settings){tile, test_clock, notify, &node->news});
     stand_in_start(&node->pool, node->sched, 0);
     for (size_t d = 0; d < DEVICES; d++)
-        stand_in_start(&node->devices[d], node->sched, BUDGET << d);
+        stand_in_start(&node->devices[d], node->sched, (size_t)BUDGET << d);
     for (size_t i = 0; i < CLIENTS; i++) {
         node->chains[i].client = sched_client_open(node->sched, (uint32_t)i % 2);
         start_chain(node, &node->chains[i]);
