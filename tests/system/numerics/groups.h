@@ -13,5 +13,13 @@ struct test_list {
 extern const struct test_list gemm_tests, trsm_tests;
 
 int test_paths(void);
+int test_large(void);
+int test_devices(void);
+int test_control(void);
+int test_holds(void);
+int test_sequences(void);
+int test_verification(void);
+int test_faults(void);
+int test_oclgrind(void);
 
 #endif

@@ -3,9 +3,14 @@ if not is_variable('dgemmclient_dep')
 endif
 
 numerics_exe = executable('test-numerics',
-  'gemm.c', 'main.c', 'paths.c', 'rig.c', 'trsm.c',
+  'control.c', 'devices.c', 'faults.c', 'gemm.c', 'holds.c', 'large.c', 'main.c', 'oclgrind.c',
+  'paths.c', 'projection.c', 'rig.c', 'sequences.c', 'trsm.c', 'verification.c',
   dependencies: support_dep)
 
-foreach group : ['paths']
-  test(group, numerics_exe, args: group, env: test_env, suite: 'numerics', timeout: 600)
+foreach group : [
+  'paths', 'large', 'devices', 'control', 'holds',
+  'sequences', 'verification', 'faults', 'oclgrind',
+]
+  test(group, numerics_exe, args: group, env: test_env, suite: 'numerics', timeout: 600,
+    depends: [dgemmd_exe, injector_lib])
 endforeach

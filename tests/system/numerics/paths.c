@@ -36,9 +36,6 @@ static int run_path(const struct path *path) {
     return failed;
 }
 
-#define ON_DEVICE(...)                                                                             \
-    { .flags = WORDS("--cpu-threads", "0", __VA_ARGS__) }
-
 int test_paths(void) {
     const struct path paths[] = {
         {.name = "direct",

@@ -14,6 +14,7 @@ int rig_connect(void **state) {
 
 int rig_disconnect(void **state) {
     (void)state;
+    injection_lift();
     dgemmc_disconnect(rig.client);
     rig.client = NULL;
     assert_true(status_is(rig.dgemmd, "state", "serving"));
@@ -23,10 +24,12 @@ int rig_disconnect(void **state) {
 static int start_group(void **state) {
     (void)state;
     rig.on_cpu = group_settings.on_cpu;
-    rig.dgemmd = dgemmd_start(group_settings.flags, group_settings.environment);
+    const char *devices = group_settings.two_devices ? "POCL_DEVICES=pthread pthread" : NULL;
+    rig.dgemmd = dgemmd_start(group_settings.flags, injection_environment(devices));
     if (rig.on_cpu)
         return 0;
     assert_true(status_number(rig.dgemmd, "devices") > 0);
+    assert_true(!devices || status_number(rig.dgemmd, "devices") == 2);
     assert_true(!test_on_gpu() || status_number(rig.dgemmd, "devices.0.gpu"));
     return 0;
 }
@@ -114,4 +117,10 @@ void device_set_mode(struct dgemmd *dgemmd, int device, const char *mode) {
     char number[16];
     snprintf(number, sizeof number, "%d", device);
     json_decref(dgemmd_command(dgemmd, WORDS("device", number, mode)));
+}
+
+struct dgemmc_hold *rig_hold(struct dgemmc_client *client, struct grid grid) {
+    struct dgemmc_hold *hold = NULL;
+    assert_ok(dgemmc_hold(client, grid.layout, grid.rows, grid.cols, grid.data, grid.ld, &hold));
+    return hold;
 }

@@ -5,9 +5,12 @@
 #include "tests/system/support/support.h"
 
 struct rig_settings {
-    const char *const *flags, *const *environment;
-    bool on_cpu; /* the pool, not a device, is to do the work */
+    const char *const *flags;
+    bool on_cpu;      /* the pool, not a device, is to do the work */
+    bool two_devices; /* of PoCL's */
 };
+
+#define ON_DEVICE(...) ((struct rig_settings){.flags = WORDS("--cpu-threads", "0", __VA_ARGS__)})
 
 struct rig {
     struct dgemmd *dgemmd;
@@ -23,7 +26,7 @@ extern struct rig rig;
 int rig_connect(void **state);
 int rig_disconnect(void **state);
 
-/* Runs tests against one daemon, and returns how many failed. */
+/* Runs tests against one daemon, with the injector loaded, and returns how many failed. */
 #define rig_run(name, settings, tests) rig_run_group(name, settings, tests, COUNT_OF(tests))
 int rig_run_group(const char *name, struct rig_settings settings, const struct CMUnitTest *tests,
                   size_t count);
@@ -34,6 +37,7 @@ const char *tight_budget(void);
 #define OPTIONS(...) (&(struct dgemmc_options){.size = sizeof(struct dgemmc_options), __VA_ARGS__})
 
 struct dgemmc_job *rig_submit(const struct product *product, const struct dgemmc_options *options);
+struct dgemmc_hold *rig_hold(struct dgemmc_client *client, struct grid grid);
 struct dgemmc_outcome outcome_of(struct dgemmc_job *job);
 /* Waits for a job that must succeed, and frees it. */
 void job_finish(struct dgemmc_job *job);

@@ -10,7 +10,7 @@ reference_lib = static_library('reference', 'grid.c', 'reference.c', 'rng.c',
   override_options: ['b_sanitize=none', 'optimization=2'])
 
 support_lib = static_library('support',
-  'dgemmd.c', 'process.c', 'product.c', 'solve.c', 'status.c', 'testing.c',
+  'dgemmd.c', 'injection.c', 'process.c', 'product.c', 'solve.c', 'status.c', 'testing.c',
   c_args: '-DBUILD_FOLDER="@0@"'.format(meson.project_build_root()),
   include_directories: root_include,
   dependencies: support_uses,
@@ -20,6 +20,11 @@ support_dep = declare_dependency(
   link_with: support_lib,
   include_directories: root_include,
   dependencies: support_uses)
+
+injector_lib = shared_module('injector', 'injector.c',
+  include_directories: root_include,
+  dependencies: [opencl_dep, threads_dep],
+  override_options: ['b_sanitize=none'])
 
 test_env = environment({
   'DGEMMD_TEST_DAEMON': meson.project_build_root() / 'daemon/dgemmd',

@@ -16,6 +16,7 @@
 #define DGEMMD_TESTS_SUPPORT_H
 
 #include "tests/system/support/dgemmd.h"
+#include "tests/system/support/injection.h"
 #include "tests/system/support/process.h"
 #include "tests/system/support/product.h"
 #include "tests/system/support/solve.h"

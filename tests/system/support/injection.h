@@ -1,0 +1,53 @@
+/* Faults and delays in a daemon's OpenCL calls. The injector library is preloaded into the daemon,
+ * so the product needs no hooks, and the test steers it through a file that both map. */
+#ifndef DGEMMD_TESTS_INJECTION_H
+#define DGEMMD_TESTS_INJECTION_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#define INJECTION_VARIABLE "DGEMMD_TEST_INJECTION"
+
+enum mischief {
+    MISCHIEF_NONE,
+    MISCHIEF_ERROR,     /* the call does nothing, and says CL_OUT_OF_RESOURCES */
+    MISCHIEF_NO_MEMORY, /* likewise with CL_MEM_OBJECT_ALLOCATION_FAILURE */
+    MISCHIEF_HANG,      /* the call never returns */
+    MISCHIEF_LIE, /* a download's first element is off by one; an event is said to have failed */
+};
+
+enum command { COMMAND_UPLOAD, COMMAND_KERNEL, COMMAND_DOWNLOAD, COMMAND_KINDS };
+
+/* Holds commands back in their queue, one after another, while the calls return at once. */
+struct valve {
+    atomic_long passes;       /* this many more go through freely */
+    atomic_long microseconds; /* then each waits this long; a change applies to those that wait */
+    atomic_long arrived, left;
+};
+
+struct injection {
+    char prefix[40]; /* of the names of the calls that count */
+    enum mischief mischief;
+    atomic_long countdown; /* the call that takes it from 1 to 0 is spoiled */
+    struct valve valves[COMMAND_KINDS];
+    atomic_long device_bytes, device_bytes_peak; /* in buffers, over all devices */
+};
+
+/* The rest is for tests, and for one daemon at a time. */
+extern struct injection *injection;
+
+/* Clears the injection, and gives the environment for the next daemon, with one more entry unless
+ * `extra` is NULL. DGEMMD_TEST_INJECTOR overrides the library's path. */
+const char *const *injection_environment(const char *extra);
+
+/* Spoils the `occurrence`th call from now whose name starts with `prefix`. */
+void inject(const char *prefix, enum mischief mischief, long occurrence);
+bool injection_has_struck(void);
+
+void valve_slow(enum command command, double seconds);
+void valve_shut_after(enum command command, long passes);
+bool valve_holds_one(enum command command);
+/* Opens every valve, and calls off what has not struck. */
+void injection_lift(void);
+
+#endif

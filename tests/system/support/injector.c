@@ -1,0 +1,210 @@
+/* The preloaded half of injection.h: every OpenCL function that the daemon calls. */
+#include "tests/system/support/injection.h"
+
+#include <CL/cl.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
+
+enum { NAP_MICROSECONDS = 500 };
+
+static struct injection *shared;
+
+__attribute__((constructor)) static void attach(void) {
+    const char *path = getenv(INJECTION_VARIABLE);
+    int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (shared == MAP_FAILED)
+        abort();
+    close(fd);
+    unsetenv("LD_PRELOAD"); /* drivers run linkers */
+}
+
+static enum mischief intercept(const char *name) {
+    if (shared->countdown <= 0 || strncmp(name, shared->prefix, strlen(shared->prefix)) != 0)
+        return MISCHIEF_NONE;
+    enum mischief mischief = shared->mischief;
+    if (--shared->countdown != 0)
+        return MISCHIEF_NONE;
+    if (mischief != MISCHIEF_HANG)
+        return mischief;
+    for (;;)
+        pause();
+}
+
+static cl_int status_of(enum mischief mischief) {
+    if (mischief == MISCHIEF_NO_MEMORY)
+        return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return mischief == MISCHIEF_ERROR ? CL_OUT_OF_RESOURCES : CL_SUCCESS;
+}
+
+struct waiter {
+    struct valve *valve;
+    long ticket;
+    cl_event event;
+};
+
+static void *wait_at_valve(void *argument) {
+    struct waiter *waiter = argument;
+    struct valve *valve = waiter->valve;
+    while (valve->left != waiter->ticket)
+        usleep(NAP_MICROSECONDS);
+    for (long waited = 0; waited < valve->microseconds; waited += NAP_MICROSECONDS)
+        usleep(NAP_MICROSECONDS);
+    clSetUserEventStatus(waiter->event, CL_COMPLETE);
+    REAL(clReleaseEvent)(waiter->event);
+    free(waiter);
+    valve->left++;
+    return NULL;
+}
+
+/* Queues are in order, so a barrier holds back the command that is enqueued next. */
+static void pass_valve(cl_command_queue queue, enum command command) {
+    struct valve *valve = &shared->valves[command];
+    if (!valve->microseconds || valve->passes-- > 0)
+        return;
+    cl_context context = NULL;
+    clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+    struct waiter *waiter = malloc(sizeof *waiter);
+    if (!waiter)
+        abort();
+    *waiter = (struct waiter){valve, valve->arrived++, clCreateUserEvent(context, NULL)};
+    pthread_t thread;
+    if (clEnqueueBarrierWithWaitList(queue, 1, &waiter->event, NULL) != CL_SUCCESS ||
+        pthread_create(&thread, NULL, wait_at_valve, waiter) != 0)
+        abort();
+    pthread_detach(thread);
+}
+
+static cl_int spoil_download(cl_int status, enum mischief mischief, cl_command_queue queue,
+                             double *first) {
+    if (status == CL_SUCCESS && mischief == MISCHIEF_LIE && REAL(clFinish)(queue) == CL_SUCCESS)
+        *first += 1;
+    return status;
+}
+
+static void count_buffer(cl_mem buffer, long sign) {
+    cl_mem_flags flags = 0;
+    size_t size = 0;
+    clGetMemObjectInfo(buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL);
+    if (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR))
+        return;
+    long now = shared->device_bytes += sign * (long)size;
+    if (now > shared->device_bytes_peak)
+        shared->device_bytes_peak = now;
+}
+
+static cl_mem counted(cl_mem buffer) {
+    if (buffer)
+        count_buffer(buffer, 1);
+    return buffer;
+}
+
+/* Defines a function that returns a status. `body` may use `real` and `mischief`. */
+#define WRAP(name, parameters, body)                                                               \
+    cl_int name parameters {                                                                       \
+        __typeof__(name) *real = REAL(name);                                                       \
+        enum mischief mischief = intercept(#name);                                                 \
+        return status_of(mischief) ? status_of(mischief) : (body);                                 \
+    }
+
+/* Likewise for one that returns an object, and its status through the parameter `status`. */
+#define WRAP_CREATE(type, name, parameters, body)                                                  \
+    type name parameters {                                                                         \
+        __typeof__(name) *real = REAL(name);                                                       \
+        cl_int error = status_of(intercept(#name));                                                \
+        if (error && status)                                                                       \
+            *status = error;                                                                       \
+        return error ? NULL : (body);                                                              \
+    }
+
+#define TRANSFER cl_command_queue queue, cl_mem buffer, cl_bool blocks
+#define RECTANGLE                                                                                  \
+    const size_t *at, const size_t *host_at, const size_t *region, size_t pitch, size_t slice,     \
+        size_t host_pitch, size_t host_slice
+#define EVENTS cl_uint waits, const cl_event *after, cl_event *event
+#define ANSWER size_t size, void *value, size_t *needed
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the header's are long
+// clang-format off
+WRAP(clGetPlatformIDs, (cl_uint room, cl_platform_id *ids, cl_uint *count), real(room, ids, count))
+WRAP(clGetDeviceIDs,
+     (cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id *ids, cl_uint *count),
+     real(platform, type, room, ids, count))
+WRAP(clGetDeviceInfo, (cl_device_id device, cl_device_info what, ANSWER),
+     real(device, what, size, value, needed))
+WRAP_CREATE(cl_context, clCreateContext,
+            (const cl_context_properties *properties, cl_uint count, const cl_device_id *devices,
+             void (*notify)(const char *, const void *, size_t, void *), void *data, cl_int *status),
+            real(properties, count, devices, notify, data, status))
+WRAP_CREATE(cl_command_queue, clCreateCommandQueue,
+            (cl_context context, cl_device_id device, cl_command_queue_properties properties,
+             cl_int *status),
+            real(context, device, properties, status))
+WRAP_CREATE(cl_program, clCreateProgramWithSource,
+            (cl_context context, cl_uint count, const char **texts, const size_t *lengths,
+             cl_int *status),
+            real(context, count, texts, lengths, status))
+WRAP(clBuildProgram,
+     (cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
+      void (*notify)(cl_program, void *), void *data),
+     real(program, count, devices, options, notify, data))
+WRAP(clGetProgramBuildInfo,
+     (cl_program program, cl_device_id device, cl_program_build_info what, ANSWER),
+     real(program, device, what, size, value, needed))
+WRAP_CREATE(cl_kernel, clCreateKernel, (cl_program program, const char *name, cl_int *status),
+            real(program, name, status))
+WRAP_CREATE(cl_mem, clCreateBuffer,
+            (cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *status),
+            counted(real(context, flags, size, host, status)))
+WRAP_CREATE(void *, clEnqueueMapBuffer,
+            (TRANSFER, cl_map_flags flags, size_t offset, size_t size, EVENTS, cl_int *status),
+            real(queue, buffer, blocks, flags, offset, size, waits, after, event, status))
+WRAP(clEnqueueUnmapMemObject, (cl_command_queue queue, cl_mem buffer, void *host, EVENTS),
+     real(queue, buffer, host, waits, after, event))
+WRAP(clEnqueueWriteBuffer, (TRANSFER, size_t offset, size_t size, const void *host, EVENTS),
+     (pass_valve(queue, COMMAND_UPLOAD),
+      real(queue, buffer, blocks, offset, size, host, waits, after, event)))
+WRAP(clEnqueueWriteBufferRect, (TRANSFER, RECTANGLE, const void *host, EVENTS),
+     (pass_valve(queue, COMMAND_UPLOAD),
+      real(queue, buffer, blocks, at, host_at, region, pitch, slice, host_pitch, host_slice, host,
+           waits, after, event)))
+WRAP(clEnqueueReadBuffer, (TRANSFER, size_t offset, size_t size, void *host, EVENTS),
+     (pass_valve(queue, COMMAND_DOWNLOAD),
+      spoil_download(real(queue, buffer, blocks, offset, size, host, waits, after, event),
+                     mischief, queue, host)))
+WRAP(clEnqueueReadBufferRect, (TRANSFER, RECTANGLE, void *host, EVENTS),
+     (pass_valve(queue, COMMAND_DOWNLOAD),
+      spoil_download(real(queue, buffer, blocks, at, host_at, region, pitch, slice, host_pitch,
+                          host_slice, host, waits, after, event), mischief, queue, host)))
+WRAP(clSetKernelArg, (cl_kernel kernel, cl_uint index, size_t size, const void *value),
+     real(kernel, index, size, value))
+WRAP(clEnqueueNDRangeKernel,
+     (cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+      const size_t *global, const size_t *local, EVENTS),
+     (pass_valve(queue, COMMAND_KERNEL),
+      real(queue, kernel, dimensions, offset, global, local, waits, after, event)))
+WRAP(clFlush, (cl_command_queue queue), real(queue))
+WRAP(clFinish, (cl_command_queue queue), real(queue))
+WRAP(clWaitForEvents, (cl_uint count, const cl_event *events), real(count, events))
+WRAP(clGetEventInfo, (cl_event event, cl_event_info what, ANSWER),
+     mischief == MISCHIEF_LIE && what == CL_EVENT_COMMAND_EXECUTION_STATUS
+         ? (*(cl_int *)value = CL_OUT_OF_RESOURCES, CL_SUCCESS)
+         : real(event, what, size, value, needed))
+WRAP(clGetEventProfilingInfo, (cl_event event, cl_profiling_info what, ANSWER),
+     real(event, what, size, value, needed))
+WRAP(clReleaseEvent, (cl_event event), real(event))
+WRAP(clReleaseMemObject, (cl_mem buffer), (count_buffer(buffer, -1), real(buffer)))
+WRAP(clReleaseKernel, (cl_kernel kernel), real(kernel))
+WRAP(clReleaseProgram, (cl_program program), real(program))
+WRAP(clReleaseCommandQueue, (cl_command_queue queue), real(queue))
+WRAP(clReleaseContext, (cl_context context), real(context))
+// clang-format on
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
