@@ -1,7 +1,3 @@
-if not is_variable('dgemmclient_dep')
-  subdir_done()
-endif
-
 numerics_exe = executable('test-numerics',
   'control.c', 'devices.c', 'faults.c', 'gemm.c', 'holds.c', 'large.c', 'main.c', 'oclgrind.c',
   'paths.c', 'projection.c', 'rig.c', 'sequences.c', 'trsm.c', 'verification.c',

@@ -1,7 +1,4 @@
-support_uses = [
-  cmocka_dep, jansson_dep, math_dep, threads_dep,
-  get_variable('dgemmclient_dep', declare_dependency(include_directories: '../../../client/lib')),
-]
+support_uses = [cmocka_dep, dgemmclient_dep, jansson_dep, math_dep, threads_dep]
 
 # The reference is the slowest part of most tests, so sanitizers stay out of it.
 reference_lib = static_library('reference', 'grid.c', 'reference.c', 'rng.c',
