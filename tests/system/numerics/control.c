@@ -44,7 +44,7 @@ static void a_chain_runs_in_order(void **state) {
             rig_submit(&links[i], i ? OPTIONS(.after = &jobs[i - 1], .after_count = 1) : NULL);
     }
     struct solve solve = solve_new(rig.client, 0, N, N, &rig.rng);
-    struct product feed = {DGEMMC_NO_TRANS, DGEMMC_NO_TRANS,    1,      0,
+    struct product feed = {DGEMMC_NO_TRANS, DGEMMC_NO_TRANS,    1,           0,
                            links[0].a,      links[LINKS - 1].c, .c = solve.b};
     jobs[LINKS] = rig_submit(&feed, OPTIONS(.after = jobs, .after_count = LINKS));
     struct dgemmc_job *last = NULL;
