@@ -11,7 +11,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { PATIENCE_SECONDS = 90, OWN_FLAGS_MAX = 16 };
+/* PoCL takes a minute to build CLBlast's kernels, during turns with the daemon. */
+enum { GPU_PATIENCE_SECONDS = 60, CPU_PATIENCE_SECONDS = 600, OWN_FLAGS_MAX = 16 };
 
 static volatile sig_atomic_t watched;
 
@@ -23,7 +24,8 @@ static void kill_watched(int signal_number) {
 
 void service_watch(const struct service *service) {
     watched = service->daemon.pid;
-    alarm(PATIENCE_SECONDS);
+    double patience = service->gpu ? GPU_PATIENCE_SECONDS : CPU_PATIENCE_SECONDS;
+    alarm((unsigned)(patience * fmax(1, service->options->time)));
 }
 
 void service_unwatch(void) {
