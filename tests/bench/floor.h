@@ -4,7 +4,7 @@
 
 #include "tests/bench/bench.h"
 
-/* The kernel's rate is that of a sustained run at this size. */
+/* The kernel's rate is its best in the section "kernel", or else that of a run at this size. */
 enum { FLOOR_KERNEL_SIDE = 8192 };
 
 struct floor {

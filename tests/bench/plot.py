@@ -112,12 +112,12 @@ def draw_rates(results: Json) -> str:
         points = [(x(math.log2(size)), y(rate)) for size, rate in sorted(curve.items())]
         parts.append(line(points, colour, dashes))
         parts += [f'<circle cx="{a:.1f}" cy="{b:.1f}" r="3" fill="{colour}"/>' for a, b in points]
-        key = y.end + 24 * place
+        key = y.end + 16 + 24 * place
         parts.append(line([(x.end + 24, key), (x.end + 52, key)], colour, dashes))
         parts.append(text(x.end + 60, key + 4, name))
     devices = results.get("daemon_standard", {}).get("devices")
-    hardware = devices[0]["name"] if devices else "the CPU"
-    return document(f"C += A·B from host memory to host memory, on {hardware}", 460, parts)
+    parts.append(text(WIDTH - 16, 54, devices[0]["name"] if devices else "CPU only", "end"))
+    return document("C += A·B from host memory to host memory", 460, parts)
 
 
 def read_tracks(trace: Json) -> dict[tuple[str, str], list[tuple[float, float]]]:

@@ -48,6 +48,10 @@ void section_held(struct bench *bench) {
     report_rates(shape_flops(whole), row);
 }
 
+static double flops_of_lu(size_t order) {
+    return shape_flops(shape_cube(order)) / 3;
+}
+
 /* The example's own rate in flops per second. It exits with 0 only if its residual passes. */
 static double rate_of_lu(size_t order, const char *option) {
     struct name size = name_format("%zu", order);
@@ -73,9 +77,9 @@ void section_lu(struct bench *bench) {
     const size_t order = bench_size(bench, 49152);
     const struct name name = name_format("%zu", order);
     struct row row = {.name = name.text, .unit = "TFLOP/s"};
-    double start = now();
     row.value = 1e-12 * rate_of_lu(order, NULL);
-    bench_profile(bench, "lu", now() - start);
+    if (row.value > 0)
+        bench_profile(bench, "lu", 1e-12 * flops_of_lu(order) / row.value);
     row.peer = "blocking calls";
     row.peer_value = 1e-12 * rate_of_lu(order, "--blocking");
     row.target = bench_at_least(bench, 1.3);
@@ -85,7 +89,7 @@ void section_lu(struct bench *bench) {
     const size_t smaller = bench_size(bench, 16384);
     row.settings = name_format("N = %zu", smaller);
     row.peer = "OpenBLAS dgesv";
-    row.peer_value = 1e-12 * shape_flops(shape_cube(smaller)) / 3 / blas_time_dgesv(smaller);
+    row.peer_value = 1e-12 * flops_of_lu(smaller) / blas_time_dgesv(smaller);
     row.target = bench_at_least(bench, 8);
     report_row(row);
 }
