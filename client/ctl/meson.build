@@ -11,13 +11,11 @@ ctl_to_libraries = run_command('realpath', '--canonicalize-missing', '--no-symli
   get_option('prefix') / get_option('libdir'),
   check: true).stdout().strip()
 
-if is_variable('dgemmclient_dep')
 dgemmctl_exe = executable('dgemmctl', dgemmctl_sources, doctor_node_sources,
   include_directories: root_include,
   dependencies: [dgemmclient_dep, jansson_dep, math_dep, dependency('dl')],
   install: true,
   install_rpath: get_option('prefix') == '/usr' ? '' : '$ORIGIN' / ctl_to_libraries)
-endif
 
 completion_file = files('completion.bash')
 completion_folder = get_option('datadir') / 'bash-completion/completions'

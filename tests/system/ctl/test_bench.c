@@ -1,0 +1,79 @@
+#include "tests/system/ctl/ctl.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static struct dgemmd *dgemmd;
+
+static void every_process_runs_every_round(void **state) {
+    (void)state;
+    const double before = status_number(dgemmd, "jobs.completed");
+    const char *out =
+        ctl(dgemmd, 0, "bench", "--json", "--processes", "3", "--repeat", "2", "70X50x90").out;
+    assert_true(status_number(dgemmd, "jobs.completed") - before == 2 * 3 * (1 + 2));
+    assert_contains(out, "{\"routine\":\"dtrsm\",\"m\":70,\"n\":50,\"k\":70,\"processes\":3,");
+    json_t *result = parse(out);
+    const double flops = json_number_at(result, "flop_rate") * json_number_at(result, "seconds");
+    assert_true(fabs(flops / (3.0 * 2 * 70 * 50 * 90) - 1) < 1e-4);
+    json_decref(result);
+}
+
+static void transposes_and_ordinary_memory_pass(void **state) {
+    (void)state;
+    const char *forms[] = {"NT", "tn", "TT"};
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        assert_contains(ctl(dgemmd, 0, "bench", "1", "33x65x17", "--repeat=1", "--transpose",
+                            forms[i], "--memory", i % 2 ? "shared" : "ordinary")
+                            .out,
+                        "passed");
+}
+
+static void one_wrong_element_in_one_round_fails_the_run(void **state) {
+    (void)state;
+    char *preload = text_format("LD_PRELOAD=%s", test_setting("DGEMMD_TEST_SPOILER", SPOILER));
+    const char *amounts[] = {"SPOIL_BY=nan", "SPOIL_BY=inf", "SPOIL_BY=1e-8"};
+    for (size_t i = 0; i < 2 * COUNT_OF(amounts); i++) {
+        const struct output output =
+            ctl_with(dgemmd, 1, WORDS("bench", "40", "--routine", i % 2 ? "dtrsm" : "dgemm"),
+                     WORDS(preload, amounts[i / 2]));
+        assert_contains(output.err, "WRONG RESULT");
+        assert_null(strstr(output.out, "FLOP/s"));
+    }
+    free(preload);
+}
+
+static void bad_input_is_refused_by_name(void **state) {
+    (void)state;
+    const char *shapes[] = {"0", "8x8", "8x8x", "8x", "x8", "8x8x8x8", "1e3", "", "9999999999"};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++)
+        assert_contains(ctl(NULL, 2, "bench", shapes[i]).err, "is neither N nor MxNxK");
+    assert_contains(ctl(NULL, 2, "bench", "900000000").err, "but the node has");
+    assert_contains(ctl(NULL, 2, "bench", "--processes", "0").err, "from 1 to 256");
+    assert_contains(ctl(NULL, 2, "bench", "--routine", "sgemm").err, "dgemm or dtrsm");
+    assert_contains(ctl(NULL, 2, "bench", "--repeat").err, "--repeat needs a value");
+}
+
+static void a_refusal_by_the_daemon_is_passed_on(void **state) {
+    (void)state;
+    struct dgemmd *strict = dgemmd_start(WORDS("--devices", "none", "--user-mapped", "1M"), NULL);
+    assert_contains(ctl(strict, 1, "bench", "512", "--processes", "2").err, "user-mapped");
+    dgemmd_stop(strict);
+}
+
+static int start_daemon(void **state) {
+    (void)state;
+    dgemmd = dgemmd_start(WORDS("--devices", "none"), NULL);
+    return 0;
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_process_runs_every_round),
+        cmocka_unit_test(transposes_and_ordinary_memory_pass),
+        cmocka_unit_test(one_wrong_element_in_one_round_fails_the_run),
+        cmocka_unit_test(bad_input_is_refused_by_name),
+        cmocka_unit_test(a_refusal_by_the_daemon_is_passed_on),
+    };
+    return cmocka_run_group_tests(tests, start_daemon, NULL);
+}
