@@ -1,0 +1,117 @@
+#include "client/blas/policy.h"
+
+#include <float.h>
+#include <math.h>
+
+static const double WASTE_SHARE = 0.02;
+static const double ASK_SECONDS = 200e-6; /* a connection and a round trip */
+static const double MARGIN = 0.9;         /* a tie is not worth the risk */
+/* A bound, not an estimate: 32 flops a cycle at 4 GHz. It stands in until a rate is measured. */
+static const double CORE_RATE_MAX = 128e9;
+/* A BLAS's first call also starts its threads and faults in its buffers. */
+static const double COLD_FACTOR = 1.5;
+
+/* Splitting a call makes the BLAS pack an operand twice, which is lost in the noise only if both
+ * parts are wide and long. */
+enum { SAMPLE_COLUMNS = 512, SAMPLE_SHARE = 8 };
+static const double SAMPLE_FLOPS_MIN = 2e10;
+
+/* The stager's appetite, and what a byte of fresh shared memory costs to fault in and to pin. */
+static const double PASSING_SHARE = 0.55, PASSING_BYTES = 64e6, STAGING_BYTES = 4e9;
+static const double FAULT_SECONDS = 0.6e-9, PIN_SECONDS = 0.05e-9;
+static const double FAULT_THREADS = 4, FAULT_PIECE_BYTES = 4e6; /* the kernel scales no further */
+
+enum { SAMPLES_MAX = 3 };
+
+static size_t size_class(int64_t size) {
+    size_t class = 0;
+    for (; size >= 16 && class < SIZE_CLASSES - 1; size /= 2)
+        class += 1;
+    return class;
+}
+
+size_t policy_kind(const struct call *call) {
+    /* DTRSM's k repeats m or n, so its place is free for the side. */
+    size_t third = call->routine == ROUTINE_DGEMM ? size_class(call->k) : call->side == DGEMMC_LEFT;
+    return (size_class(call->m) * SIZE_CLASSES + size_class(call->n)) * SIZE_CLASSES + third;
+}
+
+double policy_staging(const struct call *call) {
+    double columns = (double)call_columns(call);
+    double rows = (double)call->m * (double)call->n / columns;
+    double k = (double)call->k;
+    /* One operand is there whole, and the others pass through a few panels at a time. */
+    double whole = sizeof(double) * rows * k;
+    double passing = sizeof(double) * (rows + (call->routine == ROUTINE_DGEMM ? k : 0)) * columns;
+    return fmin(whole + fmin(passing, fmax(passing * PASSING_SHARE, PASSING_BYTES)), STAGING_BYTES);
+}
+
+/* The daemon's estimate assumes that the memory is there already. */
+static double growth_seconds(const struct call *call, struct process process) {
+    double bytes = policy_staging(call);
+    if (bytes <= process.staged)
+        return 0;
+    double threads = fmax(1, fmin(fmin(process.cores, FAULT_THREADS), bytes / FAULT_PIECE_BYTES));
+    return bytes * (FAULT_SECONDS / threads + PIN_SECONDS);
+}
+
+static struct terms terms_unmeasured(const struct account *account, const struct call *call,
+                                     double growth) {
+    double least = call_flops(call) / account->rate;
+    bool splits = call_columns(call) >= (int64_t)SAMPLE_COLUMNS * SAMPLE_SHARE &&
+                  call_flops(call) >= SAMPLE_FLOPS_MIN;
+    /* An offload that has not beaten the bound may or may not have beaten the BLAS: find out. */
+    bool doubtful = account->balance < 0;
+    return (struct terms){
+        .ask = !doubtful && (splits || WASTE_SHARE * least >= ASK_SECONDS),
+        /* Even a hopeless offer shows whether there is a daemon to take a sample for. */
+        .worthwhile = fmax(MARGIN * least - growth, DBL_MIN),
+        .sample = splits ? SAMPLE_COLUMNS : 0,
+    };
+}
+
+static struct terms terms_measured(const struct account *account, double expected, double growth) {
+    /* A sample may have been disturbed, and programs change their thread counts. So keep a call now
+     * and then: after 4, 16 and from then on 64 times its own length in offloaded calls. */
+    bool stale = account->unsampled > ldexp(expected, 2 * (int)account->samples);
+    /* Growth comes out of the account, and else out of the deadline. A call too short to pay for
+     * its own question waits for the account, or questions would keep that empty. */
+    double share = WASTE_SHARE * expected;
+    double price = ASK_SECONDS + (share < ASK_SECONDS ? growth : 0);
+    double worthwhile = MARGIN * expected - fmax(growth - fmax(account->balance, 0), 0);
+    return (struct terms){
+        .ask = !stale && account->balance + share >= price && worthwhile > 0,
+        .worthwhile = worthwhile,
+    };
+}
+
+struct terms policy_terms(struct account *account, const struct call *call,
+                          struct process process) {
+    double growth = growth_seconds(call, process);
+    if (account->samples == 0)
+        account->rate = process.cores * CORE_RATE_MAX;
+    double expected = call_flops(call) / account->rate / (account->samples == 1 ? COLD_FACTOR : 1);
+    /* Old savings pay for one bad call, never for a run of them. */
+    account->balance = fmin(account->balance, expected + growth + ASK_SECONDS);
+    return account->samples == 0 ? terms_unmeasured(account, call, growth)
+                                 : terms_measured(account, expected, growth);
+}
+
+void policy_kept(struct account *account, double flops, double seconds) {
+    if (seconds <= 0)
+        return;
+    if (account->samples == 0)
+        *account = (struct account){0}; /* forget the bound, and debts reckoned against it */
+    /* Noise only ever slows a call: believe a faster one at once, and a slower one slowly. */
+    double rate = flops / seconds;
+    account->rate = fmax(rate, account->rate + (rate - account->rate) / 8);
+    account->samples += account->samples < SAMPLES_MAX;
+    account->unsampled = 0;
+    account->balance += WASTE_SHARE * seconds;
+}
+
+void policy_asked(struct account *account, double flops, double seconds) {
+    if (flops > 0)
+        account->unsampled += seconds;
+    account->balance += flops / account->rate - seconds;
+}

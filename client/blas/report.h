@@ -1,0 +1,27 @@
+/* What became of the calls, for DGEMMD_REPORT. Any thread may count. */
+#ifndef DGEMMBLAS_REPORT_H
+#define DGEMMBLAS_REPORT_H
+
+#include "client/blas/call.h"
+
+enum fate {
+    FATE_SERVED,
+    FATE_EMPTY,
+    FATE_SMALL,
+    FATE_NOT_ASKED,
+    FATE_DECLINED,
+    FATE_NO_DAEMON,
+    FATE_FAILED,
+    FATE_NEVER,
+    FATE_INVALID,
+    FATE_COUNT,
+};
+
+/* A call that was split counts once, under the fate of its last part. */
+void report_call(enum routine routine, enum fate fate);
+void report_flops(enum routine routine, enum fate fate, double flops);
+/* Prints nothing if nothing was counted. */
+void report_print(void);
+void report_reset(void);
+
+#endif

@@ -1,0 +1,11 @@
+/* Lines on standard error. */
+#ifndef DGEMMBLAS_SAY_H
+#define DGEMMBLAS_SAY_H
+
+/* Writes one line, headed by the library's name and the process's, in one piece so that the lines
+ * of many ranks do not mix. */
+__attribute__((format(printf, 1, 2))) void say(const char *format, ...);
+
+#define say_and_abort(...) (say(__VA_ARGS__), __builtin_abort())
+
+#endif
