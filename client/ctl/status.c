@@ -21,7 +21,7 @@ static struct phrase bytes_at(json_t *object, const char *path) {
 }
 
 static void show_daemon(json_t *status) {
-    text_line("dgemmd %s, pid %.0f at %s: %s for %s", text_at(status, "version"),
+    text_line("dgemmd %s, pid %.0f at %s: %s, up %s", text_at(status, "version"),
               number_at(status, "pid"), text_at(status, "socket"), text_at(status, "state"),
               text_duration(number_at(status, "uptime")).text);
     text_line("  jobs       %.0f active, %.0f completed (%s), %.0f failed, %.0f refused, "

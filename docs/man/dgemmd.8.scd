@@ -32,7 +32,7 @@ _dgemmd.socket_ starts it, and members of the group *dgemmd* may connect.
 	*--devices*, *--cpu-threads*, *--tile* and *--device-memory*.
 
 *--tune*
-	What *dgemmctl tune* runs. It comes first, and takes that command's options.
+	What *dgemmctl tune* runs: search for the fastest kernels for *--seconds*.
 
 *--help*, *--version*
 	Print the flags or the version, and exit.
