@@ -37,6 +37,6 @@ test('smoke',
     ],
     dependencies: support_dep),
   env: test_env, suite: 'bench', timeout: 300,
-  depends: [bench_exe, dgemmd_exe, get_variable('dgemmblas_lib', []), lu_exe])
+  depends: [bench_exe, dgemmd_exe, dgemmblas_lib, lu_exe])
 
 subdir('dropin')

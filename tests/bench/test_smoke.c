@@ -18,7 +18,7 @@ static const char *bench_program(void) {
 static struct output run_expecting(int status, const char *const *words) {
     struct output output = process_run(words, few_threads());
     if (output.status != status)
-        test_fail("%s ended with %d:\n%s%s", words[0], output.status, output.out, output.err);
+        test_fail("%s ended with %d:\n%s%s", words[0], output.status, output.err, output.out);
     return output;
 }
 
