@@ -21,13 +21,18 @@ bench_exe = executable('dgemmd-bench', 'main.c',
   link_with: bench_lib,
   dependencies: bench_uses)
 
+# Threads that spin make the test a hundred times slower on a busy machine.
+measure_env = test_env
+measure_env.set('OMP_WAIT_POLICY', 'passive')
+measure_env.set('OPENBLAS_NUM_THREADS', '1')
+
 test('measure',
   executable('test_measure', 'test_measure.c',
     implicit_include_directories: false,
     include_directories: root_include,
     link_with: bench_lib,
     dependencies: [bench_uses, cmocka_dep]),
-  env: test_env, suite: 'bench', timeout: 300)
+  env: measure_env, suite: 'bench', timeout: 300)
 
 test('smoke',
   executable('test_smoke', 'test_smoke.c',
