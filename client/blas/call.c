@@ -1,15 +1,16 @@
 #include "client/blas/call.h"
 
-static bool is_transpose(int flag) {
+static bool is_transpose(unsigned flag) {
     return flag >= DGEMMC_NO_TRANS && flag <= DGEMMC_CONJ_TRANS;
 }
 
 /* Whether the columns of op(X) are contiguous in memory. */
-static bool by_columns(const struct call *call, int transpose) {
+static bool by_columns(const struct call *call, unsigned transpose) {
     return (call->layout == DGEMMC_COL_MAJOR) == (transpose == DGEMMC_NO_TRANS);
 }
 
-static bool fits(const struct call *call, int transpose, int64_t rows, int64_t cols, int64_t ld) {
+static bool fits(const struct call *call, unsigned transpose, int64_t rows, int64_t cols,
+                 int64_t ld) {
     return ld >= 1 && ld >= (by_columns(call, transpose) ? rows : cols);
 }
 
@@ -43,7 +44,7 @@ int64_t call_columns(const struct call *call) {
 }
 
 /* Elements from one column of op(X) to the next if `along_n`, else from one row to the next. */
-static int64_t stride(const struct call *call, bool along_n, int transpose, int64_t ld) {
+static int64_t stride(const struct call *call, bool along_n, unsigned transpose, int64_t ld) {
     return by_columns(call, transpose) == along_n ? ld : 1;
 }
 

@@ -11,7 +11,7 @@ enum routine { ROUTINE_DGEMM, ROUTINE_DTRSM, ROUTINE_COUNT };
  * DTRSM has no `b`, and its `k` is the triangle's order. */
 struct call {
     enum routine routine;
-    int layout, side, uplo, transa, transb, diag;
+    unsigned layout, side, uplo, transa, transb, diag;
     int64_t m, n, k;
     double alpha, beta;
     const double *a, *b;

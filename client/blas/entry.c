@@ -19,8 +19,8 @@ INLINE bool is_small(double factor, int64_t m, int64_t n, int64_t k) {
 }
 
 /* `first` for the first of `letters` and so on, in either case and any locale; else 0. */
-static int flag(const char *given, const char *letters, int first) {
-    for (int i = 0; letters[i]; i++)
+static unsigned flag(const char *given, const char *letters, unsigned first) {
+    for (unsigned i = 0; letters[i]; i++)
         if ((*given & ~0x20) == letters[i])
             return first + i;
     return 0;
@@ -73,9 +73,9 @@ INLINE void fortran_dtrsm(struct local *local, const char *side, const char *upl
         local->fortran_dtrsm(side, uplo, transa, diag, m, n, alpha, a, lda, b, ldb, 1, 1, 1, 1);
 }
 
-INLINE void c_dgemm(struct local *local, int layout, int transa, int transb, int64_t m, int64_t n,
-                    int64_t k, double alpha, const double *a, int64_t lda, const double *b,
-                    int64_t ldb, double beta, double *c, int64_t ldc) {
+INLINE void c_dgemm(struct local *local, unsigned layout, unsigned transa, unsigned transb,
+                    int64_t m, int64_t n, int64_t k, double alpha, const double *a, int64_t lda,
+                    const double *b, int64_t ldb, double beta, double *c, int64_t ldc) {
     if (is_small(2, by_value(local, m), by_value(local, n), by_value(local, k)) ||
         !dispatch(local, &(struct call){.routine = ROUTINE_DGEMM,
                                         .layout = layout,
@@ -95,9 +95,9 @@ INLINE void c_dgemm(struct local *local, int layout, int transa, int transb, int
         local->cblas_dgemm(layout, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
 }
 
-INLINE void c_dtrsm(struct local *local, int layout, int side, int uplo, int transa, int diag,
-                    int64_t m, int64_t n, double alpha, const double *a, int64_t lda, double *b,
-                    int64_t ldb) {
+INLINE void c_dtrsm(struct local *local, unsigned layout, unsigned side, unsigned uplo,
+                    unsigned transa, unsigned diag, int64_t m, int64_t n, double alpha,
+                    const double *a, int64_t lda, double *b, int64_t ldb) {
     int64_t order = by_value(local, side == DGEMMC_LEFT ? m : n);
     if (is_small(1, by_value(local, m), by_value(local, n), order) ||
         !dispatch(local, &(struct call){.routine = ROUTINE_DTRSM,
@@ -136,15 +136,15 @@ INLINE void c_dtrsm(struct local *local, int layout, int side, int uplo, int tra
         DECLARE_LOCAL(dtrsm, true, wide);                                                          \
         fortran_dtrsm(local, side, uplo, transa, diag, m, n, alpha, a, lda, b, ldb);               \
     }                                                                                              \
-    EXPORT void cblas_dgemm(int layout, int transa, int transb, int64_t m, int64_t n, int64_t k,   \
-                            double alpha, const double *a, int64_t lda, const double *b,           \
-                            int64_t ldb, double beta, double *c, int64_t ldc) {                    \
+    EXPORT void cblas_dgemm(unsigned layout, unsigned transa, unsigned transb, int64_t m,          \
+                            int64_t n, int64_t k, double alpha, const double *a, int64_t lda,      \
+                            const double *b, int64_t ldb, double beta, double *c, int64_t ldc) {   \
         DECLARE_LOCAL(cblas_dgemm, false, wide);                                                   \
         c_dgemm(local, layout, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);      \
     }                                                                                              \
-    EXPORT void cblas_dtrsm(int layout, int side, int uplo, int transa, int diag, int64_t m,       \
-                            int64_t n, double alpha, const double *a, int64_t lda, double *b,      \
-                            int64_t ldb) {                                                         \
+    EXPORT void cblas_dtrsm(unsigned layout, unsigned side, unsigned uplo, unsigned transa,        \
+                            unsigned diag, int64_t m, int64_t n, double alpha, const double *a,    \
+                            int64_t lda, double *b, int64_t ldb) {                                 \
         DECLARE_LOCAL(cblas_dtrsm, false, wide);                                                   \
         c_dtrsm(local, layout, side, uplo, transa, diag, m, n, alpha, a, lda, b, ldb);             \
     }

@@ -39,11 +39,17 @@ static int object_match(struct dl_phdr_info *info, size_t size, void *context) {
     return 1;
 }
 
-static bool is_ours(const void *address) {
-    static const char here;
-    Dl_info theirs;
-    Dl_info ours;
-    return dladdr(address, &theirs) && dladdr(&here, &ours) && theirs.dli_fbase == ours.dli_fbase;
+/* dladdr() would also search the object's symbols, which in a BLAS takes half a millisecond. */
+static bool object_at(struct object *object, const void *address) {
+    uintptr_t at = (uintptr_t)address;
+    *object = (struct object){.holding = at, .start = at, .end = at + 1};
+    return dl_iterate_phdr(object_match, object);
+}
+
+static bool is_ours(const void *function) {
+    struct object object;
+    uintptr_t here = (uintptr_t)local_bind;
+    return object_at(&object, function) && here >= object.start && here < object.end;
 }
 
 /* Looks in an object and its dependencies. On success it stays open, so that no dlclose() takes the
@@ -81,9 +87,8 @@ static void find_for(struct local *local, const char *name, const void *caller) 
     local->callers_end = UINTPTR_MAX;
     if (local->address)
         return;
-    uintptr_t at = (uintptr_t)caller;
-    struct object object = {.holding = at, .start = at, .end = at + 1};
-    if (dl_iterate_phdr(object_match, &object))
+    struct object object;
+    if (object_at(&object, caller))
         local->address = find_in(object.path, RTLD_NOLOAD, name);
     if (!local->address)
         local->address = find_anywhere(name);
@@ -94,11 +99,11 @@ static void find_for(struct local *local, const char *name, const void *caller) 
 /* Some builds have 64-bit integers under the plain names. Their DSCAL sees a negative count here
  * and does nothing, where a 32-bit one sees 1. */
 static bool has_wide_integers(const void *function) {
-    Dl_info info;
+    struct object blas;
     union {
         void *address;
         void (*call)(const int64_t *, const double *, double *, const int64_t *);
-    } dscal = {dladdr(function, &info) ? find_in(info.dli_fname, RTLD_NOLOAD, "dscal_") : NULL};
+    } dscal = {object_at(&blas, function) ? find_in(blas.path, RTLD_NOLOAD, "dscal_") : NULL};
     if (!dscal.address)
         return false;
     double x = 1;

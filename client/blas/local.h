@@ -22,10 +22,11 @@ typedef void fortran_dtrsm_function(const char *, const char *, const char *, co
                                     const void *, const void *, const double *, const double *,
                                     const void *, double *, const void *, size_t, size_t, size_t,
                                     size_t);
-typedef void cblas_dgemm_function(int, int, int, int64_t, int64_t, int64_t, double, const double *,
-                                  int64_t, const double *, int64_t, double, double *, int64_t);
-typedef void cblas_dtrsm_function(int, int, int, int, int, int64_t, int64_t, double, const double *,
-                                  int64_t, double *, int64_t);
+typedef void cblas_dgemm_function(unsigned, unsigned, unsigned, int64_t, int64_t, int64_t, double,
+                                  const double *, int64_t, const double *, int64_t, double,
+                                  double *, int64_t);
+typedef void cblas_dtrsm_function(unsigned, unsigned, unsigned, unsigned, unsigned, int64_t,
+                                  int64_t, double, const double *, int64_t, double *, int64_t);
 
 /* A routine of the program's BLAS. Never freed, and constant but for the accounts. */
 struct local {

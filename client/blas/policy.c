@@ -5,7 +5,9 @@
 
 static const double WASTE_SHARE = 0.02;
 static const double ASK_SECONDS = 200e-6; /* a connection and a round trip */
-static const double MARGIN = 0.9;         /* a tie is not worth the risk */
+/* Both sides' estimates err, most of all when they share cores. So the daemon must promise half the
+ * local time, and may come nearer to a tie only as far as the account could bear the loss. */
+static const double MARGIN_POOR = 0.5, MARGIN_RICH = 0.9;
 /* A bound, not an estimate: 32 flops a cycle at 4 GHz. It stands in until a rate is measured. */
 static const double CORE_RATE_MAX = 128e9;
 /* A BLAS's first call also starts its threads and faults in its buffers. */
@@ -65,7 +67,7 @@ static struct terms terms_unmeasured(const struct account *account, const struct
     return (struct terms){
         .ask = !doubtful && (splits || WASTE_SHARE * least >= ASK_SECONDS),
         /* Even a hopeless offer shows whether there is a daemon to take a sample for. */
-        .worthwhile = fmax(MARGIN * least - growth, DBL_MIN),
+        .worthwhile = fmax(least - growth, DBL_MIN),
         .sample = splits ? SAMPLE_COLUMNS : 0,
     };
 }
@@ -74,11 +76,12 @@ static struct terms terms_measured(const struct account *account, double expecte
     /* A sample may have been disturbed, and programs change their thread counts. So keep a call now
      * and then: after 4, 16 and from then on 64 times its own length in offloaded calls. */
     bool stale = account->unsampled > ldexp(expected, 2 * (int)account->samples);
-    /* Growth comes out of the account, and else out of the deadline. A call too short to pay for
-     * its own question waits for the account, or questions would keep that empty. */
+    /* A call too short to pay for its own question first saves up for the growth, or questions
+     * would keep the account empty. */
     double share = WASTE_SHARE * expected;
     double price = ASK_SECONDS + (share < ASK_SECONDS ? growth : 0);
-    double worthwhile = MARGIN * expected - fmax(growth - fmax(account->balance, 0), 0);
+    double worthwhile =
+        fmin(MARGIN_POOR * (expected - growth) + fmax(account->balance, 0), MARGIN_RICH * expected);
     return (struct terms){
         .ask = !stale && account->balance + share >= price && worthwhile > 0,
         .worthwhile = worthwhile,
