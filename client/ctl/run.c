@@ -40,7 +40,7 @@ struct request {
 
 static void pass_on(struct request *request, const char *flag, const char *value) {
     if (request->flag_count + 2 > KEEPER_FLAGS_MAX)
-        refuse("run takes at most %d options for the daemon", KEEPER_FLAGS_MAX / 2);
+        refuse("run takes at most %d options for the daemon", KEEPER_FLAGS_MAX / 2 - 1);
     request->flags[request->flag_count++] = flag;
     request->flags[request->flag_count++] = value;
 }
@@ -55,15 +55,20 @@ static void parse(struct request *request, int argc, char **argv) {
     for (int i = 0; i < PASSED; i++)
         options[i] = (struct option){passed[i] + 2, required_argument, NULL, 1 + i};
     const struct cli cli = {argc, argv, USAGE, options, .command_follows = true};
+    bool configured = false;
     for (int found; (found = cli_option(&cli));) {
         if (found <= PASSED)
             pass_on(request, passed[found - 1], optarg);
+        configured |= found == 1;
         request->unshared |= found == 'u';
         request->private = true;
     }
     if (optind == argc)
         refuse("run needs a command, as in: dgemmctl run -- mpirun -np 8 ./xhpl");
     request->command = argv + optind;
+    /* Standard error is the command's, unless a configuration of the user's own says otherwise. */
+    if (!configured)
+        pass_on(request, "--log-level", "warning");
 }
 
 static void prepend(const char *variable, const char *item) {
