@@ -240,6 +240,27 @@ contains
         end if
     end function dgemmc_connect
 
+    integer(c_int) function dgemmc_connect_within(client, timeout, socket) result(error)
+        type(c_ptr), intent(out) :: client
+        real(c_double), intent(in) :: timeout
+        character(*), intent(in), optional :: socket
+        interface
+            integer(c_int) function c_connect_within(socket, timeout, client) &
+                bind(c, name='dgemmc_connect_within')
+                import
+                character(kind=c_char), intent(in), optional :: socket(*)
+                real(c_double), value :: timeout
+                type(c_ptr), intent(out) :: client
+            end function c_connect_within
+        end interface
+
+        if (present(socket)) then
+            error = c_connect_within(trim(socket)//c_null_char, timeout, client)
+        else
+            error = c_connect_within(timeout=timeout, client=client)
+        end if
+    end function dgemmc_connect_within
+
     ! Shared memory as a matrix, null on failure. Free it with dgemmc_free(client, c_loc(matrix)).
     integer(c_int) function dgemmc_alloc_matrix(client, rows, cols, matrix, flags) result(error)
         type(c_ptr), intent(in) :: client
