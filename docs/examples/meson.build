@@ -4,3 +4,4 @@ mpi_dep = dependency('mpi', language: 'c', required: false, disabler: true, incl
 
 lu_exe = executable('lu', 'lu.c', dependencies: [dgemmclient_dep, openmp_dep])
 summa_exe = executable('summa', 'summa.c', dependencies: [dgemmclient_dep, mpi_dep])
+executable('ranks', 'ranks.c', dependencies: [dgemmclient_dep, mpi_dep])

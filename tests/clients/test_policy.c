@@ -1,0 +1,202 @@
+/* The drop-in's decisions, against a simulated BLAS and daemon; and the splitting of calls. */
+#include "client/blas/policy.h"
+#include "tests/system/support/support.h"
+
+enum { CORES = 16 };
+
+/* Seconds, and flops per second. */
+struct world {
+    double local_rate, round_trip;
+    double promised_rate, true_rate; /* the daemon's, staging included */
+    double growth;                   /* for each byte of new staging */
+    struct process process;
+    struct account account;
+    double elapsed, local_alone;
+    int asked, served;
+};
+
+static struct call square(int64_t size) {
+    return (struct call){.layout = DGEMMC_COL_MAJOR, .m = size, .n = size, .k = size};
+}
+
+static void simulate(struct world *world, struct call call, int count) {
+    double flops = call_flops(&call);
+    for (int i = 0; i < count; i++) {
+        struct terms terms = policy_terms(&world->account, &call, world->process);
+        bool served = terms.ask && flops / world->promised_rate < terms.worthwhile;
+        double away = terms.ask ? world->round_trip + (served ? flops / world->true_rate : 0) : 0;
+        if (served && world->process.staged == 0) {
+            world->process.staged = policy_staging(&call);
+            away += world->growth * world->process.staged;
+        }
+        if (terms.ask)
+            policy_asked(&world->account, served ? flops : 0, away);
+        if (!served)
+            policy_kept(&world->account, flops, flops / world->local_rate);
+        world->elapsed += away + (served ? 0 : flops / world->local_rate);
+        world->local_alone += flops / world->local_rate;
+        world->asked += terms.ask;
+        world->served += served;
+    }
+}
+
+static struct world world_with(double promised_rate, double true_rate) {
+    return (struct world){.local_rate = 800e9,
+                          .round_trip = 100e-6,
+                          .process = {.cores = CORES},
+                          .promised_rate = promised_rate,
+                          .true_rate = true_rate};
+}
+
+static void declining_costs_little_at_any_size_and_call_count(void **state) {
+    (void)state;
+    for (int64_t size = 204; size < 20000; size += size / 4) {
+        struct world world = world_with(1e9, 1e9);
+        for (int i = 0; i < 5000; i++) {
+            simulate(&world, square(size), 1);
+            require(world.elapsed < 1.03 * world.local_alone);
+        }
+        require(world.asked > 0 && world.served == 0);
+    }
+}
+
+static void a_daemon_that_breaks_its_word_is_seldom_tried(void **state) {
+    (void)state;
+    struct world world = world_with(10e12, 200e9);
+    simulate(&world, square(2048), 2000);
+    require(world.served > 1 && world.elapsed < 1.03 * world.local_alone);
+}
+
+static void the_first_large_call_goes_to_a_fast_daemon(void **state) {
+    (void)state;
+    struct world world = world_with(6e12, 6e12);
+    simulate(&world, square(8192), 1);
+    assert_int_equal(world.served, 1);
+    simulate(&world, square(8192), 99);
+    assert_int_equal(world.served, 100);
+}
+
+static void a_first_call_is_sampled_only_if_it_splits_cheaply(void **state) {
+    (void)state;
+    struct account account = {0};
+    struct process process = {.cores = 256};
+    struct call large = square(4096);
+    struct call medium = square(2048);
+    struct terms terms = policy_terms(&account, &large, process);
+    require(terms.ask && terms.sample > 0 && terms.sample <= 4096 / 8);
+    assert_int_equal(policy_terms(&account, &medium, process).sample, 0);
+}
+
+static void growing_the_staging_is_saved_up_for(void **state) {
+    (void)state;
+    for (int64_t size = 1024; size <= 8192; size += size / 2) {
+        struct world world = world_with(3e12, 3e12);
+        world.growth = 0.2e-9;
+        for (int i = 0; i < 500; i++) {
+            simulate(&world, square(size), 1);
+            require(world.elapsed < 1.03 * world.local_alone);
+        }
+        require(world.served > 300);
+    }
+}
+
+static void a_narrow_promise_is_trusted_only_once_a_loss_is_paid_for(void **state) {
+    (void)state;
+    struct world world = world_with(1e12, 700e9);
+    for (int i = 0; i < 500; i++) {
+        simulate(&world, square(4096), 1);
+        require(world.elapsed < 1.03 * world.local_alone);
+    }
+    require(world.served > 0);
+}
+
+static void a_slow_blas_is_learnt_and_then_relieved(void **state) {
+    (void)state;
+    struct world world = world_with(100e9, 100e9);
+    world.local_rate = 2e9;
+    simulate(&world, square(512), 1000);
+    require(world.served > 990);
+}
+
+static void one_disturbed_sample_is_soon_corrected(void **state) {
+    (void)state;
+    struct world world = world_with(400e9, 400e9);
+    world.local_rate = 80e9;
+    simulate(&world, square(1024), 1);
+    world.local_rate = 800e9;
+    simulate(&world, square(1024), 1000);
+    require(world.served > 0 && world.served < 20);
+}
+
+static void old_savings_do_not_pay_for_a_daemon_turned_slow(void **state) {
+    (void)state;
+    struct world world = world_with(2e12, 2e12);
+    simulate(&world, square(2048), 1000);
+    require(world.served > 950);
+    world.true_rate = 400e9;
+    world.elapsed = world.local_alone = 0;
+    simulate(&world, square(2048), 200);
+    require(world.elapsed < 1.04 * world.local_alone);
+}
+
+static void unlike_shapes_have_accounts_of_their_own(void **state) {
+    (void)state;
+    struct call cube = square(8192);
+    struct call panel = cube;
+    struct call huge = square(INT64_MAX);
+    panel.k = 32;
+    assert_int_not_equal(policy_kind(&cube), policy_kind(&panel));
+    require(policy_kind(&huge) < POLICY_KINDS);
+}
+
+static void a_part_of_a_product_is_the_librarys_columns(void **state) {
+    (void)state;
+    struct rng rng = rng_seeded(1);
+    for (int i = 0; i < 100; i++) {
+        struct product p = product_random(NULL, 9, 11, 5, &rng);
+        struct call call = {
+            ROUTINE_DGEMM, p.c.layout,    .transa = p.transa, .transb = p.transb, .m = 9,
+            .n = 11,       .k = 5,        .alpha = 1,         .a = p.a.data,      .b = p.b.data,
+            .c = p.c.data, .lda = p.a.ld, .ldb = p.b.ld,      .ldc = p.c.ld};
+        require(call_valid(&call) && call_columns(&call) == product_column_count(&p));
+        struct call part = call_part(&call, 3, 7);
+        struct product wanted = product_columns(&p, 3, 7);
+        require(part.a == wanted.a.data && part.b == wanted.b.data && part.c == wanted.c.data);
+        require(part.m == wanted.c.rows && part.n == wanted.c.cols && part.k == 5);
+        product_free(&p);
+    }
+}
+
+static void a_part_of_a_solve_is_whole_right_hand_sides(void **state) {
+    (void)state;
+    struct rng rng = rng_seeded(2);
+    for (unsigned which = 0; which < SOLVE_CASES; which++) {
+        struct solve s = solve_new(NULL, which, 5, 9, &rng);
+        struct call call = {ROUTINE_DTRSM,  s.b.layout,    s.side,        s.uplo,       s.transa,
+                            .diag = s.diag, .m = s.b.rows, .n = s.b.cols, .k = 5,       .alpha = 1,
+                            .a = s.a.data,  .c = s.b.data, .lda = s.a.ld, .ldc = s.b.ld};
+        require(call_valid(&call) && call_columns(&call) == 9);
+        struct call part = call_part(&call, 3, 7);
+        require(part.c == grid_at(solve_equations(&s).x, 0, 3) && part.a == s.a.data);
+        require(call_columns(&part) == 4 && part.m * part.n == 20);
+        solve_free(&s);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(declining_costs_little_at_any_size_and_call_count),
+        cmocka_unit_test(a_daemon_that_breaks_its_word_is_seldom_tried),
+        cmocka_unit_test(the_first_large_call_goes_to_a_fast_daemon),
+        cmocka_unit_test(a_first_call_is_sampled_only_if_it_splits_cheaply),
+        cmocka_unit_test(growing_the_staging_is_saved_up_for),
+        cmocka_unit_test(a_narrow_promise_is_trusted_only_once_a_loss_is_paid_for),
+        cmocka_unit_test(a_slow_blas_is_learnt_and_then_relieved),
+        cmocka_unit_test(one_disturbed_sample_is_soon_corrected),
+        cmocka_unit_test(old_savings_do_not_pay_for_a_daemon_turned_slow),
+        cmocka_unit_test(unlike_shapes_have_accounts_of_their_own),
+        cmocka_unit_test(a_part_of_a_product_is_the_librarys_columns),
+        cmocka_unit_test(a_part_of_a_solve_is_whole_right_hand_sides),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
