@@ -17,7 +17,7 @@ cc program.c $(pkg-config --cflags --libs dgemmclient)
 The calls take CBLAS's arguments, with 64-bit sizes. Any thread may make them. A
 forked child connects again. _dgemmclient.h_ states each function's contract.
 
-*dgemmc_connect*(), *dgemmc_disconnect*()
+*dgemmc_connect*(), *dgemmc_connect_within*(), *dgemmc_disconnect*()
 	Open and close a connection.
 
 *dgemmc_alloc*(), *dgemmc_free*()
