@@ -2,6 +2,8 @@
 #include "tests/clients/common.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #define RUN dgemmctl_program(), "run", "--"
 
@@ -58,6 +60,21 @@ static void hpl_passes_with_a_daemon_for_each_rank(void **state) {
     dgemmd_stop(second);
 }
 
+static void hpls_ranks_share_a_private_daemon(void **state) {
+    (void)state;
+    const char *tell = "echo \"at $DGEMMD_SOCKET\" >&2; exec hpcc";
+    struct output output = run_ok(WORDS(source("hpl.sh"), dgemmctl_program(), "run", "--config",
+                                        "/dev/null", "--devices", "none", "sh", "-c", tell),
+                                  WORDS(INSISTING));
+    const char *line = strstr(output.err, "at /");
+    require(line);
+    char *told = text_format("%.*s", (int)strcspn(line, "\n"), line);
+    assert_int_equal(count_in(output.err, told), 2);
+    assert_int_equal(access(told + strlen("at "), F_OK), -1);
+    expect_hpl_passed(&output);
+    free(told);
+}
+
 /* Served, and then kept: only a kept call shows that the program's own BLAS was found. */
 static void expect_python(struct dgemmd *dgemmd, const char *const *argv, double calls) {
     struct output output = run_ok(argv, WORDS("DGEMMD_OFFLOAD=never", "DGEMMD_REPORT=1"));
@@ -92,6 +109,7 @@ int main(void) {
         cmocka_unit_test(netlibs_c_tester_passes),
         cmocka_unit_test(hpl_passes_on_two_ranks_that_share_a_daemon),
         cmocka_unit_test(hpl_passes_with_a_daemon_for_each_rank),
+        cmocka_unit_test(hpls_ranks_share_a_private_daemon),
         cmocka_unit_test(debians_numpy_is_served),
         cmocka_unit_test(the_wheels_of_numpy_and_scipy_are_served),
         cmocka_unit_test(the_examples_and_the_fortran_module_work_when_installed),
