@@ -1,0 +1,195 @@
+/* A daemon that stops, dies or restarts. */
+#include "tests/system/client/groups.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void stop_process(pid_t pid) {
+    require(kill(pid, SIGSTOP) == 0 && waitpid(pid, NULL, WUNTRACED) == pid);
+}
+
+static void restart(struct dgemmd *dgemmd) {
+    dgemmd_launch(dgemmd, CPU_ONLY, NULL);
+    assert_int_equal(dgemmd_await_ready(dgemmd), PROCESS_RUNNING);
+}
+
+static void a_stopped_daemon_that_wakes_cannot_apply_the_update_again(void **state) {
+    (void)state;
+    struct dgemmd *dgemmd = common_daemon();
+    struct dgemmc_client *client = dgemmd_connect(dgemmd), *late = NULL;
+    struct rng rng = rng_seeded(7);
+    struct product product = product_random(client, 30, 31, 32, &rng);
+    struct product next = product_random(NULL, 30, 31, 32, &rng);
+    assert_ok(product_run(client, &product, OPTIONS(.patience = TEST_PATIENCE)));
+    product_remember(&product);
+    size_t mappings = process_usage(getpid()).memfd_mappings;
+
+    struct dgemmc_outcome outcome = NEW_OUTCOME;
+    stop_process(dgemmd->pid);
+    enum dgemmc_error connected = dgemmc_connect_within(dgemmd->socket, 0.02, &late);
+    enum dgemmc_error ran =
+        product_run(client, &product, OPTIONS(.patience = 0.05, .outcome = &outcome));
+    kill(dgemmd->pid, SIGCONT);
+    assert_error(connected, DGEMMC_TIMEOUT);
+    assert_error(ran, DGEMMC_TIMEOUT);
+    assert_int_equal(outcome.touched, 0);
+    assert_int_equal(process_usage(getpid()).memfd_mappings, mappings - 1);
+
+    assert_ok(product_run(client, &next, NULL));
+    assert_true(product_is_right(&next));
+    assert_eventually(status_number(dgemmd, "jobs.active") == 0);
+    assert_true(product_matches(&product, 0, 0));
+    product_free(&product);
+    product_free(&next);
+    dgemmc_disconnect(client);
+}
+
+static void *open_gate_later(void *job) {
+    test_sleep(1.2);
+    dgemmc_job_ready(job, 5);
+    return NULL;
+}
+
+static void patience_outlasts_a_long_job(void **state) {
+    (void)state;
+    struct dgemmc_client *client = dgemmd_connect(common_daemon());
+    struct rng rng = rng_seeded(8);
+    struct product slow = product_random(client, 5, 5, 5, &rng);
+    struct product product = product_random(NULL, 5, 5, 5, &rng);
+    struct dgemmc_job *job = NULL;
+    pthread_t opener;
+    assert_ok(product_submit(client, &slow, OPTIONS(.flags = DGEMMC_GATED), &job));
+    require(pthread_create(&opener, NULL, open_gate_later, job) == 0);
+    assert_ok(
+        product_run(client, &product, OPTIONS(.after = &job, .after_count = 1, .patience = 1)));
+    pthread_join(opener, NULL);
+    assert_true(product_is_right(&product));
+    dgemmc_job_free(job);
+    product_free(&slow);
+    product_free(&product);
+    dgemmc_disconnect(client);
+}
+
+static void memory_outlives_a_restart_and_jobs_do_not(void **state) {
+    (void)state;
+    struct dgemmd *dgemmd = dgemmd_start(CPU_ONLY, NULL);
+    struct dgemmc_client *client = dgemmd_connect(dgemmd);
+    struct rng rng = rng_seeded(9);
+    struct product product = product_random(client, 20, 20, 20, &rng);
+    struct product staged = product_random(NULL, 20, 20, 20, &rng);
+    assert_ok(product_run(client, &staged, NULL));
+    product_remember(&staged);
+    size_t descriptors = process_usage(getpid()).descriptors;
+    struct dgemmc_job *job = NULL;
+    struct dgemmc_hold *hold = NULL;
+    struct grid a = product.a;
+    struct pollfd watch = {.events = POLLIN};
+    assert_ok(dgemmc_hold(client, a.layout, a.rows, a.cols, a.data, a.ld, &hold));
+    assert_ok(product_submit(client, &product, OPTIONS(.flags = DGEMMC_GATED), &job));
+    assert_ok(dgemmc_job_fd(job, &watch.fd));
+
+    dgemmd_kill(dgemmd);
+    assert_int_equal(poll(&watch, 1, 0), 1);
+    assert_error(dgemmc_job_wait(job, TEST_PATIENCE), DGEMMC_LOST);
+    struct dgemmc_outcome outcome = NEW_OUTCOME;
+    dgemmc_job_outcome(job, &outcome);
+    assert_int_equal(outcome.touched, 20);
+    assert_error(product_run(client, &staged, NULL), DGEMMC_NO_DAEMON);
+    assert_true(product_matches(&staged, 0, 0));
+
+    restart(dgemmd);
+    assert_error(product_run(client, &product, OPTIONS(.after = &job, .after_count = 1)),
+                 DGEMMC_DEPENDENCY);
+    assert_error(dgemmc_hold_release(hold), DGEMMC_LOST);
+    dgemmc_job_free(job);
+    assert_ok(product_run(client, &product, NULL));
+    assert_true(product_is_right(&product));
+
+    /* This time the client does nothing while the daemon is away. */
+    dgemmd_stop(dgemmd);
+    restart(dgemmd);
+    assert_ok(product_run(client, &staged, NULL));
+    assert_true(product_is_right(&staged));
+    assert_int_equal(process_usage(getpid()).descriptors, descriptors);
+    product_free(&product);
+    product_free(&staged);
+    dgemmc_disconnect(client);
+    dgemmd_stop(dgemmd);
+}
+
+/* A page that, when the stager first touches it, sends the daemon a signal. */
+static struct {
+    char *page;
+    size_t bytes;
+    pid_t daemon;
+    int signal;
+} trap;
+
+static void spring_trap(int number, siginfo_t *info, void *context) {
+    (void)number, (void)info, (void)context;
+    kill(trap.daemon, trap.signal);
+    waitid(P_PID, (id_t)trap.daemon, &(siginfo_t){0}, WEXITED | WSTOPPED | WNOWAIT);
+    mprotect(trap.page, trap.bytes, PROT_READ | PROT_WRITE);
+}
+
+static void set_trap(double *element, pid_t daemon, int signal) {
+    trap.bytes = (size_t)getpagesize();
+    trap.page = (char *)element - (uintptr_t)element % trap.bytes;
+    trap.daemon = daemon;
+    trap.signal = signal;
+    struct sigaction action = {.sa_sigaction = spring_trap,
+                               .sa_flags = SA_SIGINFO | (int)SA_RESETHAND};
+    require(sigaction(SIGSEGV, &action, NULL) == 0);
+    require(mprotect(trap.page, trap.bytes, PROT_NONE) == 0);
+}
+
+/* With a small k the panels stream past A, and with a large one its slabs stream past them. */
+static void fail_midway(int signal, int64_t k, enum dgemmc_error error) {
+    struct dgemmd *dgemmd = dgemmd_start(CPU_ONLY, NULL);
+    struct dgemmc_client *client = connect_with_staging(dgemmd, "128K");
+    struct rng rng = rng_seeded(10);
+    struct product product =
+        product_new(NULL, (struct product_shape){50, 900, k, .alpha = 1, .beta = 2}, &rng);
+    struct dgemmc_outcome outcome = NEW_OUTCOME;
+    set_trap(grid_at(product.c, 0, 700), dgemmd->pid, signal);
+    enum dgemmc_error got =
+        product_run(client, &product, OPTIONS(.patience = 0.5, .outcome = &outcome));
+    kill(dgemmd->pid, SIGCONT);
+    assert_error(got, error);
+    assert_in_range(outcome.done, 1, 700);
+    assert_int_equal(outcome.touched, outcome.done);
+    if (signal == SIGSTOP)
+        assert_eventually(status_number(dgemmd, "jobs.active") == 0 &&
+                          status_number(dgemmd, "memory.mapped") == 0);
+    assert_true(product_matches(&product, outcome.done, outcome.done));
+    product_free(&product);
+    dgemmc_disconnect(client);
+    dgemmd_kill(dgemmd);
+}
+
+static void a_kill_midway_leaves_columns_final_or_untouched(void **state) {
+    (void)state;
+    fail_midway(SIGKILL, 20, DGEMMC_LOST);
+    fail_midway(SIGKILL, 300, DGEMMC_LOST);
+}
+
+static void a_stop_midway_leaves_columns_final_or_untouched(void **state) {
+    (void)state;
+    fail_midway(SIGSTOP, 20, DGEMMC_TIMEOUT);
+    fail_midway(SIGSTOP, 300, DGEMMC_TIMEOUT);
+}
+
+int test_outages(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_stopped_daemon_that_wakes_cannot_apply_the_update_again),
+        cmocka_unit_test(patience_outlasts_a_long_job),
+        cmocka_unit_test(memory_outlives_a_restart_and_jobs_do_not),
+        cmocka_unit_test(a_kill_midway_leaves_columns_final_or_untouched),
+        cmocka_unit_test(a_stop_midway_leaves_columns_final_or_untouched),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,116 @@
+#include "proto/failures.h"
+#include "proto/message.h"
+#include "tests/unit/client/unit.h"
+
+#include <math.h>
+
+static struct message decoded;
+static struct cause cause;
+
+#define DECODE(literal) message_decode(literal, sizeof(literal) - 1, &decoded, &cause)
+
+/* Every member at its longest, and no two neighbours alike. */
+static void fill(struct message *message) {
+    for (size_t i = 0; i < sizeof *message; i++)
+        ((unsigned char *)message)[i] = (unsigned char)(0x81 + i % 101);
+    message->type = MESSAGE_OFFER;
+    message->has_rank = true;
+    message->after.count = AFTER_MAX;
+    message->words.count = WORDS_MAX;
+    for (size_t i = 0; i < WORDS_MAX; i++)
+        message->words.words[i][WORD_SIZE - 1] = '\0';
+    message->cause.text[CAUSE_MAX - 1] = '\0';
+}
+
+#define assert_same_from(first, end)                                                               \
+    assert_memory_equal((char *)&decoded + offsetof(struct message, first),                        \
+                        (char *)&message + offsetof(struct message, first),                        \
+                        (end)-offsetof(struct message, first))
+
+static void the_longest_message_fits_and_comes_back(void **state) {
+    (void)state;
+    struct message message;
+    struct packet packet;
+    fill(&message);
+    message_encode(&message, &packet);
+    assert_int_equal(message_decode(packet.bytes, packet.size, &decoded, &cause), ERROR_OK);
+    assert_int_equal(decoded.type, MESSAGE_OFFER);
+    assert_same_from(id, offsetof(struct message, has_rank));
+    assert_same_from(rank, sizeof message);
+
+    for (size_t size = 0; size < packet.size; size++)
+        assert_int_equal(message_decode(packet.bytes, size, &decoded, &cause), ERROR_PROTOCOL);
+}
+
+static void rank_zero_and_negative_zero_are_not_absent(void **state) {
+    (void)state;
+    struct packet packet;
+    message_encode(&(struct message){MESSAGE_GEMM, .has_rank = true, .call.beta = -0.0}, &packet);
+    assert_int_equal(message_decode(packet.bytes, packet.size, &decoded, &cause), ERROR_OK);
+    assert_true(decoded.has_rank && signbit(decoded.call.beta));
+    assert_int_equal(decoded.call.routine, ROUTINE_GEMM);
+    assert_int_equal(DECODE("\201\244type\245hello"), ERROR_OK);
+    assert_false(decoded.has_rank);
+}
+
+static void unknown_keys_of_every_format_are_skipped(void **state) {
+    (void)state;
+    assert_int_equal(DECODE("\204\241x\334\0\35"
+                            "\300\302\303\304\1a\305\0\1a\306\0\0\0\1a"
+                            "\307\1ta\310\0\1ta\311\0\0\0\1ta\312abcd\313abcdefgh"
+                            "\314a\315ab\316abcd\317abcdefgh\320a\321ab\322abcd\323abcdefgh"
+                            "\324ta\325tab\326tabcd\327tabcdefgh\330tabcdefghijklmnop"
+                            "\331\1a\332\0\1a\333\0\0\0\1a\335\0\0\0\1\377\337\0\0\0\1\1\336\0\0"
+                            "\1\2\244type\244sing\242id\7"),
+                     ERROR_OK);
+    assert_int_equal(decoded.type, MESSAGE_UNKNOWN);
+    assert_int_equal(decoded.id, 7);
+}
+
+#define assert_malformed(literal, part)                                                            \
+    do {                                                                                           \
+        assert_int_equal(DECODE(literal), ERROR_PROTOCOL);                                         \
+        assert_mentions(cause, part);                                                              \
+    } while (0)
+
+static void malformed_packets_are_refused_with_a_cause(void **state) {
+    (void)state;
+    assert_malformed("\335\377\377\377\377", "ends before");
+    assert_malformed("\337\377\377\377\377", "ends before");
+    assert_malformed("\333\377\377\377\377", "ends before");
+    assert_malformed("\201\241x\221\221\221\221\221\221\221\220", "nest too deeply");
+    assert_malformed("\201\241x\221\221\221\221\221\221\220", "no \"type\"");
+    assert_malformed("\301", "not msgpack");
+    assert_malformed("\220", "not a map");
+    assert_malformed("\200\0", "1 bytes after");
+    assert_malformed("\202\244type\244ping\242id\377", "\"id\" must be");
+    assert_malformed("\202\244type\244gemm\241a\222\1\1", "\"a\" must be");
+    assert_malformed("\202\244type\247command\245words\221\243a\0b", "no NUL");
+    assert_malformed("\203\244type\244gemm\241m\317\200\0\0\0\0\0\0\0\242id\5", "\"m\" must be");
+    assert_int_equal(decoded.id, 5);
+}
+
+static void an_ended_job_is_judged_or_said_to_be_forgotten(void **state) {
+    (void)state;
+    static struct failures failures;
+    failures_add(&failures, 5);
+    assert_int_equal(failures_judge(&failures, 4, 0, &cause), ERROR_OK);
+    assert_int_equal(failures_judge(&failures, 4, 2, &cause), ERROR_INVALID);
+    for (uint64_t id = 10; id < 10 + FAILURES_KEPT; id++) {
+        assert_int_equal(failures_judge(&failures, 5, 0, &cause), ERROR_DEPENDENCY);
+        failures_add(&failures, id);
+    }
+    assert_int_equal(failures_judge(&failures, 5, 0, &cause), ERROR_LIMIT);
+    assert_int_equal(failures_judge(&failures, 4, 1, &cause), ERROR_OK);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_longest_message_fits_and_comes_back),
+        cmocka_unit_test(rank_zero_and_negative_zero_are_not_absent),
+        cmocka_unit_test(unknown_keys_of_every_format_are_skipped),
+        cmocka_unit_test(malformed_packets_are_refused_with_a_cause),
+        cmocka_unit_test(an_ended_job_is_judged_or_said_to_be_forgotten),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
