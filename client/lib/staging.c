@@ -90,6 +90,16 @@ static struct segment *find_idle(struct staging *staging) {
     return segment;
 }
 
+/* Whether another call is making a segment that is soon ready, and that this one could share. */
+static bool is_worth_awaiting(struct staging *staging, size_t bytes) {
+    struct segment *segment = NULL;
+    LIST_FOREACH (segment, &staging->segments, link)
+        if (!segment->region && segment->bytes <= SHARED_SEGMENT_BYTES &&
+            bytes <= segment->bytes / 2)
+            return true;
+    return false;
+}
+
 /* With some to spare, so that calls that grow a little at a time seldom start afresh. */
 static size_t segment_size(const struct staging *staging, size_t needed) {
     size_t room = staging->bound > staging->total ? staging->bound - staging->total : 0;
@@ -161,7 +171,8 @@ static enum error await_room(struct dgemmc_client *client, struct connection *co
                 segment_destroy(client, too_small, true);
                 continue;
             }
-            if (staging->total == 0 || staging->total + lease->bytes <= staging->bound)
+            bool fits = staging->total == 0 || staging->total + lease->bytes <= staging->bound;
+            if (fits && !is_worth_awaiting(staging, lease->bytes))
                 break;
         }
         error = await_change(client, connection, limit, &ping_at);

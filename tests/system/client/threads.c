@@ -48,6 +48,8 @@ static void crowd_calls(const char *staging) {
     run_callers(callers, THREADS);
     for (size_t i = 0; i < THREADS; i++)
         product_free(&callers[i].product);
+    /* They shared their staging, though all found none at first. */
+    assert_in_range(status_number(common_daemon(), "memory.mapped"), 1, 4 << 20);
     dgemmc_disconnect(client);
 }
 
