@@ -1,6 +1,5 @@
 #include "daemon/cpu/check.h"
 #include "daemon/cpu/compute.h"
-#include "daemon/cpu/openblas.h"
 #include "tests/unit/cpu/views.h"
 
 #include <math.h>
@@ -151,12 +150,6 @@ static void a_zero_pivot_excuses_no_earlier_row(void **state) {
     *at(task.c, 3, 1) = NAN;
     assert_false(passes(&check));
     finish(check);
-}
-
-static int open_openblas(void **state) {
-    (void)state;
-    char error[CPU_TEXT_MAX];
-    return !openblas_open(error);
 }
 
 int main(void) {

@@ -1,5 +1,4 @@
 #include "daemon/cpu/compute.h"
-#include "daemon/cpu/openblas.h"
 #include "tests/unit/cpu/views.h"
 
 #include <dirent.h>
@@ -167,12 +166,6 @@ static void openblas_keeps_no_threads(void **state) {
         count += is_thread(entry);
     closedir(threads);
     assert_int_equal(count, 1);
-}
-
-static int open_openblas(void **state) {
-    (void)state;
-    char error[CPU_TEXT_MAX];
-    return !openblas_open(error);
 }
 
 int main(void) {

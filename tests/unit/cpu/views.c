@@ -1,5 +1,7 @@
 #include "tests/unit/cpu/views.h"
 
+#include "daemon/cpu/openblas.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -96,4 +98,10 @@ void task_free(struct task task) {
     view_free(task.a);
     view_free(task.b);
     view_free(task.c);
+}
+
+int open_openblas(void **state) {
+    (void)state;
+    char error[CPU_TEXT_MAX];
+    return !openblas_open(error);
 }

@@ -34,4 +34,7 @@ enum { SOLVE_FORMS = 16 };
 struct task random_solve(unsigned form, size_t m, size_t n, size_t padding);
 void task_free(struct task task);
 
+/* The setup of a group that computes. */
+int open_openblas(void **state);
+
 #endif
