@@ -1,7 +1,3 @@
-if not is_variable('dgemmclient_dep')
-  subdir_done()
-endif
-
 service_tests = ['abuse', 'access', 'lifecycle', 'limits', 'soak']
 service_paths = {'SAMPLE_CONFIG': meson.project_source_root() / 'systemd/dgemmd.conf'}
 

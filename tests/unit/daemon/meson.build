@@ -1,7 +1,3 @@
-if not is_variable('dgemmclient_dep')
-  subdir_done()
-endif
-
 foreach name : ['config', 'faults', 'text', 'translate']
   test('daemon-' + name,
     executable('test-daemon-' + name, 'test_@0@.c'.format(name), faults_source,
