@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 enum {
-    SLOT_BYTES_MAX = 64 << 20, /* about a millisecond on the link */
+    SLOT_BYTES_MAX = 32 << 20, /* under a millisecond on the link */
     PROBE_BYTES_MAX = 16 << 20,
     TRIAL_EDGE = 2048,
 };
@@ -128,7 +128,9 @@ bool engine_open(struct engine *engine, const struct device_settings *settings,
     spec->compute_units = card->compute_units;
     spec->rates.latency = job_latency;
     engine->pipeline.program = &engine->program;
-    engine->pipeline.flop_rate = spec->rates.flops;
+    engine->pipeline.rates[QUEUE_UPLOAD] = spec->rates.up;
+    engine->pipeline.rates[QUEUE_COMPUTE] = spec->rates.flops;
+    engine->pipeline.rates[QUEUE_DOWNLOAD] = spec->rates.down;
     engine->pipeline.stock.budget = spec->budget;
     return true;
 }

@@ -1,11 +1,15 @@
 #include "daemon/device/pipeline.h"
 
+#include "daemon/sched/cost.h"
+
 #include <time.h>
 
-/* Two steps keep a queue from running dry while the feeder looks away; more would only delay urgent
- * work. Short steps may queue until they add up to this. */
-enum { QUEUE_DEPTH = 2 };
-static const double queued_seconds_min = 1e-3;
+/* A queue holds the step that runs, and behind it just enough to last until the feeder learns that
+ * it has ended; more would only delay urgent work. A transfer's end shows at once. A kernel's
+ * shows, with NVIDIA's driver, only when the transfers enqueued before it have ended too
+ * (clWaitForEvents is no sooner), which is also why those are kept short. */
+static const double queued_seconds[QUEUE_COUNT] = {
+    [QUEUE_UPLOAD] = 1.5e-4, [QUEUE_COMPUTE] = 1.8e-3, [QUEUE_DOWNLOAD] = 1.5e-4};
 
 cl_int pipeline_open(struct pipeline *pipeline, cl_context context, cl_device_id device,
                      size_t slot_bytes) {
@@ -157,21 +161,18 @@ static void take_off(struct pipeline *pipeline, enum queue queue, struct flight 
 }
 
 static bool is_shallow(struct pipeline *pipeline, enum queue queue) {
-    size_t count = 0;
-    double share = 0; /* of what short steps may add up to */
+    bool running = false;
+    double behind = 0;
     const struct flight *flight = NULL;
     TAILQ_FOREACH (flight, &pipeline->flying[queue], link) {
         const struct step *step = flight->step;
-        if (queue == QUEUE_COMPUTE) {
-            share += 2 * (double)step->rows * (double)step->cols * (double)step->depth /
-                     (pipeline->flop_rate * queued_seconds_min);
-            count++;
-        } else if (flight->stages[flight->at] != STAGE_KERNEL) {
-            share += (double)matrix_bytes(step->host) / (double)pipeline->slot_bytes;
-            count++;
-        }
+        if (flight->packed && flight->stages[flight->at] == STAGE_KERNEL)
+            continue;
+        if (running)
+            behind += queue == QUEUE_COMPUTE ? step_flops(step) : (double)matrix_bytes(step->host);
+        running = true;
     }
-    return (count < QUEUE_DEPTH || share < 1) &&
+    return behind < queued_seconds[queue] * pipeline->rates[queue] &&
            (queue == QUEUE_COMPUTE || free_slot(pipeline, queue));
 }
 

@@ -14,7 +14,7 @@
 #include "daemon/device/program.h"
 #include "daemon/device/stock.h"
 
-enum { UPLOAD_SLOTS = 6, DOWNLOAD_SLOTS = 3, SLOTS = UPLOAD_SLOTS + DOWNLOAD_SLOTS };
+enum { UPLOAD_SLOTS = 8, DOWNLOAD_SLOTS = 4, SLOTS = UPLOAD_SLOTS + DOWNLOAD_SLOTS };
 enum { FLIGHTS_MAX = 16 }; /* in each queue */
 
 /* Where a piece rests between its transfer and its kernel. */
@@ -47,7 +47,7 @@ struct pipeline {
     struct copier *copier;
     enum reach reach;
     size_t slot_bytes;
-    double flop_rate;
+    double rates[QUEUE_COUNT]; /* bytes or flops per second, as at the start */
     cl_command_queue queues[QUEUE_COUNT];
     cl_command_queue pack_queue; /* so that packing does not wait behind queued products */
     struct slot slots[SLOTS];

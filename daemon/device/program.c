@@ -159,7 +159,7 @@ static void launch_multiply(struct launch *launch, const struct program *program
                   step->a->ld, step->b->ld, depth.first,
                   size_round_up(range_end(depth), geometry->depth));
     pass(launch, sizeof(double), &(double){solving ? -1 : step->factor});
-    PASS_INTEGERS(launch, solving || step->add);
+    PASS_INTEGERS(launch, step->add || depth.first > 0);
     enqueue(launch,
             (size_t[]){geometry->persistent ? size_min(tiles, program->compute_units) : tiles, 1},
             (size_t[]){geometry->group_items, 1}, depth.count == step->depth);
@@ -175,7 +175,8 @@ static void launch_solve(struct launch *launch, const struct program *program,
         const struct range rest = {range_end(part), step->depth - range_end(part)};
         begin_on_operands(launch, program->kernels[KERNEL_SOLVE], step);
         PASS_INTEGERS(launch, first, part.count, step->cols, step->row + first, step->c->ld,
-                      step->a->ld, step->b->ld, step->unit_diagonal);
+                      step->a->ld, step->b->ld, step->unit_diagonal, step->add || first > 0);
+        pass(launch, sizeof step->factor, &step->factor);
         enqueue(launch, (size_t[]){size_parts(step->cols, SOLVE_COLS), 1}, (size_t[]){most, 1},
                 range_end(part) == step->rows);
         if (rest.count)

@@ -185,11 +185,12 @@ static bool check_product(const struct trial *trial, char error[DEVICE_TEXT_MAX]
     return bench_close(&bench, right, "a product", error);
 }
 
-/* The last three rows lie below the triangle, and so must come out as zeros. */
+/* The last three rows lie below the triangle, and so get only its update. */
 static bool check_solve(const struct trial *trial, char error[DEVICE_TEXT_MAX]) {
     const struct geometry *geometry = &trial->program->geometry;
     const size_t depth = geometry->solve_rows + size_max(geometry->tile_rows, geometry->depth);
     const size_t rows = depth + 3, cols = 3;
+    double below[3][3] = {{0}};
     struct bench bench;
     bool right = bench_open(&bench, trial, rows, cols, depth);
     for (size_t k = 0; right && k < depth; k++) {
@@ -197,17 +198,20 @@ static bool check_solve(const struct trial *trial, char error[DEVICE_TEXT_MAX]) 
             const double entry = i < k ? NAN : (double)(value(0, i, k) | 1);
             *element(bench.a, i, k) = entry;
             for (size_t j = 0; i >= k && j < cols; j++)
-                *element(bench.c, i, j) += entry * (double)value(1, k, j);
+                *(i < depth ? element(bench.b, i, j) : &below[i - depth][j]) -=
+                    entry * (double)value(1, k, j);
         }
     }
     bench_move(&bench, STEP_LOAD_A, bench.a);
-    bench_move(&bench, STEP_LOAD_C, bench.c);
+    bench_move(&bench, STEP_LOAD_B, bench.b);
     bench_run(&bench,
-              (struct step){.kind = STEP_SOLVE, .rows = rows, .cols = cols, .depth = depth});
+              (struct step){
+                  .kind = STEP_SOLVE, .rows = rows, .cols = cols, .depth = depth, .factor = -1});
     bench_move(&bench, STEP_STORE, bench.c);
     for (size_t j = 0; j < cols; j++)
         for (size_t i = 0; right && i < rows; i++)
-            right = *element(bench.c, i, j) == (i < depth ? (double)value(1, i, j) : 0);
+            right = *element(bench.c, i, j) ==
+                    (i < depth ? (double)value(1, i, j) : below[i - depth][j]);
     return bench_close(&bench, right, "a solve", error);
 }
 

@@ -62,7 +62,7 @@ static struct group group_from(const struct sched_job *job, const struct field *
             break;
         const struct cost own = bid_block_cost(job, device, block);
         const size_t bytes = job->board.blocks[block].state == BLOCK_FREE
-                                 ? claim_bytes(job, device, area.rows.count, area.cols.count)
+                                 ? memory_block_bytes(device, area.rows.count, area.cols.count)
                                  : 0;
         cost = cost_add(cost, own);
         if (group.count && (group.bytes + bytes > bytes_max ||
@@ -161,17 +161,17 @@ static bool has_enough(const struct sched_job *job, const struct worker *device)
     const struct run *run = run_find(job, device);
     if (!run)
         return false;
-    const struct cost last = TAILQ_LAST(&run->claims, claim_list)->left;
     const struct rates rates = estimate_rates(device);
     /* However long a block takes, the next one's uploads must hide behind it. */
-    const bool last_alone = run->claim_count == 1 && last.up == 0;
+    const struct area last = TAILQ_LAST(&run->claims, claim_list)->area;
+    const double block_seconds = estimate_area(device, &job->task, last).up / rates.up;
     /* So must a move to another band, which near the end may have few blocks left to hide it. */
     const bool moves = job->plan.bands > 1 && device->sched->device_count > 1;
     const double a_seconds = estimate_a_bytes(&job->task, job->plan.grid.band_rows) / rates.up;
-    const double horizon = fmax(horizon_seconds, moves ? 2 * a_seconds : 0);
+    const double horizon = horizon_seconds + 2 * (moves ? a_seconds : block_seconds);
     const double ahead =
-        job->plan.compute_bound ? run->left.flops / rates.flops : cost_seconds(run->left, rates);
-    return run->claim_count >= RUN_CLAIMS_MAX || (!last_alone && ahead > horizon);
+        bid_is_compute_bound(run) ? run->left.flops / rates.flops : cost_seconds(run->left, rates);
+    return run->claim_count >= RUN_CLAIMS_MAX || ahead > horizon;
 }
 
 static struct group group_for(const struct sched_job *job, const struct field *field,

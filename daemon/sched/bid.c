@@ -1,7 +1,7 @@
 #include "daemon/sched/bid.h"
 
 #include "daemon/sched/board.h"
-#include "daemon/sched/claim.h"
+
 #include "daemon/sched/estimate.h"
 #include "daemon/sched/memory.h"
 
@@ -11,8 +11,9 @@ struct panel_key bid_panel_key(const struct sched_job *job, enum step_kind load,
                                size_t slab) {
     const struct task *task = &job->task;
     const struct range depth = cuts_part(&job->plan.slabs, slab);
+    const struct matrix b = task->kind == TASK_TRSM ? task->c : task->b;
     if (load == STEP_LOAD_B)
-        return (struct panel_key){job->b_owner, load, matrix_block(task->b, depth, area.cols)};
+        return (struct panel_key){job->b_owner, load, matrix_block(b, depth, area.cols)};
     if (task->kind == TASK_TRSM)
         area.rows = (struct range){depth.first, task->a.rows - depth.first};
     return (struct panel_key){job->a_owner, load, matrix_block(task->a, area.rows, depth)};
@@ -24,11 +25,9 @@ static bool fits(const struct sched_job *job, const struct worker *device) {
     const size_t cols = size_min(plan->grid.width, plan->cols);
     const size_t a = memory_panel_bytes(device, STEP_LOAD_A, rows, plan->depth);
     const size_t b = memory_panel_bytes(device, STEP_LOAD_B, plan->depth, cols);
-    const size_t block = claim_bytes(job, device, rows, cols);
-    return a + (job->task.kind == TASK_GEMM ? b : 0) <= memory_window(device) &&
-           block <= memory_block_limit(device, LANE_MAIN) &&
-           size_max(size_max(a, b), memory_block_bytes(device, rows, cols)) <=
-               device->spec.buffer_max;
+    const size_t block = memory_block_bytes(device, rows, cols);
+    return a + b <= memory_window(device) && block <= memory_block_limit(device, LANE_MAIN) &&
+           size_max(size_max(a, b), block) <= device->spec.buffer_max;
 }
 
 struct field field_of(const struct sched_job *job) {
@@ -222,4 +221,18 @@ struct outlook bid_outlook(struct sched_job *job, const struct field *field,
     takers[count++] = taker_of(job, worker, own);
     outlook.together = cost_shared_finish(takers, count);
     return outlook;
+}
+
+bool bid_is_compute_bound(const struct run *run) {
+    const struct sched_job *job = run->job;
+    const struct area last = TAILQ_LAST(&run->claims, claim_list)->area;
+    const double blocks =
+        (double)job->board.free_elements /
+        (double)(last.rows.count * last.cols.count * run->worker->sched->device_count);
+    struct cost rest =
+        cost_add(run->left, cost_scale(estimate_area(run->worker, &job->task, last), blocks));
+    const struct rates rates = estimate_rates(run->worker);
+    const double arithmetic = rest.flops / rates.flops;
+    rest.flops = 0;
+    return arithmetic > 1.1 * cost_seconds(rest, rates);
 }

@@ -51,4 +51,7 @@ double bid_block_finish(const struct sched_job *job, const struct field *field,
 struct outlook bid_outlook(struct sched_job *job, const struct field *field,
                            const struct worker *worker, size_t own);
 
+/* Whether the link has time to spare for what is left of a device's part of a job. */
+bool bid_is_compute_bound(const struct run *run);
+
 #endif

@@ -35,14 +35,6 @@ static void run_destroy(struct run *run) {
     free(run);
 }
 
-size_t claim_bytes(const struct sched_job *job, const struct worker *device, size_t rows,
-                   size_t cols) {
-    const size_t solution = job->task.kind == TASK_TRSM
-                                ? memory_panel_bytes(device, STEP_LOAD_B, job->plan.depth, cols)
-                                : 0;
-    return memory_block_bytes(device, rows, cols) + solution;
-}
-
 static void add_backlog(struct claim *claim, struct cost cost) {
     struct run *run = claim->run;
     struct cost *backlog = &run->worker->backlog[run->job->lane];
@@ -60,6 +52,7 @@ static bool equip_for_device(struct claim *claim) {
     struct worker *device = claim->run->worker;
     const struct task *task = &job->task;
     const struct matrix output = matrix_block(task->c, claim->area.rows, claim->area.cols);
+    claim->serial = ++device->sched->serial;
     claim->slabs.total = job->plan.slabs.count;
     claim->operands = calloc(claim->slabs.total, sizeof *claim->operands);
     claim->resident = job->output ? job->output->residents[claim->block] : NULL;
@@ -70,14 +63,12 @@ static bool equip_for_device(struct claim *claim) {
         claim->scale_due = claim->has_contents && task->beta != 1;
         return claim->operands != NULL;
     }
-    if (task->beta != 0)
+    if (task->kind == TASK_GEMM && task->beta != 0)
         claim->load = transfer_start(device, output);
     if (!job->output)
         claim->store = transfer_start(device, output);
     claim->sum = memory_take_block(device, output.rows, output.cols);
-    if (task->kind == TASK_TRSM)
-        claim->solution = memory_take_solution(device, job->plan.depth, output.cols);
-    return claim->operands && claim->sum && (claim->solution || task->kind != TASK_TRSM);
+    return claim->operands && claim->sum;
 }
 
 struct claim *claim_open(struct sched_job *job, struct worker *worker, size_t block,
@@ -110,7 +101,7 @@ static void release_resources(struct claim *claim) {
         panel_release(worker, claim->operands[slab].b);
     }
     free(claim->operands);
-    memory_give_block(worker, claim->solution);
+
     if (claim->resident)
         resident_return(claim->resident, claim->touched);
     else

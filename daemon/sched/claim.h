@@ -6,10 +6,6 @@
 
 struct run *run_find(const struct sched_job *job, const struct worker *worker);
 
-/* What a claim on this many columns and rows takes of a device's memory. */
-size_t claim_bytes(const struct sched_job *job, const struct worker *device, size_t rows,
-                   size_t cols);
-
 /* Takes a free or resident block, for which there must be room. NULL when out of memory. */
 struct claim *claim_open(struct sched_job *job, struct worker *worker, size_t block,
                          struct cost cost);

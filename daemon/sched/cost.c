@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* Both directions at once, as a share of the sum of their rates; measured on PCIe 5. */
-static const double duplex_share = 0.85;
+static const double duplex_share = 0.8;
 /* Each contiguous run of a rectangular transfer costs as much as this many more bytes. */
 static const double run_overhead_bytes = 900;
 /* Substitution is a chain of divisions, so each row takes this long however few columns it has. */
@@ -41,6 +41,13 @@ double cost_product(const struct worker_spec *device, size_t rows, size_t cols, 
 double cost_solve(const struct worker_spec *device, size_t rows, size_t cols, size_t depth) {
     return cost_product(device, rows - depth / 2, cols, depth) +
            (double)depth * solve_row_seconds * device->rates.flops;
+}
+
+double step_flops(const struct step *step) {
+    const double products = (double)step->cols * (double)step->depth;
+    if (step->kind == STEP_SOLVE)
+        return products * (double)(2 * step->rows - step->depth);
+    return step->kind == STEP_TASK ? task_flops(&step->task) : 2 * products * (double)step->rows;
 }
 
 double cost_run_efficiency(size_t bytes) {

@@ -21,6 +21,9 @@ double cost_product(const struct worker_spec *device, size_t rows, size_t cols, 
 /* Likewise for solving `depth` rows at the top of `rows`, and updating the rest. */
 double cost_solve(const struct worker_spec *device, size_t rows, size_t cols, size_t depth);
 
+/* The arithmetic that the job asked for, without padding and idle units. */
+double step_flops(const struct step *step);
+
 /* The share of the link's rate that a transfer reaches with contiguous runs of this many bytes. */
 double cost_run_efficiency(size_t bytes);
 

@@ -21,7 +21,7 @@ static bool load_output(struct claim *claim, struct op *op) {
 
 /* Whichever claim needs a panel goes on with its upload, so it does not matter who began it. */
 static bool load_panel(struct claim *claim, struct panel *panel, struct op *op) {
-    if (!panel || tally_issued(panel->load.steps))
+    if (tally_issued(panel->load.steps))
         return false;
     op->claim = claim;
     op->panel = panel;
@@ -76,12 +76,16 @@ static struct claim *least_prepared(struct run *run) {
 static bool prepare_slab(struct turn *turn, struct claim *claim) {
     struct sched_job *job = claim->run->job;
     struct worker *device = turn->worker;
-    const size_t count = job->task.kind == TASK_TRSM ? 1 : 2;
-    struct panel_key keys[2];
+    const bool solve = job->task.kind == TASK_TRSM;
+    struct panel_key keys[2] = {bid_panel_key(job, STEP_LOAD_A, claim->area, claim->prepared),
+                                bid_panel_key(job, STEP_LOAD_B, claim->area, claim->prepared)};
+    if (solve)
+        keys[1].owner = claim->serial;
+    const bool b_single_use = solve || (job->plan.bands == 1 && job->b_owner == job->serial);
     struct panel *panels[2] = {NULL, NULL};
     size_t bytes = 0;
-    for (size_t i = 0; i < count; i++) {
-        keys[i] = bid_panel_key(job, i ? STEP_LOAD_B : STEP_LOAD_A, claim->area, claim->prepared);
+    for (size_t i = 0; i < 2; i++) {
+
         panels[i] = panel_find(device, &keys[i]);
         if (panels[i])
             panel_use(device, panels[i]);
@@ -91,9 +95,9 @@ static bool prepare_slab(struct turn *turn, struct claim *claim) {
     const enum room room = bytes ? memory_room_for_panels(device, job->lane, bytes) : ROOM_ENOUGH;
     turn_note(turn, room);
     bool taken = room == ROOM_ENOUGH;
-    for (size_t i = 0; i < count && taken; i++) {
+    for (size_t i = 0; i < 2 && taken; i++) {
         if (!panels[i])
-            panels[i] = panel_create(device, &keys[i]);
+            panels[i] = panel_create(device, &keys[i], i && b_single_use);
         taken = panels[i] != NULL;
         if (!taken)
             job_stop(job, JOB_NO_MEMORY);
@@ -103,8 +107,7 @@ static bool prepare_slab(struct turn *turn, struct claim *claim) {
         panel_release(device, panels[1]);
         return false;
     }
-    if (panels[1])
-        panels[1]->single_use = job->plan.bands == 1 && job->b_owner == job->serial;
+
     claim->operands[claim->prepared++] = (struct operands){panels[0], panels[1]};
     return true;
 }
@@ -112,10 +115,10 @@ static bool prepare_slab(struct turn *turn, struct claim *claim) {
 /* What keeps the bottleneck busy goes first: panels feed the arithmetic, last loads the downloads.
  */
 static bool next_upload(struct turn *turn, struct sched_job *job, struct op *op) {
-    if (!job->plan.compute_bound && next_last_load(run_find(job, turn->worker), op))
+    struct run *run = run_find(job, turn->worker);
+    if (run && !bid_is_compute_bound(run) && next_last_load(run, op))
         return true;
-    for (;;) {
-        struct run *run = run_find(job, turn->worker);
+    for (;; run = run_find(job, turn->worker)) {
         if (run && next_load(run, op))
             return true;
         struct claim *claim = run ? least_prepared(run) : NULL;
@@ -125,7 +128,7 @@ static bool next_upload(struct turn *turn, struct sched_job *job, struct op *op)
 }
 
 static bool is_loaded(const struct panel *panel) {
-    return !panel || tally_finished(panel->load.steps);
+    return tally_finished(panel->load.steps);
 }
 
 static bool compute(struct claim *claim, struct op *op) {
@@ -146,20 +149,22 @@ static bool compute(struct claim *claim, struct op *op) {
         claim->scale_due = false;
     } else if (job->task.kind == TASK_TRSM) {
         step.kind = STEP_SOLVE;
-        step.b = claim->solution;
+        step.factor = job->task.beta;
         step.row = slab.first;
         step.rows -= slab.first;
         step.unit_diagonal = job->task.unit_diagonal;
         op->cost.flops = cost_solve(device, step.rows, step.cols, slab.count);
     } else {
         step.kind = STEP_MULTIPLY;
-        step.b = operands->b->buffer;
+
         step.factor = job->task.alpha;
-        step.add = claim->has_contents;
+
         op->cost.flops = cost_product(device, step.rows, step.cols, slab.count);
     }
     if (step.kind != STEP_SCALE) {
         step.a = operands->a->buffer;
+        step.b = operands->b->buffer;
+        step.add = claim->has_contents;
         step.depth = slab.count;
         claim->slabs.issued++;
     }

@@ -60,21 +60,12 @@ static void buffer_retire(struct worker *device, struct buffer *buffer) {
     device->memory.retired = buffer;
 }
 
-static struct buffer *count_as_block(struct worker *device, struct buffer *buffer) {
+struct buffer *memory_take_block(struct worker *device, size_t rows, size_t cols) {
+    struct buffer *buffer = buffer_create(device, memory_block_bytes(device, rows, cols),
+                                          size_round_up(rows, device->spec.padding.rows));
     if (buffer)
         device->memory.blocks += buffer->bytes;
     return buffer;
-}
-
-struct buffer *memory_take_block(struct worker *device, size_t rows, size_t cols) {
-    return count_as_block(device, buffer_create(device, memory_block_bytes(device, rows, cols),
-                                                size_round_up(rows, device->spec.padding.rows)));
-}
-
-struct buffer *memory_take_solution(struct worker *device, size_t depth, size_t cols) {
-    return count_as_block(
-        device, buffer_create(device, memory_panel_bytes(device, STEP_LOAD_B, depth, cols),
-                              panel_depth(device, STEP_LOAD_B, depth, cols)));
 }
 
 void memory_give_block(struct worker *device, struct buffer *buffer) {
@@ -109,12 +100,13 @@ struct panel *panel_find(const struct worker *device, const struct panel_key *ke
     return found ? *found : NULL;
 }
 
-struct panel *panel_create(struct worker *device, const struct panel_key *key) {
+struct panel *panel_create(struct worker *device, const struct panel_key *key, bool single_use) {
     struct panel *panel = malloc(sizeof *panel);
     if (!panel)
         return NULL;
     const struct matrix host = key->host;
-    *panel = (struct panel){.key = *key, .load = transfer_start(device, host), .users = 1};
+    *panel = (struct panel){
+        .key = *key, .load = transfer_start(device, host), .users = 1, .single_use = single_use};
     panel->buffer =
         buffer_create(device, memory_panel_bytes(device, key->load, host.rows, host.cols),
                       panel_depth(device, key->load, host.rows, host.cols));

@@ -25,14 +25,14 @@ size_t memory_block_limit(const struct worker *device, enum lane lane);
 enum room memory_room_for_blocks(struct worker *device, enum lane lane, size_t bytes);
 enum room memory_room_for_panels(struct worker *device, enum lane lane, size_t bytes);
 
-/* Buffers that last as long as a claim. NULL when the host is out of memory. */
+/* A block's buffer. NULL when the host is out of memory. */
 struct buffer *memory_take_block(struct worker *device, size_t rows, size_t cols);
-struct buffer *memory_take_solution(struct worker *device, size_t depth, size_t cols);
+
 void memory_give_block(struct worker *device, struct buffer *buffer);
 
 struct panel *panel_find(const struct worker *device, const struct panel_key *key);
 /* A new panel, with one user and nothing loaded. NULL when the host is out of memory. */
-struct panel *panel_create(struct worker *device, const struct panel_key *key);
+struct panel *panel_create(struct worker *device, const struct panel_key *key, bool single_use);
 void panel_use(struct worker *device, struct panel *panel);
 void panel_release(struct worker *device, struct panel *panel);
 

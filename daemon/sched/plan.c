@@ -12,6 +12,7 @@ enum {
     SLAB_DEPTH_MAX = 8192,
     SLAB_DEPTH_MIN = 256, /* below this a kernel spends its time on the block, not the panels */
     SOLVE_DEPTH_MAX = 1024,
+    RUN_ELEMENTS_GOOD = 2048,
     BLOCKS_ALONE = 8,   /* enough for one device to overlap its transfers */
     BLOCKS_SHARED = 32, /* for each of several, so that they end together */
     STRIPS_PER_DEVICE = 4,
@@ -41,13 +42,13 @@ static struct bounds bounds_of(const struct plan_request *request) {
     const struct worker_spec *device = &request->device;
     /* A tenth off, because buffers are rounded up to their size class. */
     const size_t buffer = size_min(device->buffer_max / 9, LARGE_ELEMENTS_MAX);
-    const double step_flops = fmax(step_seconds * device->rates.flops, step_flops_min);
+    const double flops = fmax(step_seconds * device->rates.flops, step_flops_min);
     return (struct bounds){
         .padding = device->padding,
         .block = size_min(buffer, device->budget / sizeof(double) / 16),
         .panel = size_min(buffer, device->budget / sizeof(double) / 10),
         /* Coarse, so that like jobs get like panels while the measured rate wanders. */
-        .step = power_of_two_near((size_t)(step_flops / 2)),
+        .step = power_of_two_near((size_t)(flops / 2)),
         .tile = request->tile ? request->tile : SIZE_MAX,
     };
 }
@@ -125,18 +126,22 @@ static size_t narrowest(size_t rows, const struct worker_spec *device) {
                          device->padding.cols);
 }
 
-static size_t choose_width(const struct plan *plan, size_t depth,
+static size_t choose_width(const struct plan *plan, const struct task *task,
                            const struct plan_request *request, struct bounds bounds) {
     const size_t rows = size_round_up(plan->grid.band_rows, bounds.padding.rows);
     /* A shallow product is bound by the link, and small blocks let the CPU take its share. */
-    size_t elements = size_min(size_max(depth * 16384, (size_t)4 * MEGA), BLOCK_ELEMENTS_MAX);
+    size_t elements =
+        size_min(size_max(task->a.cols * 16384, (size_t)4 * MEGA), BLOCK_ELEMENTS_MAX);
     size_t blocks = request->devices > 1 ? request->devices * BLOCKS_SHARED : BLOCKS_ALONE;
     if (request->output_held) {
         elements = LARGE_ELEMENTS_MAX;
         blocks /= BLOCKS_ALONE;
     }
     const size_t limit = size_min(bounds.block / rows, bounds.panel / bounds.padding.depth);
-    const size_t share = size_parts(plan->cols * plan->bands, blocks);
+    size_t share = size_parts(plan->cols * plan->bands, blocks);
+    /* The width is the length of the runs in which a transposed B travels. */
+    if (task->b.transposed)
+        share = size_max(share, size_min(RUN_ELEMENTS_GOOD, 2 * share));
     size_t width = size_min(elements, bounds.step / SLAB_DEPTH_MIN) / rows;
     width = size_min(width, size_round_up(share, bounds.padding.cols));
     width = size_min(size_max(width, narrowest(rows, &request->device)), limit);
@@ -226,17 +231,12 @@ static bool plan_product(struct plan *plan, const struct task *task,
         plan->grid.band_rows = choose_band_rows(task, request, bounds);
     plan->bands = size_parts(plan->rows, plan->grid.band_rows);
     if (!plan->grid.width)
-        plan->grid.width = choose_width(plan, task->a.cols, request, bounds);
+        plan->grid.width = choose_width(plan, task, request, bounds);
     plan->width_min =
         request->output_held ? plan->grid.width : narrowest(plan->grid.band_rows, &request->device);
     plan->depth = choose_depth(plan, request, bounds);
     if (task->kind == TASK_SCALE)
         return true;
-    const double rows = (double)size_min(plan->grid.band_rows, plan->rows);
-    const double depth = (double)task->a.cols;
-    const struct cost column_link = {0, (depth + rows) * sizeof(double), rows * sizeof(double)};
-    plan->compute_bound = 2 * rows * depth / request->device.rates.flops >
-                          1.25 * cost_seconds(column_link, request->device.rates);
     const size_t first = choose_start(plan, task, request);
     plan->depth = size_min(plan->depth, task->a.cols);
     return cut_slabs(plan, task->a.cols, first);
@@ -249,7 +249,7 @@ static bool plan_solve(struct plan *plan, const struct plan_request *request) {
     /* A slab is both a range of rows and a depth. */
     const size_t unit = size_max(padding.rows, padding.depth);
     /* Substitution takes as long for a few columns as for enough to occupy every compute unit. */
-    plan->width_min = size_max(size_round_up(request->device.compute_units * 7, padding.cols),
+    plan->width_min = size_max(size_round_up(request->device.compute_units * 15, padding.cols),
                                narrowest(rows, &request->device));
     const size_t share = size_parts(plan->cols, request->devices * STRIPS_PER_DEVICE);
     size_t width = size_max(size_round_up(share, padding.cols), plan->width_min);

@@ -32,9 +32,8 @@ struct plan {
     size_t bands;
     size_t width_min; /* the last columns taper to this, so that the last download is short */
     size_t lookahead;
-    size_t depth;       /* of the deepest slab */
-    size_t lead;        /* how many blocks to start together while a band's panels of A arrive */
-    bool compute_bound; /* once A has arrived, the link has time to spare */
+    size_t depth; /* of the deepest slab */
+    size_t lead;  /* how many blocks to start together while a band's panels of A arrive */
     struct cuts slabs;
     struct cuts columns; /* so far: see plan_cut_columns() */
 };

@@ -90,7 +90,8 @@ struct claim {
     TAILQ_ENTRY(claim) link;
 
     /* On a device: */
-    struct buffer *sum, *solution;
+    uint64_t serial; /* owns a solve's panels of B, which only this claim may use */
+    struct buffer *sum;
     struct resident *resident; /* that `sum` is borrowed from */
     struct operands *operands; /* of each slab from slabs.finished up to `prepared` */
     size_t prepared;

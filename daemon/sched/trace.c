@@ -19,19 +19,10 @@ static void record(struct sched *sched, struct trace_event event, struct interva
     sched->trace[sched->traced++ % TRACE_EVENTS_MAX] = event;
 }
 
-/* The arithmetic that the job asked for: an op's cost also counts padding and idle units. */
-static double useful_flops(const struct op *op) {
-    const struct step *step = &op->step;
-    const double products = (double)step->cols * (double)step->depth;
-    if (step->kind == STEP_SOLVE)
-        return products * (double)(2 * step->rows - step->depth);
-    return step->kind == STEP_MULTIPLY ? 2 * products * (double)step->rows : op->cost.flops;
-}
-
 void trace_op(struct worker *worker, const struct op *op) {
     const struct step *step = &op->step;
     const struct sched_client *client = op->job ? op->job->client : op->resident->hold->client;
-    const struct cost work = {useful_flops(op), op->cost.up, op->cost.down};
+    const struct cost work = {step_flops(step), op->cost.up, op->cost.down};
     worker->work = cost_add(worker->work, work);
     if (work.flops > 0)
         worker->busy_seconds += step->ran.end - step->ran.start;

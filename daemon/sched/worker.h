@@ -36,7 +36,8 @@ enum step_kind {
     STEP_SCALE,    /* c = factor c, over rows x cols */
     STEP_MULTIPLY, /* c = factor a b, plus what is there if `add`, over rows x cols x depth */
     /* Solves `depth` rows of c from `row` on with the triangle at the top of the panel `a`, which
-     * has `rows` rows, packs the solution into `b`, and subtracts its share from the rows below. */
+     * has `rows` rows, and subtracts the solution's share from the rows below. The right-hand sides
+     * are factor b, plus what is in c if `add`. The panel `b` is used up. */
     STEP_SOLVE,
     STEP_STORE, /* `host` = c at (row, col) */
     /* On the CPU: */

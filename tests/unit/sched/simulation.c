@@ -51,7 +51,7 @@ void sim_add_device(struct sim *sim, double flops, size_t budget) {
                               .padding = {128, 128, 64},
                               .budget = budget,
                               .buffer_max = budget,
-                              .transfer_max = size_min(budget / 128, 64 << 20),
+                              .transfer_max = size_min(budget / 128, 32 << 20),
                               .compute_units = 132});
 }
 
