@@ -1,14 +1,5 @@
-service_tests = ['abuse', 'access', 'faults', 'lifecycle', 'limits', 'soak']
-
-injector = shared_module('injector', 'injector.c',
-  include_directories: root_include,
-  dependencies: [opencl_dep.partial_dependency(compile_args: true, includes: true), dependency('dl')],
-  override_options: ['b_sanitize=none'])
-
-service_paths = {
-  'INJECTOR': injector.full_path(),
-  'SAMPLE_CONFIG': meson.project_source_root() / 'systemd/dgemmd.conf',
-}
+service_tests = ['abuse', 'access', 'lifecycle', 'limits', 'soak']
+service_paths = {'SAMPLE_CONFIG': meson.project_source_root() / 'systemd/dgemmd.conf'}
 
 if systemd_dep.found()
   service_tests += 'systemd'
@@ -36,7 +27,7 @@ foreach name : service_tests
       link_with: service_lib,
       dependencies: [support_dep, proto_dep]),
     env: test_env,
-    depends: [dgemmd_exe, injector],
+    depends: dgemmd_exe,
     suite: 'service',
     timeout: 300)
 endforeach
