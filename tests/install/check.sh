@@ -8,7 +8,8 @@ set -euo pipefail
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-unset LD_LIBRARY_PATH LD_PRELOAD DGEMMD_SOCKET PKG_CONFIG_PATH DESTDIR "${!GIT_@}"
+export OCL_ICD_VENDORS=libpocl.so.2
+unset OCL_ICD_FILENAMES LD_LIBRARY_PATH LD_PRELOAD DGEMMD_SOCKET PKG_CONFIG_PATH DESTDIR "${!GIT_@}"
 
 fail() {
     echo "install check: $*" >&2

@@ -93,6 +93,8 @@ static bool check_fault(const struct fault *fault, long occurrence) {
     injection_lift();
     if (fatal)
         assert_device_failed();
+    else
+        assert_true(status_is(rig.dgemmd, "state", "serving"));
     struct tiles before = tiles_now(rig.dgemmd);
     assert_ok(multiply_honestly());
     assert_ok(solve_honestly());

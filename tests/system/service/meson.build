@@ -1,4 +1,5 @@
-service_tests = ['abuse', 'access', 'lifecycle', 'limits', 'soak']
+service_tests = ['abuse', 'access', 'faults', 'lifecycle', 'limits', 'soak']
+
 service_paths = {'SAMPLE_CONFIG': meson.project_source_root() / 'systemd/dgemmd.conf'}
 
 if systemd_dep.found()
@@ -27,7 +28,7 @@ foreach name : service_tests
       link_with: service_lib,
       dependencies: [support_dep, proto_dep]),
     env: test_env,
-    depends: dgemmd_exe,
+    depends: [dgemmd_exe, injector_lib],
     suite: 'service',
     timeout: 300)
 endforeach

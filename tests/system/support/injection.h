@@ -13,7 +13,9 @@ enum mischief {
     MISCHIEF_ERROR,     /* the call does nothing, and says CL_OUT_OF_RESOURCES */
     MISCHIEF_NO_MEMORY, /* likewise with CL_MEM_OBJECT_ALLOCATION_FAILURE */
     MISCHIEF_HANG,      /* the call never returns */
-    MISCHIEF_LIE, /* a download's first element is off by one; an event is said to have failed */
+    /* An upload sends zeros, a download's first element is off by one, or an event is said to have
+     * failed. */
+    MISCHIEF_LIE,
 };
 
 enum command { COMMAND_UPLOAD, COMMAND_KERNEL, COMMAND_DOWNLOAD, COMMAND_KINDS };

@@ -82,6 +82,11 @@ static void pass_valve(cl_command_queue queue, enum command command) {
     pthread_detach(thread);
 }
 
+static const void *spoil_upload(enum mischief mischief, const void *host) {
+    static char zeros[1 << 20]; /* more than any matrix that a test spoils */
+    return mischief == MISCHIEF_LIE ? zeros : host;
+}
+
 static cl_int spoil_download(cl_int status, enum mischief mischief, cl_command_queue queue,
                              double *first) {
     if (status == CL_SUCCESS && mischief == MISCHIEF_LIE && REAL(clFinish)(queue) == CL_SUCCESS)
@@ -171,11 +176,11 @@ WRAP(clEnqueueUnmapMemObject, (cl_command_queue queue, cl_mem buffer, void *host
      real(queue, buffer, host, waits, after, event))
 WRAP(clEnqueueWriteBuffer, (TRANSFER, size_t offset, size_t size, const void *host, EVENTS),
      (pass_valve(queue, COMMAND_UPLOAD),
-      real(queue, buffer, blocks, offset, size, host, waits, after, event)))
+      real(queue, buffer, blocks, offset, size, spoil_upload(mischief, host), waits, after, event)))
 WRAP(clEnqueueWriteBufferRect, (TRANSFER, RECTANGLE, const void *host, EVENTS),
      (pass_valve(queue, COMMAND_UPLOAD),
-      real(queue, buffer, blocks, at, host_at, region, pitch, slice, host_pitch, host_slice, host,
-           waits, after, event)))
+      real(queue, buffer, blocks, at, host_at, region, pitch, slice, host_pitch, host_slice,
+           spoil_upload(mischief, host), waits, after, event)))
 WRAP(clEnqueueReadBuffer, (TRANSFER, size_t offset, size_t size, void *host, EVENTS),
      (pass_valve(queue, COMMAND_DOWNLOAD),
       spoil_download(real(queue, buffer, blocks, offset, size, host, waits, after, event),

@@ -54,7 +54,7 @@ pid_t process_start(const char *const *argv, const char *const *environment, con
     variables_apply(&variables, WORDS("POCL_CACHE_DIR=" BUILD_FOLDER "/pocl-cache"));
     variables_apply(&variables, (const char *const *)environ);
     if (!test_on_gpu())
-        variables_apply(&variables, WORDS("OCL_ICD_VENDORS=libpocl.so.2"));
+        variables_apply(&variables, WORDS("OCL_ICD_VENDORS=libpocl.so.2", "OCL_ICD_FILENAMES"));
     variables_apply(&variables, environment);
 
     pid_t parent = getpid(), pid = fork();

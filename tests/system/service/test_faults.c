@@ -1,0 +1,92 @@
+/* What the service does about a device that lies, hangs or fails: the log, the status and the way
+ * back. The results after a fault in each OpenCL call belong to numerics/faults.c. */
+#include "daemon/faults.h"
+#include "tests/system/service/daemons.h"
+
+#include <stdlib.h>
+#include <sysexits.h>
+
+#define ONLY_DEVICE "--cpu-threads", "0", "--tile", "32", "--device-memory", "4M"
+
+static void a_corrupted_upload_fails_verification_and_is_logged(void **state) {
+    (void)state;
+    struct dgemmd *dgemmd =
+        dgemmd_start(WORDS(ONLY_DEVICE, "--verify"), injection_environment(NULL));
+    struct dgemmc_client *client = dgemmd_connect(dgemmd);
+    struct dgemmc_outcome outcome = {.size = sizeof outcome};
+    const struct dgemmc_options options = {.size = sizeof options, .outcome = &outcome};
+    struct rng rng = rng_seeded(1);
+    struct product product = product_random(client, 65, 65, 65, &rng);
+    assert_ok(product_run(client, &product, &options));
+    assert_int_equal(outcome.verdict, DGEMMC_PASSED);
+    inject("clEnqueueWriteBuffer", MISCHIEF_LIE, 3);
+    assert_error(product_run(client, &product, &options), DGEMMC_VERIFY);
+    assert_int_equal(outcome.verdict, DGEMMC_FAILED);
+    assert_true(log_has(dgemmd, "failed verification"));
+    product_free(&product);
+    dgemmc_disconnect(client);
+    dgemmd_stop(dgemmd);
+}
+
+static void the_work_of_a_hung_device_runs_elsewhere(void **state) {
+    (void)state;
+    struct dgemmd *dgemmd =
+        dgemmd_start(WORDS(ONLY_DEVICE, "--hang-timeout", "500ms"), injection_environment(NULL));
+    inject("clEnqueueWriteBuffer", MISCHIEF_HANG, 1);
+    assert_serves(dgemmd);
+    assert_true(injection_has_struck() && status_is(dgemmd, "state", "degraded"));
+    assert_true(log_has(dgemmd, "hung") && status_number(dgemmd, "cpu.tiles") > 0);
+    dgemmd_stop(dgemmd);
+}
+
+static void a_hung_download_ends_the_process_to_return_the_output(void **state) {
+    (void)state;
+    struct dgemmd *dgemmd =
+        dgemmd_start(WORDS(ONLY_DEVICE, "--hang-timeout", "500ms"), injection_environment(NULL));
+    struct dgemmc_client *client = dgemmd_connect(dgemmd);
+    struct rng rng = rng_seeded(1);
+    struct dgemmc_outcome outcome = {.size = sizeof outcome};
+    const struct dgemmc_options options = {.size = sizeof options, .outcome = &outcome};
+    struct product product = product_random(client, 65, 65, 65, &rng);
+    inject("clEnqueueReadBuffer", MISCHIEF_HANG, 2);
+    assert_error(product_run(client, &product, &options), DGEMMC_LOST);
+    assert_true(product_matches(&product, outcome.done, outcome.touched));
+    product_free(&product);
+    assert_int_equal(dgemmd_await_exit(dgemmd), EX_TEMPFAIL);
+    dgemmc_disconnect(client);
+}
+
+static void it_restarts_to_regain_a_device_but_not_for_ever(void **state) {
+    (void)state;
+    char *path = scratch_path("faults.json");
+    const char *const *flags = WORDS(ONLY_DEVICE, "--fault-file", path);
+    struct dgemmd *dgemmd = dgemmd_start(flags, injection_environment(NULL));
+    for (int life = 0; life < FAULTS_ALLOWED; life++) {
+        assert_true(status_is(dgemmd, "devices.0.mode", "enabled"));
+        struct dgemmc_client *client = dgemmd_connect(dgemmd);
+        struct gated gated = gated_submit(client);
+        inject("clEnqueueWriteBuffer", MISCHIEF_ERROR, 1);
+        assert_multiplies(client);
+        assert_eventually(status_is(dgemmd, "state", "restarting"));
+        assert_true(log_has(dgemmd, "OpenCL error -5"));
+        gated_finish(&gated);
+        assert_int_equal(dgemmd_await_exit(dgemmd), EX_TEMPFAIL);
+        dgemmc_disconnect(client);
+        dgemmd_launch(dgemmd, flags, injection_environment(NULL));
+        assert_int_equal(dgemmd_await_ready(dgemmd), PROCESS_RUNNING);
+    }
+    assert_true(status_number(dgemmd, "devices") == 0 && log_has(dgemmd, "is left out"));
+    assert_serves(dgemmd);
+    dgemmd_stop(dgemmd);
+    free(path);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_corrupted_upload_fails_verification_and_is_logged),
+        cmocka_unit_test(the_work_of_a_hung_device_runs_elsewhere),
+        cmocka_unit_test(a_hung_download_ends_the_process_to_return_the_output),
+        cmocka_unit_test(it_restarts_to_regain_a_device_but_not_for_ever),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
