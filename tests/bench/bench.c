@@ -87,6 +87,8 @@ static void describe_daemon(struct bench *bench) {
     report_note("daemon (%s): %zu x %s, kernel %s, transfers %s, %lld CPU threads",
                 bench->service.variant->name, json_array_size(devices), text_at(first, "name"),
                 text_at(first, "kernel"), text_at(first, "transfers"), threads);
+    if (bench->gpu && !first)
+        report_failure("OpenCL offers a GPU, but the daemon uses none");
     report_fact(name_format("daemon_%s", bench->service.variant->name).text, status);
 }
 

@@ -2,6 +2,9 @@
 
 #include "tests/bench/report.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 enum { FOUND_MAX = 64 };
 
 static cl_device_id platform_device(cl_platform_id platform, cl_device_type type) {
@@ -19,11 +22,22 @@ static cl_device_id platform_device(cl_platform_id platform, cl_device_type type
     return NULL;
 }
 
+/* CUDA's ICD loader cuts its list of drivers short in place, which would hide the others from the
+ * daemons that this process starts. */
+static cl_uint list_platforms(cl_platform_id platforms[FOUND_MAX]) {
+    const char *given = getenv("OCL_ICD_FILENAMES");
+    char *drivers = given ? strdup(given) : NULL;
+    cl_uint count = 0;
+    const cl_int status = clGetPlatformIDs(FOUND_MAX, platforms, &count);
+    if (drivers)
+        setenv("OCL_ICD_FILENAMES", drivers, 1);
+    free(drivers);
+    return status == CL_SUCCESS ? count : 0;
+}
+
 static cl_device_id find_device(cl_device_type type) {
     cl_platform_id platforms[FOUND_MAX];
-    cl_uint count = 0;
-    if (clGetPlatformIDs(FOUND_MAX, platforms, &count) != CL_SUCCESS)
-        return NULL;
+    const cl_uint count = list_platforms(platforms);
     cl_device_id device = NULL;
     for (cl_uint i = 0; !device && i < count && i < FOUND_MAX; i++)
         device = platform_device(platforms[i], type);
