@@ -112,11 +112,25 @@ static bool prepare_slab(struct turn *turn, struct claim *claim) {
     return true;
 }
 
+static bool is_lookahead(const struct claim *claim) {
+    return claim->area.cols.first < claim->run->job->plan.lookahead;
+}
+
+/* Whether the client waits for a block of this run that has yet to start down. */
+static bool owes_lookahead(const struct run *run) {
+    const struct claim *claim = NULL;
+    if (run->job->plan.lookahead)
+        TAILQ_FOREACH (claim, &run->claims, link)
+            if (is_lookahead(claim) && !claim->abandoned && !tally_issued(claim->store.steps))
+                return true;
+    return false;
+}
+
 /* What keeps the bottleneck busy goes first: panels feed the arithmetic, last loads the downloads.
  */
 static bool next_upload(struct turn *turn, struct sched_job *job, struct op *op) {
     struct run *run = run_find(job, turn->worker);
-    if (run && !bid_is_compute_bound(run) && next_last_load(run, op))
+    if (run && (owes_lookahead(run) || !bid_is_compute_bound(run)) && next_last_load(run, op))
         return true;
     for (;; run = run_find(job, turn->worker)) {
         if (run && next_load(run, op))
@@ -180,7 +194,8 @@ static bool is_computed(const struct claim *claim) {
 }
 
 static bool store(struct claim *claim, struct op *op) {
-    if (!is_computed(claim) || tally_issued(claim->store.steps))
+    if (!is_computed(claim) || tally_issued(claim->store.steps) ||
+        (!is_lookahead(claim) && owes_lookahead(claim->run)))
         return false;
     op->claim = claim;
     op->step = (struct step){.kind = STEP_STORE, .c = claim->sum};
