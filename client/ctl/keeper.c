@@ -126,8 +126,8 @@ static int next_signal(const struct keeper *keeper) {
 static void stop_daemon(const struct keeper *keeper) {
     if (!keeper->daemon)
         return;
+    kill(keeper->daemon, SIGCONT); /* first: a later one would upset a tracer of its exit */
     kill(keeper->daemon, keeper->ready ? SIGTERM : SIGKILL);
-    kill(keeper->daemon, SIGCONT);
     while (waitpid(keeper->daemon, NULL, WNOHANG) == 0) {
         if (poll(&(struct pollfd){keeper->signals, POLLIN, 0}, 1, STOP_PATIENCE_MS) > 0)
             next_signal(keeper);

@@ -39,8 +39,10 @@ static void drop_asker(struct dgemmd *dgemmd) {
 static int reap(struct dgemmd *dgemmd, int signal_number) {
     require(dgemmd->pid > 0);
     if (signal_number) {
+        /* Sent any later, SIGCONT could cancel the stop that LeakSanitizer waits for at exit. */
+        if (signal_number != SIGKILL)
+            kill(dgemmd->pid, SIGCONT);
         kill(dgemmd->pid, signal_number);
-        kill(dgemmd->pid, SIGCONT);
         drop_asker(dgemmd);
     }
     int status = process_wait(dgemmd->pid, TEST_PATIENCE);
