@@ -30,7 +30,7 @@ static int start_group(void **state) {
         return 0;
     assert_true(status_number(rig.dgemmd, "devices") > 0);
     assert_true(!devices || status_number(rig.dgemmd, "devices") == 2);
-    assert_true(!test_on_gpu() || status_number(rig.dgemmd, "devices.0.gpu"));
+    assert_true(!test_on_gpu() || status_number(rig.dgemmd, "devices.0.gpu") > 0);
     return 0;
 }
 

@@ -101,7 +101,8 @@ static void count_buffer(cl_mem buffer, long sign) {
     clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL);
     if (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR))
         return;
-    long now = shared->device_bytes += sign * (long)size;
+    long change = sign * (long)size;
+    long now = atomic_fetch_add(&shared->device_bytes, change) + change;
     if (now > shared->device_bytes_peak)
         shared->device_bytes_peak = now;
 }
