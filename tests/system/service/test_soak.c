@@ -9,7 +9,7 @@
 enum {
     CLIENTS = 256,
     ROUNDS = 392,
-    WARM_ROUNDS = 40,
+    WARM_ROUNDS = 80, /* fill the trace's ring, and the allocator's cache in each thread */
     N = 4,
     GROWTH_MAX = 1 << 20, /* a leak of 16 bytes a job is more */
 };
@@ -70,9 +70,10 @@ static void memory_stays_flat(void **state) {
     for (size_t i = 0; i < CLIENTS; i++)
         join(&soakers[i], dgemmd);
     size_t round = 0;
-    for (; round < WARM_ROUNDS; round++)
+    for (; round < WARM_ROUNDS; round++) {
         run_round(soakers, dgemmd, round);
-    settled_usage(dgemmd);
+        settled_usage(dgemmd); /* the threads take turns to write a status */
+    }
     const struct usage before = settled_usage(dgemmd);
     for (; round < WARM_ROUNDS + ROUNDS; round++)
         run_round(soakers, dgemmd, round);
