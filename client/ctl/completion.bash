@@ -16,6 +16,7 @@ _dgemmctl_value() {
     --transpose) _dgemmctl_offer 'NN NT TN TT' ;;
     --memory) _dgemmctl_offer 'shared ordinary' ;;
     --devices) _dgemmctl_offer 'auto none all' ;;
+    --merge) _dgemmctl_offer 'auto device host' ;;
     --transfers) _dgemmctl_offer 'auto direct staged' ;;
     --kernel) _dgemmctl_offer 'auto hopper mma portable' ;;
     --log-level) _dgemmctl_offer 'error warning info debug' ;;

@@ -31,6 +31,7 @@ static const struct key {
     {"tile", &TYPE_TILE, FIELD(tile), AT_START, "cap every tile dimension"},
     {"device-memory", &TYPE_BUDGET, FIELD(device_memory), AT_START, "the budget of each device"},
     {"transfers", &TYPE_TRANSFERS, FIELD(transfers), AT_START, "auto, direct or staged"},
+    {"merge", &TYPE_MERGE, FIELD(merge), AT_START, "who adds products to C: auto, device or host"},
     {"kernel", &TYPE_KERNEL, FIELD(kernel), AT_START, "auto, hopper, mma or portable"},
     {"tuning-file", &TYPE_PATH, FIELD(tuning_file), AT_START, "the results of dgemmctl tune"},
     {"exclude-cores", &TYPE_CORES, FIELD(exclude_cores), AT_START, "cores to stay off: 0-3,8"},

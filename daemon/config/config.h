@@ -36,6 +36,7 @@ struct config {
     int64_t cpu_threads, tile; /* -1 for auto */
     uint64_t device_memory;    /* 0 for auto */
     int transfers;             /* enum transfer_method */
+    int merge;                 /* enum merging */
     int kernel;                /* see config_kernel() */
     char tuning_file[CONFIG_TEXT_MAX], exclude_cores[CONFIG_TEXT_MAX];
     bool require_gpu, verify;

@@ -3,6 +3,7 @@
 #include "daemon/config/value.h"
 #include "daemon/device/device.h"
 #include "daemon/log/log.h"
+#include "daemon/sched/sched.h"
 
 #include <grp.h>
 #include <inttypes.h>
@@ -101,6 +102,8 @@ static void write_choice(const struct config_type *type, const void *field, char
 
 static const char *const TRANSFERS[] = {
     [TRANSFERS_AUTO] = "auto", [TRANSFERS_DIRECT] = "direct", [TRANSFERS_STAGED] = "staged", NULL};
+static const char *const MERGES[] = {
+    [MERGING_AUTO] = "auto", [MERGING_ON_DEVICE] = "device", [MERGING_ON_HOST] = "host", NULL};
 static const char *const KERNELS[] = {"auto", "hopper", "mma", "portable", NULL};
 static const char *const LEVELS[] = {[LOG_LEVEL_ERROR] = "error",
                                      [LOG_LEVEL_WARNING] = "warning",
@@ -110,6 +113,8 @@ static const char *const LEVELS[] = {[LOG_LEVEL_ERROR] = "error",
 
 const struct config_type TYPE_TRANSFERS = {"METHOD", "auto, direct or staged", CHOICE_TYPE,
                                            .words = TRANSFERS};
+const struct config_type TYPE_MERGE = {"PLACE", "auto, device or host", CHOICE_TYPE,
+                                       .words = MERGES};
 const struct config_type TYPE_KERNEL = {"NAME", "auto, hopper, mma or portable", CHOICE_TYPE,
                                         .words = KERNELS};
 const struct config_type TYPE_LOG_LEVEL = {"LEVEL", "error, warning, info or debug", CHOICE_TYPE,

@@ -119,6 +119,8 @@ static enum wakening sleep_until_woken(struct cpu_pool *pool) {
 static void run_steps(struct cpu_pool *pool, unsigned thread) {
     atomic_fetch_add(&pool->awake, 1);
     struct step *step = NULL;
+    /* Even if there is no step: devices go by the pool's width when they have the host merge. */
+    give_way(pool, worker_clock(pool->worker));
     while ((step = worker_next(pool->worker, QUEUE_COMPUTE))) {
         step->thread = thread;
         step->ran.start = worker_clock(pool->worker);

@@ -1,17 +1,20 @@
 #include "daemon/device/copier.h"
 
+#include <fenv.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* One thread copies about a tenth of what a link carries; the ranks own the rest of the cores. */
-enum { THREADS_MAX = 6, SHARE_ELEMENTS = 1 << 17 };
+enum { THREADS_MAX = 8, SHARE_ELEMENTS = 1 << 16 };
+enum { LINE_ELEMENTS = 8, PREFETCH_ELEMENTS = 256 };
 
 struct copier {
-    pthread_mutex_t lock; /* guards `copies` and `stopping` */
+    pthread_mutex_t lock; /* guards `copies`, `busy` and `stopping` */
     pthread_cond_t work;
     STAILQ_HEAD(, copy) copies;
+    unsigned busy;
     bool stopping;
     void (*wake)(void *context);
     void *context;
@@ -19,23 +22,43 @@ struct copier {
     size_t thread_count;
 };
 
+/* A core waits for memory here, and the hardware's own prefetching stops at every page. */
+static void add_run(double *restrict to, const double *restrict from, double factor, size_t count) {
+    size_t at = 0;
+    for (; at + LINE_ELEMENTS <= count; at += LINE_ELEMENTS) {
+        const size_t ahead = size_min(at + PREFETCH_ELEMENTS, count - 1);
+        __builtin_prefetch(to + ahead);
+        __builtin_prefetch(from + ahead);
+        for (size_t i = 0; i < LINE_ELEMENTS; i++)
+            to[at + i] = from[at + i] + factor * to[at + i];
+    }
+    for (; at < count; at++)
+        to[at] = from[at] + factor * to[at];
+}
+
 static void copy_elements(const struct copy *copy, struct range elements) {
     const size_t rows = copy->from.rows;
     for (size_t at = elements.first; at < range_end(elements);) {
         const size_t row = at % rows, col = at / rows;
         const size_t count = size_min(rows - row, range_end(elements) - at);
-        memcpy(copy->to.data + row + col * copy->to.ld, copy->from.data + row + col * copy->from.ld,
-               count * sizeof(double));
+        double *to = copy->to.data + row + col * copy->to.ld;
+        const double *from = copy->from.data + row + col * copy->from.ld;
+        if (copy->add)
+            add_run(to, from, copy->factor, count);
+        else
+            memcpy(to, from, count * sizeof(double));
         at += count;
     }
 }
 
 static void *copier_work(void *argument) {
     struct copier *copier = argument;
+    pthread_setname_np(pthread_self(), "dgemmd-copier");
+    fesetenv(FE_DFL_ENV); /* a driver built with -ffast-math flushes subnormals once loaded */
     pthread_mutex_lock(&copier->lock);
     while (!copier->stopping) {
         struct copy *copy = STAILQ_FIRST(&copier->copies);
-        if (!copy) {
+        if (!copy || (copy->threads && copier->busy >= copy->threads)) {
             pthread_cond_wait(&copier->work, &copier->lock);
             continue;
         }
@@ -44,13 +67,13 @@ static void *copier_work(void *argument) {
         copy->taken += share.count;
         if (copy->taken == total)
             STAILQ_REMOVE_HEAD(&copier->copies, link);
-        if (!STAILQ_EMPTY(&copier->copies))
-            pthread_cond_signal(&copier->work);
+        copier->busy++;
         pthread_mutex_unlock(&copier->lock);
         copy_elements(copy, share);
         if (atomic_fetch_sub(&copy->left, share.count) == share.count)
             copier->wake(copier->context);
         pthread_mutex_lock(&copier->lock);
+        copier->busy--;
     }
     pthread_mutex_unlock(&copier->lock);
     return NULL;
@@ -89,15 +112,13 @@ void copier_destroy(struct copier *copier) {
     free(copier);
 }
 
-void copier_start(struct copier *copier, struct copy *copy, struct matrix to, struct matrix from) {
-    copy->to = to;
-    copy->from = from;
+void copier_start(struct copier *copier, struct copy *copy) {
     copy->taken = 0;
-    atomic_store(&copy->left, from.rows * from.cols);
+    atomic_store(&copy->left, copy->from.rows * copy->from.cols);
     pthread_mutex_lock(&copier->lock);
     STAILQ_INSERT_TAIL(&copier->copies, copy, link);
-    pthread_cond_signal(&copier->work);
     pthread_mutex_unlock(&copier->lock);
+    pthread_cond_broadcast(&copier->work);
 }
 
 bool copy_is_done(const struct copy *copy) {

@@ -1,4 +1,5 @@
-/* Threads that copy between a client's memory and staging while the feeder goes on feeding. */
+/* Threads that copy between a client's memory and staging, or add one to the other, while the
+ * feeder goes on feeding. */
 #ifndef DGEMMD_COPIER_H
 #define DGEMMD_COPIER_H
 
@@ -12,6 +13,9 @@ struct copier;
 /* Belongs to the copier from copier_start() until copy_is_done(). */
 struct copy {
     struct matrix to, from; /* plain column-major, of one shape */
+    bool add;               /* to = from + factor to */
+    double factor;
+    unsigned threads;       /* the most to work on it; 0 for no limit */
     size_t taken;           /* elements, under the copier's lock */
     atomic_size_t left;
     STAILQ_ENTRY(copy) link;
@@ -21,7 +25,8 @@ struct copy {
 struct copier *copier_create(void (*wake)(void *context), void *context);
 void copier_destroy(struct copier *copier);
 
-void copier_start(struct copier *copier, struct copy *copy, struct matrix to, struct matrix from);
+/* Set the members up to `threads` first. */
+void copier_start(struct copier *copier, struct copy *copy);
 bool copy_is_done(const struct copy *copy);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "daemon/sched/cost.h"
 
+#include <math.h>
 #include <time.h>
 
 /* A queue holds the step that runs, and behind it just enough to last until the feeder learns that
@@ -67,10 +68,24 @@ static struct matrix driver_side(const struct flight *flight) {
     return stored;
 }
 
+static bool adds_on_host(const struct step *step) {
+    return step->kind == STEP_STORE && step->add;
+}
+
+static bool is_adding(const struct flight *flight) {
+    return adds_on_host(flight->step) && flight->stages[flight->at] == STAGE_COPY;
+}
+
 static void start_copy(struct pipeline *pipeline, enum queue queue, struct flight *flight) {
     const struct matrix client = matrix_stored(flight->step->host), staging = driver_side(flight);
     const bool up = queue == QUEUE_UPLOAD;
-    copier_start(pipeline->copier, &flight->copy, up ? staging : client, up ? client : staging);
+    struct copy *copy = &flight->copy;
+    copy->to = up ? staging : client;
+    copy->from = up ? client : staging;
+    copy->add = adds_on_host(flight->step);
+    copy->factor = flight->step->factor;
+    copy->threads = copy->add ? flight->step->threads : 0;
+    copier_start(pipeline->copier, copy);
 }
 
 static void start_transfer(struct pipeline *pipeline, enum queue queue, struct flight *flight) {
@@ -124,7 +139,7 @@ static void route_transfer(struct pipeline *pipeline, enum queue queue, struct f
     const struct matrix *host = &flight->step->host;
     const bool reached =
         pipeline->reach == REACH_ALL || (pipeline->reach == REACH_PINNED && host->pinned);
-    flight->staged = !reached || !link_takes(matrix_stored(*host));
+    flight->staged = !reached || !link_takes(matrix_stored(*host)) || adds_on_host(flight->step);
     flight->packed = !is_plain(flight->step);
     if (flight->staged || flight->packed) {
         flight->slot = free_slot(pipeline, queue);
@@ -166,7 +181,7 @@ static bool is_shallow(struct pipeline *pipeline, enum queue queue) {
     const struct flight *flight = NULL;
     TAILQ_FOREACH (flight, &pipeline->flying[queue], link) {
         const struct step *step = flight->step;
-        if (flight->packed && flight->stages[flight->at] == STAGE_KERNEL)
+        if ((flight->packed && flight->stages[flight->at] == STAGE_KERNEL) || is_adding(flight))
             continue;
         if (running)
             behind += queue == QUEUE_COMPUTE ? step_flops(step) : (double)matrix_bytes(step->host);
@@ -225,14 +240,18 @@ static struct interval stage_interval(const struct pipeline *pipeline,
     return (struct interval){began, began + 1e-9 * (double)(end - start)};
 }
 
-static void end_stage(const struct pipeline *pipeline, struct flight *flight) {
+static void end_stage(struct pipeline *pipeline, struct flight *flight) {
     struct step *step = flight->step;
     const struct interval took = stage_interval(pipeline, flight);
-    /* Of a copy and its transfer, the slower one sets the pace. */
-    if (flight->packed && flight->stages[flight->at] == STAGE_KERNEL)
+    if (flight->packed && flight->stages[flight->at] == STAGE_KERNEL) {
         step->packed = took;
-    else if (took.end - took.start > step->ran.end - step->ran.start)
-        step->ran = took;
+    } else if (is_adding(flight)) {
+        /* The copier takes pieces in turn. */
+        step->merged = (struct interval){fmax(took.start, pipeline->merged_until), took.end};
+        pipeline->merged_until = took.end;
+    } else if (took.end - took.start > step->ran.end - step->ran.start) {
+        step->ran = took; /* of a copy and its transfer, the slower one sets the pace */
+    }
     events_release(&flight->events);
     flight->at++;
 }

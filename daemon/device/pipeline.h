@@ -2,7 +2,7 @@
  *
  *   a load:    [copy to staging]  upload   [kernel]
  *   a product:                    kernels
- *   a store:   [kernel]           download [copy from staging]
+ *   a store:   [kernel]           download [copy or add from staging]
  *
  * No command waits on another queue's event. A stage is enqueued only once the one before has been
  * seen to succeed, so a failure can never reach a client's memory as a result. */
@@ -54,6 +54,7 @@ struct pipeline {
     struct stock stock;
     struct flight flights[QUEUE_COUNT][FLIGHTS_MAX];
     TAILQ_HEAD(, flight) flying[QUEUE_COUNT];
+    double merged_until; /* when the host last finished adding a piece */
     cl_int status;      /* the first error; after it nothing more is enqueued */
     const char *failed; /* what gave it */
 };

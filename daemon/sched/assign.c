@@ -5,6 +5,7 @@
 #include "daemon/sched/claim.h"
 #include "daemon/sched/estimate.h"
 #include "daemon/sched/job.h"
+#include "daemon/sched/merge.h"
 #include "daemon/sched/resident.h"
 
 #include <math.h>
@@ -93,6 +94,7 @@ static bool claim_group(struct turn *turn, struct sched_job *job, struct group g
     if (!worker->spec.is_pool &&
         (!make_room(turn, job, group.bytes) || job->board.resident != resident))
         return false;
+    const bool awaits_a = group.a_bytes > 0 && (group.count > 1 || job->plan.slabs.count > 1);
     size_t opened = 0;
     for (; opened < group.count; opened++) {
         const size_t block = group.first + opened * job->plan.bands;
@@ -105,8 +107,9 @@ static bool claim_group(struct turn *turn, struct sched_job *job, struct group g
             job_stop(job, JOB_NO_MEMORY);
             return false;
         }
-        claim->load_last = job->task.kind == TASK_GEMM && group.a_bytes > 0 &&
-                           (group.count > 1 || job->plan.slabs.count > 1);
+        claim->merge = merge_choose(claim, awaits_a);
+        if (claim->merge == MERGE_ON_HOST)
+            merge_on_host(claim);
     }
     if (job->small && opened)
         job->taker = worker;

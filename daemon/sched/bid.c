@@ -1,7 +1,6 @@
 #include "daemon/sched/bid.h"
 
 #include "daemon/sched/board.h"
-
 #include "daemon/sched/estimate.h"
 #include "daemon/sched/memory.h"
 

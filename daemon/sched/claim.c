@@ -101,7 +101,6 @@ static void release_resources(struct claim *claim) {
         panel_release(worker, claim->operands[slab].b);
     }
     free(claim->operands);
-
     if (claim->resident)
         resident_return(claim->resident, claim->touched);
     else

@@ -3,16 +3,19 @@
 #include "daemon/sched/bid.h"
 #include "daemon/sched/claim.h"
 #include "daemon/sched/job.h"
+#include "daemon/sched/merge.h"
 #include "daemon/sched/resident.h"
 
 static bool load_output(struct claim *claim, struct op *op) {
     if (tally_issued(claim->load.steps))
         return false;
+    if (claim->merge == MERGE_OPEN)
+        claim->merge = MERGE_LAST;
     op->claim = claim;
     op->step = (struct step){.kind = STEP_LOAD_C,
                              .c = claim->sum,
                              .factor = claim->run->job->task.beta,
-                             .add = claim->load_last};
+                             .add = claim->merge == MERGE_LAST};
     transfer_issue(&claim->load, &op->step);
     op->cost.up = (double)matrix_bytes(op->step.host);
     claim->has_contents = true;
@@ -35,13 +38,20 @@ static bool load_panel(struct claim *claim, struct panel *panel, struct op *op) 
     return true;
 }
 
-/* Only after a block's products: adding to it while one is being added would be a race. */
+/* Only after a block's products: adding to it while one is being added would be a race. The first
+ * open block is left to the host, which gets it done sooner, unless others wait to go down. */
 static bool next_last_load(const struct run *run, struct op *op) {
+    if (!run)
+        return false;
+    bool host_is_next = merge_threads(run->worker) > 0;
     struct claim *claim = NULL;
-    if (run)
-        TAILQ_FOREACH (claim, &run->claims, link)
-            if (!claim->abandoned && tally_finished(claim->slabs) && load_output(claim, op))
-                return true;
+    TAILQ_FOREACH (claim, &run->claims, link) {
+        if (claim->abandoned || !tally_finished(claim->slabs))
+            continue;
+        if (!(claim->merge == MERGE_OPEN && host_is_next) && load_output(claim, op))
+            return true;
+        host_is_next &= tally_issued(claim->store.steps);
+    }
     return false;
 }
 
@@ -51,7 +61,7 @@ static bool next_load(struct run *run, struct op *op) {
     TAILQ_FOREACH (claim, &run->claims, link) {
         if (claim->abandoned)
             continue;
-        if (!claim->load_last && load_output(claim, op))
+        if (claim->merge == MERGE_FIRST && load_output(claim, op))
             return true;
         if (claim->prepared == claim->slabs.finished)
             continue;
@@ -85,7 +95,6 @@ static bool prepare_slab(struct turn *turn, struct claim *claim) {
     struct panel *panels[2] = {NULL, NULL};
     size_t bytes = 0;
     for (size_t i = 0; i < 2; i++) {
-
         panels[i] = panel_find(device, &keys[i]);
         if (panels[i])
             panel_use(device, panels[i]);
@@ -107,7 +116,6 @@ static bool prepare_slab(struct turn *turn, struct claim *claim) {
         panel_release(device, panels[1]);
         return false;
     }
-
     claim->operands[claim->prepared++] = (struct operands){panels[0], panels[1]};
     return true;
 }
@@ -127,10 +135,12 @@ static bool owes_lookahead(const struct run *run) {
 }
 
 /* What keeps the bottleneck busy goes first: panels feed the arithmetic, last loads the downloads.
- */
+ * While the host can feed the downloads too, last loads only fill the link's spare time. */
 static bool next_upload(struct turn *turn, struct sched_job *job, struct op *op) {
     struct run *run = run_find(job, turn->worker);
-    if (run && (owes_lookahead(run) || !bid_is_compute_bound(run)) && next_last_load(run, op))
+    const bool downloads_wait =
+        run && (owes_lookahead(run) || !(merge_threads(turn->worker) || bid_is_compute_bound(run)));
+    if (downloads_wait && next_last_load(run, op))
         return true;
     for (;; run = run_find(job, turn->worker)) {
         if (run && next_load(run, op))
@@ -151,7 +161,7 @@ static bool compute(struct claim *claim, struct op *op) {
     struct step step = {
         .c = claim->sum, .rows = claim->area.rows.count, .cols = claim->area.cols.count};
     if (claim->slabs.issued == claim->prepared ||
-        (!claim->load_last && !tally_finished(claim->load.steps)))
+        (claim->merge == MERGE_FIRST && !tally_finished(claim->load.steps)))
         return false;
     const struct operands *operands = &claim->operands[claim->slabs.issued];
     if (!is_loaded(operands->a) || !is_loaded(operands->b))
@@ -170,9 +180,7 @@ static bool compute(struct claim *claim, struct op *op) {
         op->cost.flops = cost_solve(device, step.rows, step.cols, slab.count);
     } else {
         step.kind = STEP_MULTIPLY;
-
         step.factor = job->task.alpha;
-
         op->cost.flops = cost_product(device, step.rows, step.cols, slab.count);
     }
     if (step.kind != STEP_SCALE) {
@@ -194,11 +202,22 @@ static bool is_computed(const struct claim *claim) {
 }
 
 static bool store(struct claim *claim, struct op *op) {
-    if (!is_computed(claim) || tally_issued(claim->store.steps) ||
+    const struct worker *device = claim->run->worker;
+    if (!tally_finished(claim->slabs) || tally_issued(claim->store.steps) ||
         (!is_lookahead(claim) && owes_lookahead(claim->run)))
         return false;
+    const bool adds =
+        claim->merge == MERGE_ON_HOST || (claim->merge == MERGE_OPEN && merge_threads(device));
+    if (adds ? !merge_has_room(device) : !is_computed(claim))
+        return false;
+    if (adds)
+        merge_on_host(claim);
     op->claim = claim;
-    op->step = (struct step){.kind = STEP_STORE, .c = claim->sum};
+    op->step = (struct step){.kind = STEP_STORE,
+                             .c = claim->sum,
+                             .factor = claim->run->job->task.beta,
+                             .add = adds,
+                             .threads = (unsigned)size_max(merge_threads(device), 1)};
     transfer_issue(&claim->store, &op->step);
     op->cost.down = (double)matrix_bytes(op->step.host);
     claim->touched = true;

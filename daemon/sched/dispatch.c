@@ -136,6 +136,7 @@ static void measure(struct worker *worker, const struct op *op) {
     meter_add(&worker->meters[QUEUE_UPLOAD], op->cost.up, op->step.ran);
     meter_add(&worker->meters[QUEUE_COMPUTE], op->cost.flops, op->step.ran);
     meter_add(&worker->meters[QUEUE_DOWNLOAD], op->cost.down, op->step.ran);
+    meter_add(&worker->merging, op->cost.down, op->step.merged);
     trace_op(worker, op);
 }
 

@@ -11,12 +11,16 @@ struct sched_client;
 struct sched_job;
 struct sched_hold;
 
+/* Who adds a device's product to the old contents of C. */
+enum merging { MERGING_AUTO, MERGING_ON_DEVICE, MERGING_ON_HOST };
+
 struct sched_settings {
     size_t tile;           /* caps every tile dimension; 0 for no cap */
     double (*clock)(void); /* seconds, never going back */
     /* There is news to collect. Called from any thread with the lock held: only wake someone. */
     void (*notify)(void *context);
     void *context;
+    enum merging merge;
 };
 
 /* Workers join through worker.h before the first job. NULL when out of memory. */
@@ -110,6 +114,7 @@ struct worker_report {
     char fault[FAULT_TEXT_MAX]; /* why it failed; a failure also calls `notify` */
     uint64_t tiles;             /* blocks of output finished */
     double flops, bytes_up, bytes_down;
+    double bytes_merged;                  /* of those down, added to C by the host */
     double flop_rate, up_rate, down_rate; /* as measured, per second */
     double busy_seconds;                  /* spent computing; for the pool, per thread */
     size_t memory_budget, memory_used, memory_held;
@@ -132,7 +137,7 @@ size_t sched_stuck_jobs(struct sched *sched);
 
 struct trace_event {
     double start, end; /* on the scheduler's clock */
-    const char *track; /* static: "upload", "pack", "compute", "download" or "cpu" */
+    const char *track; /* static: "upload", "pack", "compute", "download", "merge" or "cpu" */
     const char *name;  /* static */
     int device;        /* -1 for the CPU pool */
     unsigned thread;   /* within the CPU pool */

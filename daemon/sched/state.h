@@ -79,6 +79,14 @@ struct operands {
     struct panel *a, *b;
 };
 
+/* When the old contents of a block are added to its products. */
+enum merge {
+    MERGE_FIRST,   /* they are uploaded, and the products added to them */
+    MERGE_LAST,    /* they are uploaded after the products, which can so start sooner */
+    MERGE_ON_HOST, /* they stay where they are, and the download is added to them */
+    MERGE_OPEN,    /* whichever of the last two has time first */
+};
+
 struct claim {
     struct run *run;
     size_t block;
@@ -97,7 +105,7 @@ struct claim {
     size_t prepared;
     struct tally slabs;
     struct transfer load, store;
-    bool load_last; /* add the old contents after the products, so those can start sooner */
+    enum merge merge;
     bool scale_due, has_contents;
 
     /* On the pool: */
@@ -124,6 +132,7 @@ struct worker {
     char fault[FAULT_TEXT_MAX];
     unsigned width;
     struct meter meters[QUEUE_COUNT];
+    struct meter merging; /* bytes that the host adds to C */
     struct cost backlog[LANE_COUNT];
     LIST_HEAD(, run) runs;
     size_t run_count[LANE_COUNT];
@@ -137,7 +146,7 @@ struct worker {
     TAILQ_HEAD(, resident) storing;
     uint64_t tiles;
     struct cost work;
-    double busy_seconds;
+    double busy_seconds, bytes_merged;
 };
 
 enum block_state {

@@ -26,6 +26,8 @@ void trace_op(struct worker *worker, const struct op *op) {
     worker->work = cost_add(worker->work, work);
     if (work.flops > 0)
         worker->busy_seconds += step->ran.end - step->ran.start;
+    if (step->kind == STEP_STORE && step->add)
+        worker->bytes_merged += work.down;
     struct trace_event event = {.track = labels[step->kind].track,
                                 .name = labels[step->kind].name,
                                 .device = worker->device,
@@ -36,6 +38,8 @@ void trace_op(struct worker *worker, const struct op *op) {
     record(worker->sched, event, step->ran);
     event.track = "pack";
     record(worker->sched, event, step->packed);
+    event.track = "merge";
+    record(worker->sched, event, step->merged);
 }
 
 size_t sched_trace(struct sched *sched, struct trace_event events[TRACE_EVENTS_MAX]) {

@@ -19,6 +19,7 @@ struct worker *worker_join(struct sched *sched, const struct worker_spec *spec) 
         .meters = {[QUEUE_UPLOAD] = meter_start(spec->rates.up),
                    [QUEUE_COMPUTE] = meter_start(spec->rates.flops),
                    [QUEUE_DOWNLOAD] = meter_start(spec->rates.down)},
+        .merging = meter_start(spec->rates.down / 2),
         .side_credit = 1e-3,
     };
     TAILQ_INIT(&worker->in_flight);
@@ -191,6 +192,7 @@ static struct worker_report report_of(const struct worker *worker) {
         .flops = worker->work.flops,
         .bytes_up = worker->work.up,
         .bytes_down = worker->work.down,
+        .bytes_merged = worker->bytes_merged,
         .flop_rate = rates.flops,
         .up_rate = rates.up,
         .down_rate = rates.down,

@@ -11,6 +11,9 @@ struct worker;
 /* A device runs the steps of one queue in order. The pool has only the compute queue, unordered. */
 enum queue { QUEUE_UPLOAD, QUEUE_COMPUTE, QUEUE_DOWNLOAD, QUEUE_COUNT };
 
+/* Stores in flight that add on the host: one being added, one on the link, and one behind it. */
+enum { HOST_MERGES_MAX = 3 };
+
 /* Device memory. The scheduler counts it; the device binds `memory` at first use. */
 struct buffer {
     size_t bytes;
@@ -39,7 +42,8 @@ enum step_kind {
      * has `rows` rows, and subtracts the solution's share from the rows below. The right-hand sides
      * are factor b, plus what is in c if `add`. The panel `b` is used up. */
     STEP_SOLVE,
-    STEP_STORE, /* `host` = c at (row, col) */
+    /* `host` = c at (row, col). If `add`, plus factor host, which up to `threads` cores compute. */
+    STEP_STORE,
     /* On the CPU: */
     STEP_TASK,         /* `task`, in place */
     STEP_CHECK_WEIGH,  /* fill the weights in `columns` */
@@ -60,6 +64,7 @@ struct step {
     size_t row, col, rows, cols, depth;
     double factor;
     bool add, unit_diagonal;
+    unsigned threads;
 
     struct task task;
     const struct check *check;
@@ -68,6 +73,7 @@ struct step {
     /* Set by the worker: */
     struct interval ran;    /* the transfer or the arithmetic */
     struct interval packed; /* the kernel that goes with a transfer, if there is one */
+    struct interval merged; /* the host's part of a store that adds */
     unsigned thread;
     bool wrong;
 };

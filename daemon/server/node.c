@@ -119,7 +119,8 @@ bool node_open(struct node *node, const struct config *config, uint64_t skipped,
     const struct sched_settings settings = {.tile = config->tile < 0 ? 0 : (size_t)config->tile,
                                             .clock = node_clock,
                                             .notify = notify,
-                                            .context = context};
+                                            .context = context,
+                                            .merge = (enum merging)config->merge};
     if (!(node->sched = sched_create(&settings))) {
         log_error("no memory for the scheduler");
         return false;

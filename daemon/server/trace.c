@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const DEVICE_TRACKS[] = {"upload", "pack", "compute", "download"};
+static const char *const DEVICE_TRACKS[] = {"upload", "pack", "compute", "download", "merge"};
 enum { DEVICE_TRACK_COUNT = sizeof DEVICE_TRACKS / sizeof *DEVICE_TRACKS };
 
 /* Tracks count from 1, and 0 labels the process itself. */

@@ -38,6 +38,10 @@ checks a file, and prints every value in force, defaults included.
 *transfers* = auto | direct | staged
 	DMA from clients' memory, or a copy through the daemon's own buffers.
 
+*merge* = auto | device | host
+	Who adds a device's products to C. *auto* lets spare cores help when the link
+	sets the pace, so that less of C is uploaded.
+
 *kernel* = auto | hopper | mma | portable
 	Use no other kernel than this.
 

@@ -28,6 +28,7 @@ TRACKS = {
     "pack": "#999999",
     "compute": "#0072b2",
     "download": "#009e73",
+    "merge": "#d55e00",
     "cpu": "#cc79a7",
 }
 

@@ -118,7 +118,7 @@ static void save(json_t *events, const char *name, const char *folder) {
 }
 
 void profile_report(const json_t *trace, double seconds, const char *name, const char *folder) {
-    static const char *const TRACKS[] = {"upload", "pack", "compute", "download", "cpu"};
+    static const char *const TRACKS[] = {"upload", "pack", "compute", "download", "merge", "cpu"};
     json_t *events = select_events(json_object_get(trace, "traceEvents"), seconds);
     struct interval whole = summarise(events, NULL).span;
     report_note("%s: %.2f ms from the first step to the last", name,

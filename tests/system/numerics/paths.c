@@ -9,7 +9,7 @@ struct path {
     const char *name;
     struct rig_settings settings;
     const char *key, *value; /* what the status must show, to prove that the path is in use */
-    bool needs_gpu;
+    bool needs_gpu, merges;
 };
 
 static const struct path *path_in_use;
@@ -19,8 +19,13 @@ static void the_status_shows_the_path(void **state) {
     assert_true(status_is(rig.dgemmd, path_in_use->key, path_in_use->value));
 }
 
+static void the_host_merges_only_when_asked(void **state) {
+    (void)state;
+    assert_int_equal(status_devices_total(rig.dgemmd, "bytes_merged") > 0, path_in_use->merges);
+}
+
 static int run_path(const struct path *path) {
-    struct CMUnitTest *tests = calloc(gemm_tests.count + trsm_tests.count + 1, sizeof *tests);
+    struct CMUnitTest *tests = calloc(gemm_tests.count + trsm_tests.count + 2, sizeof *tests);
     require(tests);
     size_t count = 0;
     if (path->key)
@@ -29,6 +34,7 @@ static int run_path(const struct path *path) {
         tests[count++] = gemm_tests.tests[i];
     for (size_t i = 0; i < trsm_tests.count; i++)
         tests[count++] = trsm_tests.tests[i];
+    tests[count++] = (struct CMUnitTest)cmocka_unit_test(the_host_merges_only_when_asked);
     path_in_use = path;
     int failed = rig_run_group(path->name, path->settings, tests, count);
     path_in_use = NULL;
@@ -46,6 +52,9 @@ int test_paths(void) {
          .settings = ON_DEVICE("--transfers", "staged", "--tile", "50"),
          .key = "devices.0.transfers",
          .value = "staged"},
+        {.name = "merged",
+         .settings = ON_DEVICE("--merge", "host", "--tile", "40"),
+         .merges = true},
         {.name = "portable",
          .settings = ON_DEVICE("--kernel", "portable"),
          .key = "devices.0.kernel",

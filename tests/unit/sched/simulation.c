@@ -8,7 +8,8 @@
 #include <string.h>
 
 static const double launch_seconds = 1e-5;
-static const double duplex_share = 0.85;
+/* What is left of each direction's rate while both run, as measured on PCIe 5. */
+static const double duplex_shares[] = {[QUEUE_UPLOAD] = 0.6, [QUEUE_DOWNLOAD] = 0.83};
 static double now;
 
 double sim_now(void) {
@@ -38,6 +39,7 @@ struct sim *sim_create(unsigned cpu_threads) {
     sim->sched = sched_create(&(struct sched_settings){.clock = sim_now, .notify = ignore});
     require(sim->sched);
     sim->host_bandwidth = 200e9;
+    sim->merge_rate = 25e9;
     join(sim, &sim->pool,
          (struct worker_spec){.is_pool = true,
                               .threads = cpu_threads,
@@ -147,45 +149,69 @@ static void settle(struct sim *sim) {
     }
 }
 
-static double link_rate(const struct sim_worker *device, enum queue q) {
+static double link_rate(const struct sim_worker *device, size_t q) {
     const bool both = device->queued[QUEUE_UPLOAD] && device->queued[QUEUE_DOWNLOAD];
-    return device->queued[q] ? sim_link * (both ? duplex_share : 1) : 0;
+    return device->queued[q] ? sim_link * (both ? duplex_shares[q] : 1) : 0;
+}
+
+static size_t devices_merging(const struct sim *sim) {
+    size_t count = 0;
+    for (size_t d = 0; d < sim->device_count; d++)
+        count += sim->devices[d].queued[SIM_MERGING] > 0;
+    return count;
 }
 
 static double host_share(const struct sim *sim) {
-    double demand = 0;
+    double demand = devices_merging(sim) ? 3 * sim->merge_rate : 0; /* two reads and a write */
     for (size_t d = 0; d < sim->device_count; d++)
         demand +=
             link_rate(&sim->devices[d], QUEUE_UPLOAD) + link_rate(&sim->devices[d], QUEUE_DOWNLOAD);
     return demand > sim->host_bandwidth ? sim->host_bandwidth / demand : 1;
 }
 
-static void finish(struct sim_worker *worker, enum queue q, size_t index) {
+static struct interval *interval_in(struct step *step, size_t q) {
+    return q == SIM_MERGING ? &step->merged : &step->ran;
+}
+
+static void finish(struct sim_worker *worker, size_t q, size_t index) {
     struct sim_step *queue = worker->queues[q];
     struct step *step = queue[index].step;
     memmove(&queue[index], &queue[index + 1], (--worker->queued[q] - index) * sizeof *queue);
     if (worker->queued[q] && !worker->spec.is_pool)
-        queue[0].step->ran.start = now;
-    step->ran.end = now;
-    worker_done(worker->worker, step);
+        interval_in(queue[0].step, q)->start = now;
+    interval_in(step, q)->end = now;
+    if (q == QUEUE_DOWNLOAD && step->add) {
+        step->merged.start = now;
+        worker->queues[SIM_MERGING][worker->queued[SIM_MERGING]++] =
+            (struct sim_step){step, (double)matrix_bytes(step->host)};
+    } else {
+        worker_done(worker->worker, step);
+    }
     worker->awake = true;
 }
 
 struct running {
     struct sim_worker *worker;
-    enum queue queue;
-    size_t index;
+    size_t queue, index;
     double rate;
 };
+
+static double rate_of(const struct sim *sim, const struct sim_worker *worker, size_t q,
+                      double share) {
+    if (q == QUEUE_COMPUTE)
+        return worker->spec.rates.flops * worker->speed;
+    if (q == SIM_MERGING)
+        return share * sim->merge_rate / (double)size_max(devices_merging(sim), 1);
+    return share * link_rate(worker, q);
+}
 
 static size_t list_running(struct sim *sim, struct running *running) {
     const double share = host_share(sim);
     size_t count = 0;
     for (size_t w = 0; w <= sim->device_count; w++) {
         struct sim_worker *worker = worker_at(sim, w);
-        for (enum queue q = QUEUE_UPLOAD; q < QUEUE_COUNT; q++) {
-            const double rate = q == QUEUE_COMPUTE ? worker->spec.rates.flops * worker->speed
-                                                   : link_rate(worker, q) * share;
+        for (size_t q = 0; q < SIM_QUEUES; q++) {
+            const double rate = rate_of(sim, worker, q, share);
             const size_t at_once = worker->spec.is_pool ? SIM_QUEUE_MAX : 1;
             for (size_t i = 0; rate > 0 && i < size_min(worker->queued[q], at_once); i++)
                 running[count++] = (struct running){worker, q, i, rate};
@@ -199,7 +225,7 @@ static double *left_of(struct running running) {
 }
 
 bool sim_advance(struct sim *sim, double until) {
-    struct running running[SIM_DEVICES_MAX * QUEUE_COUNT + SIM_QUEUE_MAX];
+    struct running running[SIM_DEVICES_MAX * SIM_QUEUES + SIM_QUEUE_MAX];
     settle(sim);
     const size_t count = list_running(sim, running);
     const struct running *first = NULL;

@@ -7,6 +7,9 @@
 
 enum { SIM_DEVICES_MAX = 8, SIM_QUEUE_MAX = 16 };
 
+/* After a device's own queues comes the host's, which adds downloads to C. */
+enum { SIM_MERGING = QUEUE_COUNT, SIM_QUEUES };
+
 struct sim_step {
     struct step *step;
     double left; /* flops or bytes */
@@ -17,8 +20,8 @@ struct sim_worker {
     struct worker_spec spec;
     double speed; /* of its arithmetic, as a share of what it told the scheduler */
     bool awake;
-    struct sim_step queues[QUEUE_COUNT][SIM_QUEUE_MAX];
-    size_t queued[QUEUE_COUNT];
+    struct sim_step queues[SIM_QUEUES][SIM_QUEUE_MAX];
+    size_t queued[SIM_QUEUES];
     size_t memory_peak;
 };
 
@@ -32,7 +35,7 @@ struct sim {
     struct sched *sched;
     struct sim_worker pool, devices[SIM_DEVICES_MAX];
     size_t device_count;
-    double host_bandwidth;
+    double host_bandwidth, merge_rate; /* the second is of all cores together */
 };
 
 static const double sim_gpu_flops = 58e12, sim_link = 52e9, sim_core_flops = 40e9;

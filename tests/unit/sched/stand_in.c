@@ -60,7 +60,7 @@ static void transfer(const struct step *step) {
         for (size_t i = 0; i < there.rows; i++) {
             double *host = view_at(step->host, i, j), *device = view_at(there, i, j);
             if (step->kind == STEP_STORE)
-                *host = *device;
+                *host = *device + (step->add ? step->factor * *host : 0);
             else
                 *device = (panel ? 1 : step->factor) * *host + (step->add ? *device : 0);
         }

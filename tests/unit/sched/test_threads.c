@@ -127,12 +127,12 @@ static void notify(void *context) {
     sem_post(context);
 }
 
-static void run_chains(size_t tile, size_t total) {
+static void run_chains(size_t tile, enum merging merge, size_t total) {
     struct node *node = calloc(1, sizeof *node);
     require(node);
     node->rng = rng_seeded((uint32_t)tile);
     sem_init(&node->news, 0, 0);
-    node->sched = sched_create(&(struct sched_settings){tile, test_clock, notify, &node->news});
+    node->sched = sched_create(&(struct sched_settings){tile, test_clock, notify, &node->news, merge});
     stand_in_start(&node->pool, node->sched, 0);
     for (size_t d = 0; d < DEVICES; d++)
         stand_in_start(&node->devices[d], node->sched, (size_t)BUDGET << d);
@@ -173,8 +173,10 @@ static void run_chains(size_t tile, size_t total) {
 
 static void chains_with_gates_holds_and_drains_agree_with_plain_loops(void **state) {
     (void)state;
-    for (size_t tile = 0; tile <= 14; tile += 7)
-        run_chains(tile, test_long() ? 20000 : 150);
+    const size_t total = test_long() ? 20000 : 150;
+    run_chains(0, MERGING_ON_DEVICE, total);
+    run_chains(7, MERGING_AUTO, total);
+    run_chains(14, MERGING_ON_HOST, total);
 }
 
 int main(void) {
