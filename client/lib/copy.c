@@ -1,5 +1,7 @@
 #include "client/lib/copy.h"
 
+#include "proto/sum.h"
+
 #include <string.h>
 
 #ifdef __SSE2__
@@ -33,6 +35,18 @@ static void stream_run(double *to, const double *from, size_t count) {
 static void stream_finish(void) {
     _mm_sfence();
 }
+
+/* A program built with -ffast-math flushes subnormals, and one may trap on overflow. The daemon
+ * does neither, and so the last addition of its result must not. */
+static unsigned arithmetic_make_plain(void) {
+    unsigned saved = _mm_getcsr();
+    _mm_setcsr(_MM_MASK_MASK);
+    return saved;
+}
+
+static void arithmetic_restore(unsigned saved) {
+    _mm_setcsr(saved);
+}
 #else
 static void stream_run(double *to, const double *from, size_t count) {
     memcpy(to, from, count * sizeof(double));
@@ -40,12 +54,25 @@ static void stream_run(double *to, const double *from, size_t count) {
 
 static void stream_finish(void) {
 }
+
+static unsigned arithmetic_make_plain(void) {
+    return 0;
+}
+
+static void arithmetic_restore(unsigned saved) {
+    (void)saved;
+}
 #endif
 
 void batch_add(struct batch *batch, struct view to, struct view from, enum part part) {
     if (to.transposed && part != PART_ALL)
         part = part == PART_LOWER ? PART_UPPER : PART_LOWER;
-    batch->copies[batch->count++] = (struct copy){view_stored(to), view_stored(from), part};
+    batch->copies[batch->count++] = (struct copy){view_stored(to), view_stored(from), part, 0};
+}
+
+void batch_add_sum(struct batch *batch, struct view to, struct view from, double kept) {
+    batch_add(batch, to, from, PART_ALL);
+    batch->copies[batch->count - 1].kept = kept;
 }
 
 /* A chunk is a stretch of the rectangle's elements, counted down its columns. */
@@ -63,7 +90,9 @@ static void copy_rows(const struct copy *copy, int64_t col, int64_t first, int64
         return;
     double *to = copy->to.data + col * copy->to.ld + first;
     const double *from = copy->from.data + col * copy->from.ld + first;
-    if (bypass_cache && end - first >= STREAM_ELEMENTS_MIN)
+    if (copy->kept != 0)
+        sum_run(to, from, copy->kept, (size_t)(end - first));
+    else if (bypass_cache && end - first >= STREAM_ELEMENTS_MIN)
         stream_run(to, from, (size_t)(end - first));
     else
         memcpy(to, from, (size_t)(end - first) * sizeof(double));
@@ -77,9 +106,11 @@ static void copy_chunk(void *context, size_t index) {
 
     int64_t rows = copy->to.rows, start = (int64_t)index * CHUNK_ELEMENTS;
     int64_t end = count_min(start + CHUNK_ELEMENTS, rows * copy->to.cols);
+    unsigned arithmetic = arithmetic_make_plain();
     for (int64_t col = start / rows; col * rows < end; col++)
         copy_rows(copy, col, count_max(start - col * rows, 0), count_min(end - col * rows, rows),
                   batch->bypass_cache);
+    arithmetic_restore(arithmetic);
     stream_finish();
 }
 

@@ -10,6 +10,7 @@ enum part { PART_ALL, PART_LOWER, PART_UPPER }; /* a triangle includes the diago
 struct copy {
     struct view to, from;
     enum part part;
+    double kept; /* unless 0, `to` becomes `from` plus this multiple of itself */
 };
 
 enum { BATCH_COPIES_MAX = 8 };
@@ -22,6 +23,7 @@ struct batch {
 };
 
 void batch_add(struct batch *batch, struct view to, struct view from, enum part part);
+void batch_add_sum(struct batch *batch, struct view to, struct view from, double kept);
 
 /* Makes the copies, and empties the batch. Needs no lock. */
 void batch_run(struct batch *batch, struct crew *crew);

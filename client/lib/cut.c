@@ -117,10 +117,16 @@ static double staged_bytes(struct view view, struct ring ring) {
     return ring.slot_elements ? (double)view.rows * (double)view.cols * sizeof(double) : 0;
 }
 
+double cut_kept_at_home(const struct problem *problem, const struct cut *cut) {
+    return !problem->solve && problem->a.cols > 0 && cut->c.slot_elements ? problem->beta : 0;
+}
+
 struct traffic cut_traffic(const struct problem *problem, const struct cut *cut) {
     double a = staged_bytes(problem->a, cut->a) * (problem->solve ? 0.5 : 1);
     double b = staged_bytes(problem->b, cut->b);
-    double c = staged_bytes(problem->c, cut->c) * (problem->beta != 0 ? 2 : 1);
+    /* A sum reads twice and writes once, where a copy reads once. */
+    double passes = cut_kept_at_home(problem, cut) != 0 ? 1.5 : problem->beta != 0 ? 2 : 1;
+    double c = staged_bytes(problem->c, cut->c) * passes;
     if (cut->slabs == 1)
         return (struct traffic){a + b + c, a + (b + c) / (double)cut->panels};
     a *= (double)cut->panels;

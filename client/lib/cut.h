@@ -34,6 +34,10 @@ struct cut cut_choose(const struct problem *problem, struct staged staged, size_
 
 size_t cut_bytes(const struct cut *cut);
 
+/* The multiple of the caller's output that a finished panel is added to as it is copied out, or 0.
+ * A product's old output so never goes into staging, nor over a device's link. */
+double cut_kept_at_home(const struct problem *problem, const struct cut *cut);
+
 /* Bytes copied in all, and those of them during which the daemon has nothing to do. */
 struct traffic {
     double bytes, exposed;

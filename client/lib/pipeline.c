@@ -12,6 +12,7 @@ static const double CACHE_BYTES = 32 << 20; /* about what a last-level cache kee
 struct pipeline {
     const struct pipeline_task *task;
     const struct cut *cut;
+    double beta, kept; /* of the old output: what the daemon keeps, and what copying out does */
     struct pipeline_result *result;
     struct crew crew;
     struct batch batch;         /* copies that are due, to be made together */
@@ -105,7 +106,7 @@ static void load(struct pipeline *pipeline, int64_t index) {
         copy_a(pipeline, &to, &from);
     if (cut->b.slot_elements)
         batch_add(&pipeline->batch, to.b, from.b, PART_ALL);
-    if (cut->c.slot_elements && to.slab == 0 && pipeline->task->problem.beta != 0)
+    if (cut->c.slot_elements && to.slab == 0 && pipeline->beta != 0)
         batch_add(&pipeline->batch, to.c, from.c, PART_ALL);
     make_copies(pipeline);
 }
@@ -155,7 +156,7 @@ static enum error submit(struct pipeline *pipeline, int64_t index) {
     struct step step = step_staged(pipeline, index);
     struct request *jobs = jobs_of(pipeline, index), *earlier = predecessor(pipeline, index);
     struct problem part = pipeline->task->problem;
-    part.beta = step.slab == 0 ? part.beta : 1;
+    part.beta = step.slab == 0 ? pipeline->beta : 1;
     enum error error = hold_what_stays(pipeline, &step);
     if (error)
         return error;
@@ -211,7 +212,7 @@ static enum error retire(struct pipeline *pipeline) {
         return error;
     pipeline->retired++;
     if (finishes && pipeline->cut->c.slot_elements)
-        batch_add(&pipeline->batch, home.c, step_staged(pipeline, index).c, PART_ALL);
+        batch_add_sum(&pipeline->batch, home.c, step_staged(pipeline, index).c, pipeline->kept);
     if (finishes)
         pipeline->due = home.columns.first + home.columns.count;
     return ERROR_OK;
@@ -270,6 +271,8 @@ static void wind_down(struct pipeline *pipeline, bool silent) {
 enum error pipeline_run(const struct pipeline_task *task, struct pipeline_result *result) {
     *result = (struct pipeline_result){0};
     struct pipeline pipeline = {.task = task, .cut = &task->cut, .result = result};
+    pipeline.kept = cut_kept_at_home(&task->problem, &task->cut);
+    pipeline.beta = pipeline.kept != 0 ? 0 : task->problem.beta;
     pipeline.batch.bypass_cache = (double)cut_bytes(&task->cut) > CACHE_BYTES;
     crew_start(&pipeline.crew, task->threads);
     enum error error = run_steps(&pipeline);

@@ -1,5 +1,7 @@
 #include "daemon/device/copier.h"
 
+#include "proto/sum.h"
+
 #include <fenv.h>
 #include <pthread.h>
 #include <sched.h>
@@ -8,7 +10,6 @@
 
 /* One thread copies about a tenth of what a link carries; the ranks own the rest of the cores. */
 enum { THREADS_MAX = 8, SHARE_ELEMENTS = 1 << 16 };
-enum { LINE_ELEMENTS = 8, PREFETCH_ELEMENTS = 256 };
 
 struct copier {
     pthread_mutex_t lock; /* guards `copies`, `busy` and `stopping` */
@@ -22,20 +23,6 @@ struct copier {
     size_t thread_count;
 };
 
-/* A core waits for memory here, and the hardware's own prefetching stops at every page. */
-static void add_run(double *restrict to, const double *restrict from, double factor, size_t count) {
-    size_t at = 0;
-    for (; at + LINE_ELEMENTS <= count; at += LINE_ELEMENTS) {
-        const size_t ahead = size_min(at + PREFETCH_ELEMENTS, count - 1);
-        __builtin_prefetch(to + ahead);
-        __builtin_prefetch(from + ahead);
-        for (size_t i = 0; i < LINE_ELEMENTS; i++)
-            to[at + i] = from[at + i] + factor * to[at + i];
-    }
-    for (; at < count; at++)
-        to[at] = from[at] + factor * to[at];
-}
-
 static void copy_elements(const struct copy *copy, struct range elements) {
     const size_t rows = copy->from.rows;
     for (size_t at = elements.first; at < range_end(elements);) {
@@ -44,7 +31,7 @@ static void copy_elements(const struct copy *copy, struct range elements) {
         double *to = copy->to.data + row + col * copy->to.ld;
         const double *from = copy->from.data + row + col * copy->from.ld;
         if (copy->add)
-            add_run(to, from, copy->factor, count);
+            sum_run(to, from, copy->factor, count);
         else
             memcpy(to, from, count * sizeof(double));
         at += count;

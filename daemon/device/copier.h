@@ -15,8 +15,8 @@ struct copy {
     struct matrix to, from; /* plain column-major, of one shape */
     bool add;               /* to = from + factor to */
     double factor;
-    unsigned threads;       /* the most to work on it; 0 for no limit */
-    size_t taken;           /* elements, under the copier's lock */
+    unsigned threads; /* the most to work on it; 0 for no limit */
+    size_t taken;     /* elements, under the copier's lock */
     atomic_size_t left;
     STAILQ_ENTRY(copy) link;
 };

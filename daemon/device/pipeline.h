@@ -55,8 +55,8 @@ struct pipeline {
     struct flight flights[QUEUE_COUNT][FLIGHTS_MAX];
     TAILQ_HEAD(, flight) flying[QUEUE_COUNT];
     double merged_until; /* when the host last finished adding a piece */
-    cl_int status;      /* the first error; after it nothing more is enqueued */
-    const char *failed; /* what gave it */
+    cl_int status;       /* the first error; after it nothing more is enqueued */
+    const char *failed;  /* what gave it */
 };
 
 /* Creates the queues and slots. Close the pipeline whatever this returns. */

@@ -59,7 +59,7 @@ static void large_calls_copy_each_element_once_and_mostly_unexposed(void **state
         struct problem p = problem(false, m, n, k);
         struct cut cut = cut_choose(&p, ALL, ALLOWANCE);
         struct traffic traffic = cut_traffic(&p, &cut);
-        assert_true(traffic.bytes == 8 * (double)(m * k + k * n + 2 * m * n));
+        assert_true(traffic.bytes == (double)(8 * (m * k + k * n) + 12 * m * n));
         assert_true(traffic.exposed < traffic.bytes / 3);
         assert_true(cut.in_flight >= 3);
     }
