@@ -33,6 +33,7 @@ void bench_open(struct bench *bench, const struct options *options) {
 
 void bench_close(struct bench *bench) {
     service_close(&bench->service);
+    link_close(bench->link);
     json_decref(bench->times);
 }
 
@@ -175,17 +176,14 @@ void bench_profile(struct bench *bench, const char *name, double seconds) {
 }
 
 double bench_time(struct bench *bench, const struct variant *variant, struct shape shape) {
-    double seconds = NAN;
     struct call call;
-    if (bench_recall(bench, variant->name, shape, &seconds))
-        return seconds;
     if (!bench_call(bench, variant, shape, &call))
         return NAN;
     struct product product = {.client = bench->service.client};
     service_watch(&bench->service);
-    seconds = measure(product_plain(&product), &call, bench_effort(bench, 3, 0.4));
+    double seconds = measure(product_plain(&product), &call, bench_effort(bench, 3, 0.4));
     service_unwatch();
     if (isfinite(seconds))
         bench_profile(bench, key_of(variant->name, shape).text, 0);
-    return bench_remember(bench, variant->name, shape, seconds);
+    return seconds;
 }

@@ -18,9 +18,9 @@ struct bench {
     struct counts capacity;
     double *memory[3]; /* A, B and C, allocated and filled when first needed */
     bool pinned_for_cuda;
-    json_t *times; /* by contender and shape, so that nothing is timed twice */
+    json_t *times; /* of slow peers, by shape, so that they are timed only once */
     /* Zero until measured: */
-    struct link link;
+    struct link_probe *link;
     double memcpy_rate, kernel_rate;
 };
 

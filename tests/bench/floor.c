@@ -8,9 +8,9 @@ static size_t transfer_count(const struct bench *bench) {
 }
 
 struct link floor_link(struct bench *bench) {
-    if (bench->link.up == 0)
-        bench->link = link_measure(transfer_count(bench));
-    return bench->link;
+    if (!bench->link)
+        bench->link = link_open(transfer_count(bench));
+    return link_measure(bench->link);
 }
 
 double floor_memcpy_rate(struct bench *bench) {
@@ -55,7 +55,7 @@ struct floor floor_of(struct bench *bench, struct shape shape) {
     const struct floor bounds[] = {{shape_flops(shape) / kernel_rate(bench), "kernel"},
                                    {bytes_up(shape) / link.up, "upload"},
                                    {bytes_down(shape) / link.down, "download"},
-                                   {floor_two_way(bench, shape), "two-way"}};
+                                   {(bytes_up(shape) + bytes_down(shape)) / link.both, "two-way"}};
     struct floor longest = bounds[0];
     for (size_t i = 1; i < sizeof bounds / sizeof *bounds; i++)
         if (bounds[i].seconds > longest.seconds || isnan(bounds[i].seconds))

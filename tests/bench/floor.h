@@ -12,6 +12,7 @@ struct floor {
     const char *limit; /* "kernel", "upload", "download" or "two-way" */
 };
 
+/* Measured anew each time: a host that is shared has a link whose rate wanders. */
 struct link floor_link(struct bench *bench);
 double floor_memcpy_rate(struct bench *bench);
 /* Every operand goes up once and C comes down once, all at the two-way rate. */

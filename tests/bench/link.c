@@ -11,14 +11,15 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { RUNS = 7, PIECES = 256 };
+enum { RUNS = 5, PIECES = 256 };
 enum direction { UP = 1, DOWN = 2 };
 
-struct probe {
+struct link_probe {
     struct opencl opencl;
     size_t bytes;
     double *from, *to; /* the halves of one pinned mapping */
     cl_mem pin, target, source;
+    bool works;
 };
 
 static double *map_shared(size_t bytes) {
@@ -33,7 +34,7 @@ static bool arrived(const void *to, const void *from, size_t bytes, const char *
     return memcmp(to, from, bytes) == 0 || report_failure("%s moved the wrong data", what);
 }
 
-static bool transfer(const struct probe *p, unsigned directions) {
+static bool transfer(const struct link_probe *p, unsigned directions) {
     const cl_command_queue *queues = p->opencl.queues;
     cl_int status = CL_SUCCESS;
     if (directions & UP)
@@ -49,7 +50,7 @@ static bool transfer(const struct probe *p, unsigned directions) {
     return opencl_succeeds(status, "a transfer") && up && down;
 }
 
-static double rate(const struct probe *p, unsigned directions) {
+static double rate(const struct link_probe *p, unsigned directions) {
     double samples[RUNS];
     for (size_t i = 0; i < RUNS; i++) {
         double start = now();
@@ -60,35 +61,42 @@ static double rate(const struct probe *p, unsigned directions) {
     return (directions == (UP | DOWN) ? 2 : 1) * (double)p->bytes / percentile(samples, RUNS, 0.5);
 }
 
-static struct link measure_directions(struct probe *p) {
-    struct link link = {.up = rate(p, UP)};
-    /* Download what was uploaded, which checks both. */
+struct link link_measure(const struct link_probe *p) {
+    return p->works ? (struct link){rate(p, UP), rate(p, DOWN), rate(p, UP | DOWN)}
+                    : (struct link){NAN, NAN, NAN};
+}
+
+static bool makes_a_round_trip(struct link_probe *p) {
+    bool good = transfer(p, UP);
     cl_mem uploaded = p->target;
     p->target = p->source;
     p->source = uploaded;
-    link.down = rate(p, DOWN);
-    link.both = rate(p, UP | DOWN);
-    return arrived(p->to, p->from, p->bytes, "the link") ? link : (struct link){NAN, NAN, NAN};
+    return good && transfer(p, UP | DOWN) && arrived(p->to, p->from, p->bytes, "the link");
 }
 
-struct link link_measure(size_t count) {
-    struct link link = {NAN, NAN, NAN};
-    struct probe p = {.bytes = count * sizeof(double)};
-    p.from = map_shared(2 * p.bytes);
-    p.to = p.from + count;
-    fill_random(p.from, count, SEED_A);
+struct link_probe *link_open(size_t count) {
+    struct link_probe *p = allocate(1, sizeof *p);
+    *p = (struct link_probe){.bytes = count * sizeof(double)};
+    p->from = map_shared(2 * p->bytes);
+    p->to = p->from + count;
+    fill_random(p->from, count, SEED_A);
     /* A buffer over host memory pins it. It is never used or mapped. */
-    if (opencl_open(&p.opencl) &&
-        (p.pin = opencl_buffer(&p.opencl, CL_MEM_USE_HOST_PTR, 2 * p.bytes, p.from)) &&
-        (p.target = opencl_buffer(&p.opencl, 0, p.bytes, NULL)) &&
-        (p.source = opencl_buffer(&p.opencl, 0, p.bytes, NULL)))
-        link = measure_directions(&p);
-    opencl_release(p.source);
-    opencl_release(p.target);
-    opencl_release(p.pin);
-    opencl_close(&p.opencl);
-    munmap(p.from, 2 * p.bytes);
-    return link;
+    p->works = opencl_open(&p->opencl) &&
+               (p->pin = opencl_buffer(&p->opencl, CL_MEM_USE_HOST_PTR, 2 * p->bytes, p->from)) &&
+               (p->target = opencl_buffer(&p->opencl, 0, p->bytes, NULL)) &&
+               (p->source = opencl_buffer(&p->opencl, 0, p->bytes, NULL)) && makes_a_round_trip(p);
+    return p;
+}
+
+void link_close(struct link_probe *p) {
+    if (!p)
+        return;
+    opencl_release(p->source);
+    opencl_release(p->target);
+    opencl_release(p->pin);
+    opencl_close(&p->opencl);
+    munmap(p->from, 2 * p->bytes);
+    free(p);
 }
 
 double memcpy_measure(size_t count) {

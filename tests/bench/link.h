@@ -10,7 +10,10 @@ struct link {
 };
 
 /* Between pinned memory and the device, in transfers of `count` doubles. */
-struct link link_measure(size_t count);
+struct link_probe *link_open(size_t count);
+struct link link_measure(const struct link_probe *probe);
+void link_close(struct link_probe *probe);
+
 /* From ordinary to shared memory, with a thread on every core. */
 double memcpy_measure(size_t count);
 

@@ -43,6 +43,7 @@ static void compare_floor(struct bench *bench, struct shape shape, double second
 static void compare_with_all(struct bench *bench, struct shape shape, struct goals goals) {
     bench_triangles(bench, shape, true);
     const double seconds = bench_time(bench, &STANDARD, shape);
+    compare_floor(bench, shape, seconds, goals.floor);
     const bool cublas = !shape.solve && bench_has(bench, PEER_CUBLAS);
     double best = NAN;
     if (peer_openblas_takes(bench, shape))
@@ -60,7 +61,6 @@ static void compare_with_all(struct bench *bench, struct shape shape, struct goa
     if (cublas)
         compare_cublas(bench, cublas_resident(), shape, seconds, goals.resident);
     bench_triangles(bench, shape, false);
-    compare_floor(bench, shape, seconds, goals.floor);
 }
 
 void section_square(struct bench *bench) {
