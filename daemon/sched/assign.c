@@ -36,22 +36,39 @@ struct group {
     double a_bytes;
 };
 
-static size_t group_wanted(const struct sched_job *job, const struct worker *device, size_t first) {
+/* Whether each group of the band has to upload its A anew, because that cannot stay or has not. */
+static bool a_streams(const struct sched_job *job, const struct worker *device, size_t first) {
     const struct area area = plan_block(&job->plan, first);
     const size_t rows = job->options.progress ? job->plan.rows : area.rows.count;
-    /* If A cannot stay, or has not, each group uploads it anew: the fewer groups the better. */
-    const bool evicted = job->last_band[device->index] == first % job->plan.bands + 1;
-    const bool too_large = estimate_a_bytes(&job->task, rows) > 0.5 * (double)device->spec.budget;
-    return evicted || too_large ? GROUP_BLOCKS_MAX : job->plan.lead;
+    return job->last_band[device->index] == first % job->plan.bands + 1 ||
+           estimate_a_bytes(&job->task, rows) > 0.5 * (double)device->spec.budget;
+}
+
+/* The band's free blocks go in as few groups as memory allows, all alike: a small one would have
+ * too little arithmetic to hide its uploads. */
+static size_t group_bytes_max(const struct sched_job *job, const struct worker *device,
+                              size_t first) {
+    /* The next group starts once half of this one has gone down, while the other half computes. */
+    const size_t most = memory_block_limit(device, LANE_MAIN) / 3 * 2;
+    const struct area area = plan_block(&job->plan, first);
+    const size_t block = memory_block_bytes(device, area.rows.count, area.cols.count);
+    const size_t left = size_parts(job->board.bands[first % job->plan.bands].free_elements,
+                                   area.rows.count * area.cols.count);
+    const size_t groups = size_parts(left, size_max(most / block, 1));
+    return groups > 1 ? size_parts(left, groups) * block : most;
 }
 
 static struct group group_from(const struct sched_job *job, const struct field *field,
                                const struct worker *device, size_t first, double deadline) {
     const struct plan *plan = &job->plan;
     struct group group = {.first = first, .a_bytes = bid_missing_a(job, device, first)};
-    const size_t wanted = group.a_bytes > 0 ? group_wanted(job, device, first) : 1;
-    /* Two groups must fit, for one to download while the next computes. */
-    const size_t bytes_max = memory_block_limit(device, LANE_MAIN) / 20 * 9;
+    size_t wanted = group.a_bytes > 0 ? plan->lead : 1;
+    if (group.a_bytes > 0 && a_streams(job, device, first)) {
+        wanted = GROUP_BLOCKS_MAX;
+        /* Blocks that are left for later may cost another upload of A. */
+        deadline += group.a_bytes / estimate_rates(device).up;
+    }
+    const size_t bytes_max = group_bytes_max(job, device, first);
     const bool leading = plan_block(plan, first).cols.first < plan->lookahead;
     struct cost cost = {.up = group.a_bytes};
     /* Blocks that hide behind the upload of A are as good as free, however late that ends. */

@@ -43,7 +43,7 @@ static bool load_panel(struct claim *claim, struct panel *panel, struct op *op) 
 static bool next_last_load(const struct run *run, struct op *op) {
     if (!run)
         return false;
-    bool host_is_next = merge_threads(run->worker) > 0;
+    bool host_is_next = merge_threads(run->worker) > 0 && merge_has_room(run->worker);
     struct claim *claim = NULL;
     TAILQ_FOREACH (claim, &run->claims, link) {
         if (claim->abandoned || !tally_finished(claim->slabs))

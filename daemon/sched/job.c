@@ -5,6 +5,7 @@
 #include "daemon/sched/estimate.h"
 #include "daemon/sched/hold.h"
 #include "daemon/sched/memory.h"
+#include "daemon/sched/merge.h"
 #include "daemon/sched/verify.h"
 
 #include <stdlib.h>
@@ -101,6 +102,7 @@ static bool job_plan(struct sched_job *job) {
         .lookahead = job->options.lookahead,
         .input_held = job->a_owner != job->serial || job->b_owner != job->serial,
         .output_held = job->output != NULL,
+        .host_merges = !job->output && merge_is_possible(sched),
     };
     request.devices = estimate_typical_device(sched, job->lane, &request.device);
     if (job->small)

@@ -18,6 +18,13 @@ unsigned merge_threads(const struct worker *device) {
     return spare > 1 && meter_rate(&device->merging, sched->now) >= least ? spare : 0;
 }
 
+bool merge_is_possible(const struct sched *sched) {
+    for (size_t i = 0; i < sched->worker_count; i++)
+        if (!sched->workers[i]->spec.is_pool && merge_threads(sched->workers[i]))
+            return true;
+    return false;
+}
+
 enum merge merge_choose(const struct claim *claim, bool awaits_a) {
     const struct sched_job *job = claim->run->job;
     const struct worker *device = claim->run->worker;

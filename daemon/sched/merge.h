@@ -12,6 +12,8 @@ enum merge merge_choose(const struct claim *claim, bool awaits_a);
 
 /* The threads that may add this device's products on the host now; 0 if it is not worth it. */
 unsigned merge_threads(const struct worker *device);
+/* Whether any device has some. */
+bool merge_is_possible(const struct sched *sched);
 
 /* Whether the host can take another piece without holding up the device's other downloads. */
 bool merge_has_room(const struct worker *device);

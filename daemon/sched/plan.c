@@ -88,15 +88,18 @@ static size_t choose_band_rows(const struct task *task, const struct plan_reques
     const double square = sqrt((double)request->device.budget / sizeof(double) / 3);
     const double per_step = 4 * sqrt((double)bounds.step / SLAB_DEPTH_MIN);
     /* Better still is a band whose A can stay, if that leaves it half as tall. */
-    const size_t cached = request->device.budget / sizeof(double) / 3 / size_max(task->a.cols, 1);
+    const size_t cached =
+        request->device.budget / sizeof(double) / 5 * 2 / size_max(task->a.cols, 1);
     size_t cap = size_min((size_t)fmin(1.3 * square, per_step), BAND_ROWS_MAX);
     if (cached < cap && cached >= cap / 2)
         cap = cached;
     /* Several devices upload least when their parts of the output are square too. */
     const double squares = (double)request->devices * (double)task->c.rows / (double)task->c.cols;
     const size_t spread = size_min((size_t)lround(sqrt(squares)), request->devices);
-    const size_t bands =
-        size_max(size_parts(task->c.rows, round_down(cap, bounds.padding.rows)), spread);
+    size_t bands = size_max(size_parts(task->c.rows, round_down(cap, bounds.padding.rows)), spread);
+    /* And when each can stay in one band, with as many others as in any other. */
+    while (bands < request->devices && request->devices % bands)
+        bands++;
     const size_t rows = size_round_up(size_parts(task->c.rows, bands), bounds.padding.rows);
     return size_min(rows, bounds.tile);
 }
@@ -196,8 +199,8 @@ static double band_seconds(const struct plan *plan, const struct task *task,
     }
     const double output = blocks * (double)(rows * width * sizeof(double));
     const double rest = blocks - (double)lead;
-    const struct cost link = {.up = rest * block_upload * rates.up + (task->beta != 0) * output,
-                              .down = output};
+    const double old_contents = task->beta == 0 || request->host_merges ? 0 : output;
+    const struct cost link = {.up = rest * block_upload * rates.up + old_contents, .down = output};
     return fmax(computed + rest * block_compute, uploaded + cost_seconds(link, rates));
 }
 

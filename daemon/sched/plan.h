@@ -23,6 +23,7 @@ struct plan_request {
     size_t tile;    /* 0 for no cap */
     size_t lookahead;
     bool input_held, output_held;
+    bool host_merges; /* C need not go up */
     struct grid grid; /* that a held output already has, or zeros */
 };
 

@@ -122,6 +122,33 @@ static void each_panel_is_uploaded_once_when_memory_allows(void **state) {
     sim_destroy(sim);
 }
 
+static void spare_cores_take_c_off_the_link_only_when_that_is_the_limit(void **state) {
+    (void)state;
+    const struct task link_bound = sim_gemm(8192, 8192, 4096), deep = sim_gemm(8192, 8192, 8192);
+    struct sim *sim = node_of(1, 14);
+    assert_true(1.1 * sim_time(sim, link_bound) < time_on(1, 0, link_bound));
+    const double merged = sched_device_report(sim->sched, 0).bytes_merged;
+    assert_true(merged > 0.5 * (double)matrix_bytes(link_bound.c));
+    sim_destroy(sim);
+
+    sim = sim_create(14);
+    sim_add_device(sim, sim_gpu_flops / 8, budget);
+    sim_time(sim, deep);
+    assert_true(sched_device_report(sim->sched, 0).bytes_merged == 0);
+    sim_destroy(sim);
+}
+
+static void a_small_budget_costs_few_extra_uploads(void **state) {
+    (void)state;
+    struct sim *sim = sim_create(14);
+    sim_add_device(sim, sim_gpu_flops, (size_t)4 << 30);
+    const struct task task = sim_gemm(32768, 32768, 32768);
+    sim_time(sim, task);
+    /* A three times, B twice and C once. */
+    assert_true(sched_device_report(sim->sched, 0).bytes_up <= 6 * (double)matrix_bytes(task.c));
+    sim_destroy(sim);
+}
+
 static void jobs_far_larger_than_the_budget_stay_within_it(void **state) {
     (void)state;
     const size_t small = (size_t)1 << 30;
@@ -260,6 +287,8 @@ int main(void) {
         cmocka_unit_test(a_device_that_was_slow_is_tried_again),
         cmocka_unit_test(the_pool_never_delays_a_job_and_speeds_up_a_link_bound_one),
         cmocka_unit_test(each_panel_is_uploaded_once_when_memory_allows),
+        cmocka_unit_test(spare_cores_take_c_off_the_link_only_when_that_is_the_limit),
+        cmocka_unit_test(a_small_budget_costs_few_extra_uploads),
         cmocka_unit_test(jobs_far_larger_than_the_budget_stay_within_it),
         cmocka_unit_test(small_jobs_go_whole_to_different_devices),
         cmocka_unit_test(users_share_equally_and_then_their_clients_do),
