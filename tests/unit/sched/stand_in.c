@@ -1,5 +1,7 @@
 #include "tests/unit/sched/stand_in.h"
 
+#include "daemon/sched/cost.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -90,6 +92,17 @@ static void compute(const struct step *step) {
     task_run_plainly(&task);
 }
 
+static struct rates rates_of(const struct stand_in *stand_in) {
+    return (struct rates){stand_in->is_pool ? 1e7 : 2e7, 1e9, 1e9, 1e-6};
+}
+
+/* Not the time that it really took: the first worker to be measured would get all the work. */
+static double seconds_of(const struct stand_in *stand_in, const struct step *step) {
+    const struct rates rates = rates_of(stand_in);
+    return step->host.data ? (double)matrix_bytes(step->host) / rates.up
+                           : step_flops(step) / rates.flops;
+}
+
 static void run(struct stand_in *stand_in, struct step *step) {
     step->ran.start = worker_clock(stand_in->worker);
     if (step->kind == STEP_TASK)
@@ -98,7 +111,7 @@ static void run(struct stand_in *stand_in, struct step *step) {
         transfer(step);
     else
         compute(step);
-    step->ran.end = worker_clock(stand_in->worker);
+    step->ran.end = step->ran.start + seconds_of(stand_in, step);
     worker_done(stand_in->worker, step);
 }
 
@@ -153,7 +166,7 @@ void stand_in_start(struct stand_in *stand_in, struct sched *sched, size_t budge
     sem_init(&stand_in->woken, 0, 0);
     stand_in->worker = worker_join(sched, &(struct worker_spec){
                                               .is_pool = !budget,
-                                              .rates = {budget ? 2e7 : 1e7, 1e9, 1e9, 1e-6},
+                                              .rates = rates_of(stand_in),
                                               .wake = wake,
                                               .context = stand_in,
                                               .padding = {PADDING, PADDING, PADDING},
