@@ -44,7 +44,7 @@ void worker_set_width(struct worker *worker, unsigned threads) {
     sched_lock(worker->sched);
     const unsigned before = worker->width;
     worker->width = (unsigned)size_max(size_min(threads, worker->spec.threads), 1);
-    if (worker->width != before)
+    if (worker->width != before && !TAILQ_EMPTY(&worker->sched->user_shares.order))
         sched_wake_all(worker->sched);
     sched_unlock(worker->sched);
 }

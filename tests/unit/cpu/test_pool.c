@@ -133,6 +133,9 @@ static void the_automatic_pool_gives_way_and_comes_back(void **state) {
     for (const double deadline = now() + PATIENCE; width != CORES;
          nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL))
         assert_true(now() < deadline);
+    /* And it stays so: a pool that narrowed again would wake every second on a busy node. */
+    nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
+    assert_int_equal(width, CORES);
     rig_stop(&rig);
 }
 
