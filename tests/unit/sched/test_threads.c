@@ -132,7 +132,8 @@ static void run_chains(size_t tile, enum merging merge, size_t total) {
     require(node);
     node->rng = rng_seeded((uint32_t)tile);
     sem_init(&node->news, 0, 0);
-    node->sched = sched_create(&(struct sched_settings){tile, test_clock, notify, &node->news, merge});
+    node->sched =
+        sched_create(&(struct sched_settings){tile, test_clock, notify, &node->news, merge});
     stand_in_start(&node->pool, node->sched, 0);
     for (size_t d = 0; d < DEVICES; d++)
         stand_in_start(&node->devices[d], node->sched, (size_t)BUDGET << d);
