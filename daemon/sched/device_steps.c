@@ -82,6 +82,14 @@ static struct claim *least_prepared(struct run *run) {
     return least;
 }
 
+static enum reuse reuse_of_b(const struct sched_job *job) {
+    const bool own = job->b_owner == job->serial;
+    if (job->task.kind == TASK_TRSM || (own && job->plan.bands == 1))
+        return REUSE_NEVER;
+    /* A job that runs front to back takes a column through all its bands at once. */
+    return own && !job->options.progress && !job->options.gated ? REUSE_LATE : REUSE_SOON;
+}
+
 /* Takes the panels of the claim's next slab, all or none. */
 static bool prepare_slab(struct turn *turn, struct claim *claim) {
     struct sched_job *job = claim->run->job;
@@ -91,7 +99,6 @@ static bool prepare_slab(struct turn *turn, struct claim *claim) {
                                 bid_panel_key(job, STEP_LOAD_B, claim->area, claim->prepared)};
     if (solve)
         keys[1].owner = claim->serial;
-    const bool b_single_use = solve || (job->plan.bands == 1 && job->b_owner == job->serial);
     struct panel *panels[2] = {NULL, NULL};
     size_t bytes = 0;
     for (size_t i = 0; i < 2; i++) {
@@ -106,7 +113,7 @@ static bool prepare_slab(struct turn *turn, struct claim *claim) {
     bool taken = room == ROOM_ENOUGH;
     for (size_t i = 0; i < 2 && taken; i++) {
         if (!panels[i])
-            panels[i] = panel_create(device, &keys[i], i && b_single_use);
+            panels[i] = panel_create(device, &keys[i], i ? reuse_of_b(job) : REUSE_SOON);
         taken = panels[i] != NULL;
         if (!taken)
             job_stop(job, JOB_NO_MEMORY);

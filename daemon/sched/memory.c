@@ -100,13 +100,13 @@ struct panel *panel_find(const struct worker *device, const struct panel_key *ke
     return found ? *found : NULL;
 }
 
-struct panel *panel_create(struct worker *device, const struct panel_key *key, bool single_use) {
+struct panel *panel_create(struct worker *device, const struct panel_key *key, enum reuse reuse) {
     struct panel *panel = malloc(sizeof *panel);
     if (!panel)
         return NULL;
     const struct matrix host = key->host;
     *panel = (struct panel){
-        .key = *key, .load = transfer_start(device, host), .users = 1, .single_use = single_use};
+        .key = *key, .load = transfer_start(device, host), .users = 1, .reuse = reuse};
     panel->buffer =
         buffer_create(device, memory_panel_bytes(device, key->load, host.rows, host.cols),
                       panel_depth(device, key->load, host.rows, host.cols));
@@ -134,11 +134,14 @@ void panel_use(struct worker *device, struct panel *panel) {
 void panel_release(struct worker *device, struct panel *panel) {
     if (!panel || --panel->users)
         return;
-    if (panel->single_use || device->mode == DEVICE_DRAINED) {
+    if (panel->reuse == REUSE_NEVER || device->mode == DEVICE_DRAINED) {
         panel_destroy(device, panel);
         return;
     }
-    TAILQ_INSERT_TAIL(&device->memory.idle_panels, panel, link);
+    if (panel->reuse == REUSE_LATE)
+        TAILQ_INSERT_HEAD(&device->memory.idle_panels, panel, link);
+    else
+        TAILQ_INSERT_TAIL(&device->memory.idle_panels, panel, link);
     device->memory.idle += panel->buffer->bytes;
 }
 

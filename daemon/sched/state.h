@@ -30,12 +30,19 @@ struct panel_key {
     struct matrix host;
 };
 
+/* When a panel that nobody uses will be wanted again. */
+enum reuse {
+    REUSE_NEVER,
+    REUSE_LATE, /* in another band: it is the first to be evicted */
+    REUSE_SOON,
+};
+
 struct panel {
     struct panel_key key;
     struct buffer *buffer;
     struct transfer load;
     unsigned users; /* with none, it is in its device's idle list and may be evicted */
-    bool single_use;
+    enum reuse reuse;
     TAILQ_ENTRY(panel) link;
 };
 
@@ -58,7 +65,7 @@ struct memory {
     size_t idle;                     /* by panels that can */
     size_t residents;                /* by residents */
     void *panels;                    /* a search tree */
-    TAILQ_HEAD(, panel) idle_panels; /* least recently used first */
+    TAILQ_HEAD(, panel) idle_panels; /* in the order of eviction */
     struct buffer *retired;
 };
 
