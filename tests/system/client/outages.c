@@ -155,9 +155,11 @@ static void fail_midway(int signal, int64_t k, enum dgemmc_error error) {
     struct product product =
         product_new(NULL, (struct product_shape){50, 900, k, .alpha = 1, .beta = 2}, &rng);
     struct dgemmc_outcome outcome = NEW_OUTCOME;
-    set_trap(grid_at(product.c, 0, 700), dgemmd->pid, signal);
+    /* In B, because the stager first touches a column of C when it is already finished. */
+    set_trap(grid_at(product.b, 0, 700), dgemmd->pid, signal);
+    const double patience = signal == SIGSTOP ? 1 : TEST_PATIENCE;
     enum dgemmc_error got =
-        product_run(client, &product, OPTIONS(.patience = 0.5, .outcome = &outcome));
+        product_run(client, &product, OPTIONS(.patience = patience, .outcome = &outcome));
     kill(dgemmd->pid, SIGCONT);
     assert_error(got, error);
     assert_in_range(outcome.done, 1, 700);
