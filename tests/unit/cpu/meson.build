@@ -7,7 +7,10 @@ endforeach
 
 test('cpu-pool',
   executable('test-cpu-pool', 'test_pool.c', 'views.c',
-    link_args: '-Wl,--wrap=load_read,--wrap=placement_cores,--wrap=worker_set_width',
+    link_args: [
+      '-Wl,--wrap=load_read,--wrap=placement_cores',
+      '-Wl,--wrap=pthread_cond_clockwait,--wrap=worker_set_width',
+    ],
     dependencies: [cpu_dep, cmocka_dep]),
-  suite: ['unit', 'sched'],
+  suite: ['unit', 'threads'],
   timeout: 300)

@@ -3,6 +3,7 @@
 #include "daemon/sched/worker.h"
 #include "tests/unit/cpu/views.h"
 
+#include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 enum { CORES = 6, PATIENCE = 60 };
 
 static atomic_uint runnable, width;
+static atomic_bool timers_stopped;
 
 unsigned __wrap_placement_cores(const struct placement *placement) {
     (void)placement;
@@ -26,6 +28,13 @@ void __real_worker_set_width(struct worker *worker, unsigned threads);
 void __wrap_worker_set_width(struct worker *worker, unsigned threads) {
     width = threads;
     __real_worker_set_width(worker, threads);
+}
+
+__typeof__(pthread_cond_clockwait) __real_pthread_cond_clockwait;
+int __wrap_pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *lock, clockid_t clock,
+                                  const struct timespec *deadline) {
+    return timers_stopped ? pthread_cond_wait(condition, lock)
+                          : __real_pthread_cond_clockwait(condition, lock, clock, deadline);
 }
 
 struct rig {
@@ -139,6 +148,24 @@ static void the_automatic_pool_gives_way_and_comes_back(void **state) {
     rig_stop(&rig);
 }
 
+/* A narrow pool widens after an idle second, and that would make up for a lost wake-up. */
+static void no_wake_up_is_lost_as_the_width_changes(void **state) {
+    (void)state;
+    struct rig rig;
+    timers_stopped = true;
+    rig_start(&rig, CPU_THREADS_AUTO, 0);
+    for (int round = 0; round < 3; round++) {
+        runnable = 100;
+        work_until_width(&rig, 1);
+        for (int job = 0; job < 20; job++)
+            run_job(&rig);
+        runnable = 1;
+        work_until_width(&rig, CORES);
+    }
+    rig_stop(&rig);
+    timers_stopped = false;
+}
+
 static void more_threads_than_openblas_allows_are_refused(void **state) {
     (void)state;
     struct rig rig;
@@ -153,6 +180,7 @@ int main(void) {
         cmocka_unit_test(no_wake_up_is_lost_with_any_number_of_threads),
         cmocka_unit_test(the_automatic_pool_leaves_a_core_to_each_feeder),
         cmocka_unit_test(the_automatic_pool_gives_way_and_comes_back),
+        cmocka_unit_test(no_wake_up_is_lost_as_the_width_changes),
         cmocka_unit_test(more_threads_than_openblas_allows_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

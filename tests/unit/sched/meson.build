@@ -2,5 +2,5 @@ foreach name, helpers : {'matrix': [], 'simulated': 'simulation.c', 'threads': '
   test('sched-' + name,
     executable('test-sched-' + name, 'test_@0@.c'.format(name), helpers,
       dependencies: [sched_dep, support_dep]),
-    env: test_env, suite: 'sched', timeout: 300)
+    env: test_env, suite: name == 'threads' ? ['sched', 'threads'] : 'sched', timeout: 300)
 endforeach
