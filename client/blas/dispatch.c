@@ -80,10 +80,11 @@ static void book_kept(struct account *account, double flops, double seconds) {
     pthread_mutex_unlock(&accounts_lock);
 }
 
-static void book_asked(struct account *account, double flops, double staged, double seconds) {
+/* `served` is NULL if the call was declined. */
+static void book_asked(struct account *account, const struct call *served, double flops,
+                       double seconds) {
     pthread_mutex_lock(&accounts_lock);
-    policy_asked(account, flops, seconds);
-    process.staged = fmax(process.staged, staged);
+    policy_asked(account, flops, seconds, served ? policy_staged(&process, served) : 0);
     pthread_mutex_unlock(&accounts_lock);
 }
 
@@ -112,11 +113,12 @@ static enum fate offer(struct work *work, double worthwhile) {
     remote_run(&work->rest, worthwhile, &settings, &answer);
     if (answer.cause[0])
         complain(answer.cause);
-    double staged = answer.fate == FATE_SERVED ? policy_staging(&work->rest) : 0;
+    const struct call asked = work->rest;
     double flops = settle(work, answer.done, FATE_SERVED);
     /* A failure is paid for by the pause that follows it, and says nothing about this shape. */
     if (work->account && (answer.fate == FATE_SERVED || answer.fate == FATE_DECLINED))
-        book_asked(work->account, flops, staged, clock_seconds() - since);
+        book_asked(work->account, answer.fate == FATE_SERVED ? &asked : NULL, flops,
+                   clock_seconds() - since);
     return answer.fate;
 }
 

@@ -22,6 +22,7 @@ static const double SAMPLE_FLOPS_MIN = 2e10;
 static const double PASSING_SHARE = 0.55, PASSING_BYTES = 64e6, STAGING_BYTES = 4e9;
 static const double FAULT_SECONDS = 0.6e-9, PIN_SECONDS = 0.05e-9;
 static const double FAULT_THREADS = 4, FAULT_PIECE_BYTES = 4e6; /* the kernel scales no further */
+static const double GROWTH_SLACK = 3; /* a virtual machine's page faults take this much longer */
 
 enum { SAMPLES_MAX = 3 };
 
@@ -113,8 +114,19 @@ void policy_kept(struct account *account, double flops, double seconds) {
     account->balance += WASTE_SHARE * seconds;
 }
 
-void policy_asked(struct account *account, double flops, double seconds) {
+double policy_staged(struct process *process, const struct call *call) {
+    double bytes = policy_staging(call);
+    /* Only when it doubles, so that all such excuses together stay bounded. */
+    double excuse =
+        bytes >= 2 * process->staged ? GROWTH_SLACK * growth_seconds(call, *process) : 0;
+    process->staged = fmax(process->staged, bytes);
+    return excuse;
+}
+
+void policy_asked(struct account *account, double flops, double seconds, double excuse) {
     if (flops > 0)
         account->unsampled += seconds;
     account->balance += flops / account->rate - seconds;
+    if (account->balance < 0)
+        account->balance = fmin(account->balance + excuse, 0);
 }

@@ -41,7 +41,11 @@ double policy_staging(const struct call *call);
 struct terms policy_terms(struct account *account, const struct call *call, struct process process);
 
 void policy_kept(struct account *account, double flops, double seconds);
-/* Asking took `seconds` and got `flops` done: none, if the daemon declined. */
-void policy_asked(struct account *account, double flops, double seconds);
+/* The call was served. Returns the seconds that growing the staging for it may have taken: a loss
+ * that will not recur, and so must not keep the next call at home. */
+double policy_staged(struct process *process, const struct call *call);
+/* Asking took `seconds` and got `flops` done: none, if the daemon declined. Up to `excuse` seconds
+ * of any debt are written off. */
+void policy_asked(struct account *account, double flops, double seconds, double excuse);
 
 #endif

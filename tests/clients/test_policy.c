@@ -25,12 +25,11 @@ static void simulate(struct world *world, struct call call, int count) {
         struct terms terms = policy_terms(&world->account, &call, world->process);
         bool served = terms.ask && flops / world->promised_rate < terms.worthwhile;
         double away = terms.ask ? world->round_trip + (served ? flops / world->true_rate : 0) : 0;
-        if (served && world->process.staged == 0) {
-            world->process.staged = policy_staging(&call);
-            away += world->growth * world->process.staged;
-        }
+        if (served && world->process.staged == 0)
+            away += world->growth * policy_staging(&call);
         if (terms.ask)
-            policy_asked(&world->account, served ? flops : 0, away);
+            policy_asked(&world->account, served ? flops : 0, away,
+                         served ? policy_staged(&world->process, &call) : 0);
         if (!served)
             policy_kept(&world->account, flops, flops / world->local_rate);
         world->elapsed += away + (served ? 0 : flops / world->local_rate);
@@ -98,6 +97,14 @@ static void growing_the_staging_is_saved_up_for(void **state) {
         }
         require(world.served > 300);
     }
+}
+
+static void slow_page_faults_cost_one_call_and_not_the_next_ones(void **state) {
+    (void)state;
+    struct world world = world_with(12e12, 12e12);
+    world.growth = 0.8e-9;
+    simulate(&world, square(4096), 10);
+    require(world.served >= 8);
 }
 
 static void a_narrow_promise_is_trusted_only_once_a_loss_is_paid_for(void **state) {
@@ -190,6 +197,7 @@ int main(void) {
         cmocka_unit_test(the_first_large_call_goes_to_a_fast_daemon),
         cmocka_unit_test(a_first_call_is_sampled_only_if_it_splits_cheaply),
         cmocka_unit_test(growing_the_staging_is_saved_up_for),
+        cmocka_unit_test(slow_page_faults_cost_one_call_and_not_the_next_ones),
         cmocka_unit_test(a_narrow_promise_is_trusted_only_once_a_loss_is_paid_for),
         cmocka_unit_test(a_slow_blas_is_learnt_and_then_relieved),
         cmocka_unit_test(one_disturbed_sample_is_soon_corrected),
