@@ -2,9 +2,9 @@
 
 /* The values are GROUP_ROWS, GROUP_COLS, ITEM_ROWS, ITEM_COLS, VECTOR, DEPTH, STAGES and STRIP. */
 const struct table_entry kernel_table[] = {
-    /* Measured on an H100. */
+    /* Measured on an H100, and the first on an H200 too. */
     {"sm_90", NULL, TYPE_GPU, {VARIANT_HOPPER, {2, 4, 4, 4, 1, 32, 3, 12}}},
-    {NULL, "NVIDIA", TYPE_GPU, {VARIANT_PORTABLE, {16, 16, 4, 8, 2, 8, 2, 12}}},
+    {NULL, "NVIDIA", TYPE_GPU, {VARIANT_PORTABLE, {8, 16, 4, 8, 2, 8, 2, 12}}},
 
     /* Defaults: modest enough to build anywhere, and not tuned for anything. */
     {NULL, NULL, TYPE_GPU, {VARIANT_HOPPER, {2, 4, 4, 4, 1, 32, 3, 12}}},
