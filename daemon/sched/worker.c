@@ -193,7 +193,7 @@ static struct worker_report report_of(const struct worker *worker) {
         .bytes_up = worker->work.up,
         .bytes_down = worker->work.down,
         .bytes_merged = worker->bytes_merged,
-        .flop_rate = rates.flops,
+        .flop_rate = rates.flops / worker->width,
         .up_rate = rates.up,
         .down_rate = rates.down,
         .busy_seconds = worker->busy_seconds / (double)size_max(worker->spec.threads, 1),
