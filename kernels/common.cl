@@ -7,11 +7,13 @@
 #define UNROLL _Pragma("unroll")
 
 /* c[c_row..., :] = alpha a[a_row..., k0:k1] b[k0:k1, :], plus what is there if `add`.
- * a_depth and b_depth are the padded depths of the panels; c is column-major. */
+ * b counts from (b_row, b_col) of its panel. a_depth and b_depth are the padded depths of the
+ * panels; c is column-major. */
 #define MULTIPLY_PARAMETERS                                                                        \
     __global const double *restrict a, __global const double *restrict b,                          \
         __global double *restrict c, uint a_row, uint c_row, uint ldc, uint tiles_down,            \
-        uint tiles_across, uint a_depth, uint b_depth, uint k0, uint k1, double alpha, uint add
+        uint tiles_across, uint a_depth, uint b_depth, uint b_row, uint b_col, uint k0, uint k1,   \
+        double alpha, uint add
 
 /* Tiles are numbered along strips STRIP wide, so that those in flight share most panels. */
 static inline uint2 tile_place(uint tile, uint tiles_down, uint tiles_across) {

@@ -129,7 +129,7 @@ multiply(MULTIPLY_PARAMETERS) {
     barrier(CLK_LOCAL_MEM_FENCE);
 
     a += a_index(a_row, k0, a_depth);
-    b += b_index(k0, 0, b_depth);
+    b += b_index(b_row + k0, b_col, b_depth);
     __local const double2 *own_a = ring + down * ITEM_ROWS * 64 + lane;
     __local const double2 *own_b = ring + A_PAIRS + across * ITEM_COLS * 32 + lane;
     const uint tiles = tiles_down * tiles_across, stride = get_num_groups(0);

@@ -43,7 +43,7 @@ multiply(MULTIPLY_PARAMETERS) {
     __global const double2 *next_a =
         (__global const double2 *)(a + a_index(a_row + row, k0, a_depth)) + lane;
     __global const double2 *next_b =
-        (__global const double2 *)(b + b_index(k0, col, b_depth)) + lane;
+        (__global const double2 *)(b + b_index(b_row + k0, b_col + col, b_depth)) + lane;
     double sum[ITEM_COLS][ITEM_ROWS][2] = {{{0}}};
     double2 left[2][ITEM_ROWS], right[2][ITEM_COLS];
 

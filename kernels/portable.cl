@@ -44,7 +44,7 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void multiply(MULTIP
     const uint2 tile = tile_place(get_group_id(0), tiles_down, tiles_across);
     __global const column *next_a =
         (__global const column *)(a + a_index(a_row + tile.x * TILE_ROWS, k0, a_depth));
-    __global const double *next_b = b + b_index(k0, tile.y * TILE_COLS, b_depth);
+    __global const double *next_b = b + b_index(b_row + k0, b_col + tile.y * TILE_COLS, b_depth);
     column sum[ITEM_COLS][ITEM_ROWS];
     UNROLL
     for (uint j = 0; j < ITEM_COLS; j++) {

@@ -26,6 +26,7 @@ static const char TUNE_USAGE[] =
     "\n"
     "  --seconds N          the time limit (120)\n"
     "  --devices LIST       auto, all, or a list such as 0,2\n"
+    "  --kernel NAME        tune hopper, mma or portable, and not the one in use\n"
     "  --tuning-file FILE   where to store the winners\n";
 
 int cancel_main(int argc, char **argv) {

@@ -14,7 +14,7 @@
 #include "daemon/device/program.h"
 #include "daemon/device/stock.h"
 
-enum { UPLOAD_SLOTS = 8, DOWNLOAD_SLOTS = 4, SLOTS = UPLOAD_SLOTS + DOWNLOAD_SLOTS };
+enum { UPLOAD_SLOTS = 8, DOWNLOAD_SLOTS = 6, SLOTS = UPLOAD_SLOTS + DOWNLOAD_SLOTS };
 enum { FLIGHTS_MAX = 16 }; /* in each queue */
 
 /* Where a piece rests between its transfer and its kernel. */

@@ -156,7 +156,7 @@ static void launch_multiply(struct launch *launch, const struct program *program
     const size_t tiles = down * across;
     begin_on_operands(launch, program->kernels[KERNEL_MULTIPLY], step);
     PASS_INTEGERS(launch, rows.first, step->row + rows.first, step->c->ld, down, across,
-                  step->a->ld, step->b->ld, depth.first,
+                  step->a->ld, step->b->ld, step->b_row, step->b_col, depth.first,
                   size_round_up(range_end(depth), geometry->depth));
     pass(launch, sizeof(double), &(double){solving ? -1 : step->factor});
     PASS_INTEGERS(launch, step->add || depth.first > 0);

@@ -14,6 +14,7 @@ enum { VALUE_BITS = 19, OPERANDS = 3 };
 struct bench {
     const struct trial *trial;
     struct matrix a, b, c;
+    size_t b_row, b_col; /* where B starts in its panel */
     struct buffer buffers[OPERANDS];
     cl_mem raw;
     cl_int status;
@@ -47,19 +48,21 @@ static struct matrix host_matrix(struct bench *bench, size_t rows, size_t cols) 
     return (struct matrix){.data = data, .rows = rows, .cols = cols, .ld = rows};
 }
 
-/* B is stored transposed. */
+/* B is stored transposed, and lies `inset` tiles into its panel. */
 static bool bench_open(struct bench *bench, const struct trial *trial, size_t rows, size_t cols,
-                       size_t depth) {
+                       size_t depth, size_t inset) {
     const struct geometry *geometry = &trial->program->geometry;
     const size_t m = size_round_up(rows, geometry->tile_rows);
     const size_t n = size_round_up(cols, geometry->tile_cols);
     const size_t k = size_round_up(depth, geometry->depth);
-    *bench = (struct bench){.trial = trial, .status = CL_SUCCESS};
+    const size_t b_row = inset * geometry->depth, b_col = inset * geometry->tile_cols;
+    *bench = (struct bench){.trial = trial, .b_row = b_row, .b_col = b_col, .status = CL_SUCCESS};
     bench->a = host_matrix(bench, rows, depth);
     bench->b = matrix_transpose(host_matrix(bench, cols, depth));
     bench->c = host_matrix(bench, rows, cols);
     bench->buffers[0] = (struct buffer){.ld = k, .memory = device_memory(bench, m * k)};
-    bench->buffers[1] = (struct buffer){.ld = k, .memory = device_memory(bench, k * n)};
+    bench->buffers[1] =
+        (struct buffer){.ld = b_row + k, .memory = device_memory(bench, (b_row + k) * (b_col + n))};
     bench->buffers[2] = (struct buffer){.ld = m, .memory = device_memory(bench, m * n)};
     bench->raw = device_memory(bench, size_max(rows * cols, depth * size_max(rows, cols)));
     return bench->status == CL_SUCCESS;
@@ -115,9 +118,15 @@ static double bench_run(struct bench *bench, struct step step) {
 }
 
 static void bench_move(struct bench *bench, enum step_kind kind, struct matrix host) {
-    bench_run(bench,
-              (struct step){
-                  .kind = kind, .host = host, .rows = host.rows, .cols = host.cols, .factor = 1});
+    const size_t row = kind == STEP_LOAD_B ? bench->b_row : 0,
+                 col = kind == STEP_LOAD_B ? bench->b_col : 0;
+    bench_run(bench, (struct step){.kind = kind,
+                                   .host = host,
+                                   .row = row,
+                                   .col = col,
+                                   .rows = row + host.rows,
+                                   .cols = col + host.cols,
+                                   .factor = 1});
 }
 
 static double bench_multiply(struct bench *bench, double factor, bool add) {
@@ -125,6 +134,8 @@ static double bench_multiply(struct bench *bench, double factor, bool add) {
                                           .rows = bench->c.rows,
                                           .cols = bench->c.cols,
                                           .depth = bench->a.cols,
+                                          .b_row = bench->b_row,
+                                          .b_col = bench->b_col,
                                           .factor = factor,
                                           .add = add});
 }
@@ -168,7 +179,7 @@ static bool check_product(const struct trial *trial, char error[DEVICE_TEXT_MAX]
     const double unit = 0x1p-537; /* its square is the smallest subnormal */
     struct bench bench;
     bool right = bench_open(&bench, trial, geometry->tile_rows + 3, geometry->tile_cols + 1,
-                            geometry->depth + 1);
+                            geometry->depth + 1, 1);
     if (right) {
         /* With P the product: 2 P, times 2, less P, less the 2 P that were stored first. */
         load_operands(&bench, unit);
@@ -192,7 +203,7 @@ static bool check_solve(const struct trial *trial, char error[DEVICE_TEXT_MAX]) 
     const size_t rows = depth + 3, cols = 3;
     double below[3][3] = {{0}};
     struct bench bench;
-    bool right = bench_open(&bench, trial, rows, cols, depth);
+    bool right = bench_open(&bench, trial, rows, cols, depth, 0);
     for (size_t k = 0; right && k < depth; k++) {
         for (size_t i = 0; i < rows; i++) {
             const double entry = i < k ? NAN : (double)(value(0, i, k) | 1);
@@ -232,7 +243,7 @@ static struct timing time_product(const struct trial *trial, size_t edge, double
     const size_t depth = size_min(edge / 2, 2048);
     struct timing timing = {0, 0};
     struct bench bench;
-    bool right = bench_open(&bench, trial, edge, edge, depth);
+    bool right = bench_open(&bench, trial, edge, edge, depth, 0);
     if (right) {
         load_operands(&bench, 1);
         /* Only the second half counts: by then the clock rate has settled under the load. */

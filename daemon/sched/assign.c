@@ -62,12 +62,14 @@ static struct group group_from(const struct sched_job *job, const struct field *
                                const struct worker *device, size_t first, double deadline) {
     const struct plan *plan = &job->plan;
     struct group group = {.first = first, .a_bytes = bid_missing_a(job, device, first)};
-    size_t wanted = group.a_bytes > 0 ? plan->lead : 1;
-    if (group.a_bytes > 0 && a_streams(job, device, first)) {
+    size_t wanted = group.a_bytes > 0 ? plan->opening.lead : 1;
+    const bool streams = group.a_bytes > 0 && a_streams(job, device, first);
+    if (streams)
         wanted = GROUP_BLOCKS_MAX;
-        /* Blocks that are left for later may cost another upload of A. */
+    /* The deadline leaves out A. Blocks that are left for later may cost another upload of it, and
+     * the pool cannot end the job before it has come. */
+    if (streams || field->devices == 1)
         deadline += group.a_bytes / estimate_rates(device).up;
-    }
     const size_t bytes_max = group_bytes_max(job, device, first);
     const bool leading = plan_block(plan, first).cols.first < plan->lookahead;
     struct cost cost = {.up = group.a_bytes};

@@ -11,8 +11,10 @@ struct panel_key bid_panel_key(const struct sched_job *job, enum step_kind load,
     const struct task *task = &job->task;
     const struct range depth = cuts_part(&job->plan.slabs, slab);
     const struct matrix b = task->kind == TASK_TRSM ? task->c : task->b;
-    if (load == STEP_LOAD_B)
-        return (struct panel_key){job->b_owner, load, matrix_block(b, depth, area.cols)};
+    if (load == STEP_LOAD_B) {
+        const struct area part = plan_b_panel(&job->plan, area.cols, slab);
+        return (struct panel_key){job->b_owner, load, matrix_block(b, part.rows, part.cols)};
+    }
     if (task->kind == TASK_TRSM)
         area.rows = (struct range){depth.first, task->a.rows - depth.first};
     return (struct panel_key){job->a_owner, load, matrix_block(task->a, area.rows, depth)};
@@ -23,7 +25,9 @@ static bool fits(const struct sched_job *job, const struct worker *device) {
     const size_t rows = size_min(plan->grid.band_rows, plan->rows);
     const size_t cols = size_min(plan->grid.width, plan->cols);
     const size_t a = memory_panel_bytes(device, STEP_LOAD_A, rows, plan->depth);
-    const size_t b = memory_panel_bytes(device, STEP_LOAD_B, plan->depth, cols);
+    const size_t b = memory_panel_bytes(device, STEP_LOAD_B,
+                                        plan->opening.b_deep ? job->task.a.cols : plan->depth,
+                                        size_min(plan->opening.b_blocks * cols, plan->cols));
     const size_t block = memory_block_bytes(device, rows, cols);
     return a + b <= memory_window(device) && block <= memory_block_limit(device, LANE_MAIN) &&
            size_max(size_max(a, b), block) <= device->spec.buffer_max;
@@ -120,8 +124,10 @@ static double missing_bytes(const struct sched_job *job, const struct worker *de
     double bytes = 0;
     for (size_t slab = 0; slab < job->plan.slabs.count; slab++) {
         const struct panel_key key = bid_panel_key(job, load, area, slab);
+        /* Of a panel of B, only the share of this product. */
+        const size_t length = load == STEP_LOAD_A ? key.host.rows : area.cols.count;
         if (!panel_find(device, &key))
-            bytes += (double)matrix_bytes(key.host);
+            bytes += (double)(length * cuts_part(&job->plan.slabs, slab).count * sizeof(double));
     }
     return bytes;
 }

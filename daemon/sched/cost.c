@@ -5,8 +5,9 @@
 
 /* Both directions at once, as a share of the sum of their rates; measured on PCIe 5. */
 static const double duplex_share = 0.8;
-/* Each contiguous run of a rectangular transfer costs as much as this many more bytes. */
-static const double run_overhead_bytes = 900;
+/* Each short run of a rectangular transfer costs as much as this many more bytes, and a long one
+ * nothing; measured on an H100, from memory in small pages. */
+static const double run_overhead_bytes = 8000, run_long_bytes = 65536;
 /* Substitution is a chain of divisions, so each row takes this long however few columns it has. */
 static const double solve_row_seconds = 2e-7;
 static const double meter_window_seconds = 0.04;
@@ -51,7 +52,8 @@ double step_flops(const struct step *step) {
 }
 
 double cost_run_efficiency(size_t bytes) {
-    return (double)bytes / ((double)bytes + run_overhead_bytes);
+    const double length = fmin((double)bytes / run_long_bytes, 1);
+    return (double)bytes / ((double)bytes + run_overhead_bytes * (1 - length * length));
 }
 
 struct meter meter_start(double rate) {

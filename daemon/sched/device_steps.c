@@ -2,6 +2,7 @@
 
 #include "daemon/sched/bid.h"
 #include "daemon/sched/claim.h"
+#include "daemon/sched/estimate.h"
 #include "daemon/sched/job.h"
 #include "daemon/sched/merge.h"
 #include "daemon/sched/resident.h"
@@ -82,12 +83,39 @@ static struct claim *least_prepared(struct run *run) {
     return least;
 }
 
-static enum reuse reuse_of_b(const struct sched_job *job) {
+/* A panel that would be evicted before its next use is better dropped at once: its buffer then goes
+ * to the next of its size, whereas freeing one to allocate another stalls the device. */
+static bool can_stay(const struct claim *claim, double bytes) {
+    return bytes < (double)claim->run->worker->spec.budget;
+}
+
+/* After the claim's next slab. */
+static enum reuse reuse_of_a(const struct claim *claim) {
+    const struct sched_job *job = claim->run->job;
+    if (job->a_owner != job->serial ||
+        can_stay(claim, estimate_a_bytes(&job->task, claim->area.rows.count)))
+        return REUSE_SOON;
+    const struct claim *other = NULL;
+    TAILQ_FOREACH (other, &claim->run->claims, link)
+        if (other != claim && other->area.rows.first == claim->area.rows.first &&
+            other->prepared == claim->prepared)
+            return REUSE_SOON;
+    return REUSE_NEVER;
+}
+
+static enum reuse reuse_of_b(const struct claim *claim) {
+    const struct sched_job *job = claim->run->job;
+    const struct area panel = plan_b_panel(&job->plan, claim->area.cols, claim->prepared);
+    if (range_end(panel.rows) > job->plan.slabs.at[claim->prepared + 1] ||
+        range_end(panel.cols) > range_end(claim->area.cols))
+        return REUSE_SOON;
     const bool own = job->b_owner == job->serial;
     if (job->task.kind == TASK_TRSM || (own && job->plan.bands == 1))
         return REUSE_NEVER;
     /* A job that runs front to back takes a column through all its bands at once. */
-    return own && !job->options.progress && !job->options.gated ? REUSE_LATE : REUSE_SOON;
+    if (!own || job->options.progress || job->options.gated)
+        return REUSE_SOON;
+    return can_stay(claim, (double)matrix_bytes(job->task.b) / 2) ? REUSE_LATE : REUSE_NEVER;
 }
 
 /* Takes the panels of the claim's next slab, all or none. */
@@ -113,7 +141,7 @@ static bool prepare_slab(struct turn *turn, struct claim *claim) {
     bool taken = room == ROOM_ENOUGH;
     for (size_t i = 0; i < 2 && taken; i++) {
         if (!panels[i])
-            panels[i] = panel_create(device, &keys[i], i ? reuse_of_b(job) : REUSE_SOON);
+            panels[i] = panel_create(device, &keys[i]);
         taken = panels[i] != NULL;
         if (!taken)
             job_stop(job, JOB_NO_MEMORY);
@@ -123,6 +151,8 @@ static bool prepare_slab(struct turn *turn, struct claim *claim) {
         panel_release(device, panels[1]);
         return false;
     }
+    panels[0]->reuse = reuse_of_a(claim);
+    panels[1]->reuse = reuse_of_b(claim);
     claim->operands[claim->prepared++] = (struct operands){panels[0], panels[1]};
     return true;
 }
@@ -188,6 +218,9 @@ static bool compute(struct claim *claim, struct op *op) {
     } else {
         step.kind = STEP_MULTIPLY;
         step.factor = job->task.alpha;
+        const struct area panel = plan_b_panel(&job->plan, claim->area.cols, claim->slabs.issued);
+        step.b_row = slab.first - panel.rows.first;
+        step.b_col = claim->area.cols.first - panel.cols.first;
         op->cost.flops = cost_product(device, step.rows, step.cols, slab.count);
     }
     if (step.kind != STEP_SCALE) {

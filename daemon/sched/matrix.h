@@ -61,6 +61,11 @@ static inline size_t size_parts(size_t total, size_t part) {
     return (total + part - 1) / part;
 }
 
+/* To a multiple of `unit`, but never to 0. */
+static inline size_t size_round_down(size_t value, size_t unit) {
+    return size_max(value / unit, 1) * unit;
+}
+
 static inline size_t size_round_up(size_t value, size_t unit) {
     return size_parts(value, unit) * unit;
 }

@@ -100,13 +100,13 @@ struct panel *panel_find(const struct worker *device, const struct panel_key *ke
     return found ? *found : NULL;
 }
 
-struct panel *panel_create(struct worker *device, const struct panel_key *key, enum reuse reuse) {
+struct panel *panel_create(struct worker *device, const struct panel_key *key) {
     struct panel *panel = malloc(sizeof *panel);
     if (!panel)
         return NULL;
     const struct matrix host = key->host;
     *panel = (struct panel){
-        .key = *key, .load = transfer_start(device, host), .users = 1, .reuse = reuse};
+        .key = *key, .load = transfer_start(device, host), .users = 1, .reuse = REUSE_SOON};
     panel->buffer =
         buffer_create(device, memory_panel_bytes(device, key->load, host.rows, host.cols),
                       panel_depth(device, key->load, host.rows, host.cols));

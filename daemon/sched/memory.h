@@ -32,7 +32,7 @@ void memory_give_block(struct worker *device, struct buffer *buffer);
 
 struct panel *panel_find(const struct worker *device, const struct panel_key *key);
 /* A new panel, with one user and nothing loaded. NULL when the host is out of memory. */
-struct panel *panel_create(struct worker *device, const struct panel_key *key, enum reuse reuse);
+struct panel *panel_create(struct worker *device, const struct panel_key *key);
 void panel_use(struct worker *device, struct panel *panel);
 void panel_release(struct worker *device, struct panel *panel);
 

@@ -33,7 +33,7 @@ enum merge merge_choose(const struct claim *claim, bool awaits_a) {
     const bool comes_down = job->output == NULL;
     if (comes_down && device->sched->settings.merge == MERGING_ON_HOST)
         return MERGE_ON_HOST;
-    if (comes_down && !job->small && merge_threads(device) && !bid_is_compute_bound(claim->run))
+    if (comes_down && !job->small && !bid_is_compute_bound(claim->run))
         return MERGE_OPEN;
     return awaits_a ? MERGE_LAST : MERGE_FIRST;
 }

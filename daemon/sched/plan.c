@@ -1,5 +1,7 @@
 #include "daemon/sched/plan.h"
 
+#include "daemon/sched/opening.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -10,7 +12,6 @@ enum {
     BLOCK_ELEMENTS_MIN = 1 << 15,
     LARGE_ELEMENTS_MAX = 64 * MEGA, /* a panel, a strip of right-hand sides, or a held block */
     SLAB_DEPTH_MAX = 8192,
-    SLAB_DEPTH_MIN = 256, /* below this a kernel spends its time on the block, not the panels */
     SOLVE_DEPTH_MAX = 1024,
     RUN_ELEMENTS_GOOD = 2048,
     BLOCKS_ALONE = 8,   /* enough for one device to overlap its transfers */
@@ -22,17 +23,12 @@ enum {
  * work-groups drift apart and stop sharing operands in its cache. */
 static const double step_seconds = 2.5e-3;
 static const double step_flops_min = 2.5e8;
-static const double step_overhead_seconds = 1e-5;
 
 /* What one buffer may hold and one step may do, in elements and multiply-adds. */
 struct bounds {
     struct padding padding;
     size_t block, panel, step, tile;
 };
-
-static size_t round_down(size_t value, size_t unit) {
-    return size_max(value / unit, 1) * unit;
-}
 
 static size_t power_of_two_near(size_t value) {
     return (size_t)1 << lround(log2((double)size_max(value, 1)));
@@ -67,15 +63,9 @@ static bool cuts_append(struct cuts *cuts, size_t end) {
     return true;
 }
 
-/* Slabs start `first` deep and grow by half of what came before, so that arithmetic can start
- * early and uploads keep ahead of it. */
-static size_t slab_after(size_t done, size_t first, size_t deepest, size_t total) {
-    return size_min(size_min(round_down(done / 2, first), deepest), total - done);
-}
-
-static bool cut_slabs(struct plan *plan, size_t total, size_t first) {
+static bool cut_slabs(struct plan *plan, size_t total) {
     for (size_t done = 0; done < total;) {
-        done += slab_after(done, first, plan->depth, total);
+        done += opening_slab(&plan->opening, done, plan->depth, total);
         if (!cuts_append(&plan->slabs, done))
             return false;
     }
@@ -96,7 +86,8 @@ static size_t choose_band_rows(const struct task *task, const struct plan_reques
     /* Several devices upload least when their parts of the output are square too. */
     const double squares = (double)request->devices * (double)task->c.rows / (double)task->c.cols;
     const size_t spread = size_min((size_t)lround(sqrt(squares)), request->devices);
-    size_t bands = size_max(size_parts(task->c.rows, round_down(cap, bounds.padding.rows)), spread);
+    size_t bands =
+        size_max(size_parts(task->c.rows, size_round_down(cap, bounds.padding.rows)), spread);
     /* And when each can stay in one band, with as many others as in any other. */
     while (bands < request->devices && request->devices % bands)
         bands++;
@@ -142,8 +133,8 @@ static size_t choose_width(const struct plan *plan, const struct task *task,
     }
     const size_t limit = size_min(bounds.block / rows, bounds.panel / bounds.padding.depth);
     size_t share = size_parts(plan->cols * plan->bands, blocks);
-    /* The width is the length of the runs in which a transposed B travels. */
-    if (task->b.transposed)
+    /* The width is then the length of the runs in which a transposed B travels. */
+    if (task->b.transposed && !opening_may_widen_b(request))
         share = size_max(share, size_min(RUN_ELEMENTS_GOOD, 2 * share));
     size_t width = size_min(elements, bounds.step / SLAB_DEPTH_MIN) / rows;
     width = size_min(width, size_round_up(share, bounds.padding.cols));
@@ -160,70 +151,7 @@ static size_t choose_depth(const struct plan *plan, const struct plan_request *r
         request->input_held ? size_min(BLOCK_ELEMENTS_MAX, bounds.step / SLAB_DEPTH_MIN) : 1;
     size_t depth = power_of_two_near(bounds.step / size_max(rows * cols, block));
     depth = size_min(size_min(depth, SLAB_DEPTH_MAX), bounds.panel / size_max(rows, cols));
-    return size_min(round_down(depth, bounds.padding.depth), bounds.tile);
-}
-
-/* Seconds to upload a rows x cols part of `whole`. */
-static double upload_seconds(struct matrix whole, size_t rows, size_t cols, double rate) {
-    const size_t run = whole.transposed ? cols : rows;
-    const double share = run == whole.ld ? 1 : cost_run_efficiency(run * sizeof(double));
-    return step_overhead_seconds + (double)(rows * cols * sizeof(double)) / (rate * share);
-}
-
-/* The time of one device's first band, if `lead` blocks advance together, slab by slab, while A
- * arrives, and the others follow one by one. More lead gives the device more to do early; less
- * lets the downloads begin sooner. */
-static double band_seconds(const struct plan *plan, const struct task *task,
-                           const struct plan_request *request, size_t first, size_t lead) {
-    struct rates rates = request->device.rates;
-    /* Links fall short of their best when several share the host's memory, and too much lead costs
-     * far less than too little. */
-    rates.up *= 0.9 / cbrt((double)request->devices);
-    const size_t rows = size_min(plan->grid.band_rows, plan->rows);
-    const size_t width = size_min(plan->grid.width, plan->cols);
-    const size_t sharers = size_parts(request->devices, plan->bands);
-    const double blocks = fmax((double)lead, (double)plan->cols / (double)(width * sharers));
-    double uploaded = 0, computed = 0, block_upload = 0, block_compute = 0;
-    for (size_t done = 0; done < task->a.cols;) {
-        const size_t depth = slab_after(done, first, plan->depth, task->a.cols);
-        const double a = upload_seconds(task->a, rows, depth, rates.up);
-        const double b = upload_seconds(task->b, depth, width, rates.up);
-        const double product = step_overhead_seconds * 2 +
-                               cost_product(&request->device, rows, width, depth) / rates.flops;
-        computed = fmax(computed, uploaded + a + b) + (double)lead * product;
-        uploaded += a + (double)lead * b;
-        computed = fmax(computed, uploaded + product);
-        block_upload += b;
-        block_compute += product;
-        done += depth;
-    }
-    const double output = blocks * (double)(rows * width * sizeof(double));
-    const double rest = blocks - (double)lead;
-    const double old_contents = task->beta == 0 || request->host_merges ? 0 : output;
-    const struct cost link = {.up = rest * block_upload * rates.up + old_contents, .down = output};
-    return fmax(computed + rest * block_compute, uploaded + cost_seconds(link, rates));
-}
-
-/* Chooses the lead, and returns the depth of the first slab. */
-static size_t choose_start(struct plan *plan, const struct task *task,
-                           const struct plan_request *request) {
-    const size_t unit = request->device.padding.depth;
-    const size_t columns = size_parts(plan->cols, plan->grid.width);
-    const size_t shallowest = request->input_held ? plan->depth : SLAB_DEPTH_MIN;
-    size_t best_first = plan->depth;
-    double best = INFINITY;
-    for (size_t first = plan->depth;; first = round_down(first / 2, unit)) {
-        for (size_t lead = 1; lead <= size_min(columns, GROUP_BLOCKS_MAX); lead += 1 + lead / 8) {
-            const double seconds = band_seconds(plan, task, request, first, lead);
-            if (seconds < best * 0.998) {
-                best = seconds;
-                best_first = first;
-                plan->lead = lead;
-            }
-        }
-        if (first / 2 < size_max(shallowest, unit))
-            return best_first;
-    }
+    return size_min(size_round_down(depth, bounds.padding.depth), bounds.tile);
 }
 
 static bool plan_product(struct plan *plan, const struct task *task,
@@ -240,9 +168,16 @@ static bool plan_product(struct plan *plan, const struct task *task,
     plan->depth = choose_depth(plan, request, bounds);
     if (task->kind == TASK_SCALE)
         return true;
-    const size_t first = choose_start(plan, task, request);
+    plan->opening = opening_choose(plan, task, request, bounds.panel);
+    /* When A streams through the memory, equal slabs can take over one another's buffers. */
+    const size_t a_elements = size_min(plan->grid.band_rows, plan->rows) * task->a.cols;
+    if (!request->input_held && a_elements * sizeof(double) > request->device.budget / 2) {
+        const size_t even = size_parts(task->a.cols, size_parts(task->a.cols, plan->depth));
+        plan->depth = size_min(plan->depth, size_round_up(even, bounds.padding.depth));
+        plan->opening.first_slab = plan->depth;
+    }
     plan->depth = size_min(plan->depth, task->a.cols);
-    return cut_slabs(plan, task->a.cols, first);
+    return cut_slabs(plan, task->a.cols);
 }
 
 static bool plan_solve(struct plan *plan, const struct plan_request *request) {
@@ -259,18 +194,22 @@ static bool plan_solve(struct plan *plan, const struct plan_request *request) {
     width = size_min(width, size_min(size_min(3 * bounds.block, LARGE_ELEMENTS_MAX),
                                      size_min(request->device.buffer_max / 9, bounds.step / unit)) /
                                 rows);
-    plan->grid = (struct grid){plan->rows, size_min(round_down(width, padding.cols), bounds.tile)};
+    plan->grid =
+        (struct grid){plan->rows, size_min(size_round_down(width, padding.cols), bounds.tile)};
     plan->bands = 1;
     size_t depth = size_min(power_of_two_near(bounds.step / (rows * plan->grid.width)),
                             size_min(SOLVE_DEPTH_MAX, bounds.tile));
     depth = size_min(depth, bounds.panel / size_max(rows, plan->grid.width));
-    plan->depth = size_min(round_down(depth, unit), plan->rows);
-    return cut_slabs(plan, plan->rows, plan->depth);
+    plan->depth = size_min(size_round_down(depth, unit), plan->rows);
+    plan->opening.first_slab = plan->depth;
+    return cut_slabs(plan, plan->rows);
 }
 
 bool plan_make(struct plan *plan, const struct task *task, const struct plan_request *request) {
-    *plan = (struct plan){
-        .rows = task->c.rows, .cols = task->c.cols, .lookahead = request->lookahead, .lead = 1};
+    *plan = (struct plan){.rows = task->c.rows,
+                          .cols = task->c.cols,
+                          .lookahead = request->lookahead,
+                          .opening = {.lead = 1, .b_blocks = 1}};
     return task->kind == TASK_TRSM ? plan_solve(plan, request) : plan_product(plan, task, request);
 }
 
@@ -280,10 +219,18 @@ void plan_free(struct plan *plan) {
     *plan = (struct plan){0};
 }
 
+static struct range wide_panel_cols(const struct plan *plan, size_t col) {
+    const size_t width = plan->opening.b_blocks * plan->grid.width, first = col / width * width;
+    return (struct range){first, size_min(width, plan->cols - first)};
+}
+
 bool plan_cut_columns(struct plan *plan, size_t open) {
     for (size_t at = cuts_end(&plan->columns); at < open;) {
-        const size_t half = round_down((plan->cols - at + plan->width_min) / 2, plan->width_min);
-        const size_t stop = at < plan->lookahead ? size_min(plan->lookahead, open) : open;
+        const size_t half =
+            size_round_down((plan->cols - at + plan->width_min) / 2, plan->width_min);
+        size_t stop = at < plan->lookahead ? size_min(plan->lookahead, open) : open;
+        if (plan->opening.b_blocks > 1)
+            stop = size_min(stop, range_end(wide_panel_cols(plan, at)));
         at = size_min(at + size_min(plan->grid.width, half), stop);
         if (!cuts_append(&plan->columns, at))
             return false;
@@ -295,6 +242,12 @@ struct area plan_block(const struct plan *plan, size_t block) {
     const size_t first = block % plan->bands * plan->grid.band_rows;
     return (struct area){{first, size_min(plan->grid.band_rows, plan->rows - first)},
                          cuts_part(&plan->columns, block / plan->bands)};
+}
+
+struct area plan_b_panel(const struct plan *plan, struct range cols, size_t slab) {
+    return (struct area){plan->opening.b_deep ? range_all(cuts_end(&plan->slabs))
+                                              : cuts_part(&plan->slabs, slab),
+                         plan->opening.b_blocks > 1 ? wide_panel_cols(plan, cols.first) : cols};
 }
 
 struct pieces pieces_for_transfer(struct matrix host, size_t bytes) {

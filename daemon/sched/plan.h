@@ -1,6 +1,7 @@
 /* How a task is cut up. The output is cut into bands of rows and then into columns, which gives its
  * blocks; the inner dimension is cut into slabs. A panel is one slab of a band of A, or of a column
- * of B. A solve has a single band, and its panels are the slabs of the triangle. */
+ * of B; one of B may span several of those. A solve has a single band, and its panels are the slabs
+ * of the triangle. */
 #ifndef DGEMMD_PLAN_H
 #define DGEMMD_PLAN_H
 
@@ -22,9 +23,17 @@ struct plan_request {
     size_t devices; /* that will share the task */
     size_t tile;    /* 0 for no cap */
     size_t lookahead;
+    bool in_order; /* it has a gate, or reports progress */
     bool input_held, output_held;
     bool host_merges; /* C need not go up */
     struct grid grid; /* that a held output already has, or zeros */
+};
+
+struct opening {
+    size_t first_slab; /* its depth */
+    size_t lead;       /* how many blocks to start together while a band's panels of A arrive */
+    size_t b_blocks;   /* how many blocks side by side share a panel of B */
+    bool b_deep;       /* whether all slabs do */
 };
 
 struct plan {
@@ -34,7 +43,7 @@ struct plan {
     size_t width_min; /* the last columns taper to this, so that the last download is short */
     size_t lookahead;
     size_t depth; /* of the deepest slab */
-    size_t lead;  /* how many blocks to start together while a band's panels of A arrive */
+    struct opening opening;
     struct cuts slabs;
     struct cuts columns; /* so far: see plan_cut_columns() */
 };
@@ -65,6 +74,9 @@ struct area {
 
 struct area plan_block(const struct plan *plan, size_t block);
 
+/* The part of B that is in the panel with this slab of a block's columns. */
+struct area plan_b_panel(const struct plan *plan, struct range cols, size_t slab);
+
 /* A rectangle cut into equal pieces, the last ones smaller. */
 struct pieces {
     size_t rows, cols, piece_rows, piece_cols;
@@ -75,6 +87,9 @@ struct pieces pieces_for_transfer(struct matrix host, size_t bytes);
 size_t pieces_count(struct pieces pieces);
 struct area pieces_at(struct pieces pieces, size_t index);
 
-enum { GROUP_BLOCKS_MAX = 64 }; /* blocks that start together; bounds the scans of a run */
+enum {
+    GROUP_BLOCKS_MAX = 64, /* blocks that start together; bounds the scans of a run */
+    SLAB_DEPTH_MIN = 256,  /* below this a kernel spends its time on the block, not the panels */
+};
 
 #endif

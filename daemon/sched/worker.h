@@ -33,11 +33,13 @@ struct check {
 
 enum step_kind {
     /* On a device: */
-    STEP_LOAD_A,   /* pack `host` at (row, col) of the panel `a`, which is rows x cols */
-    STEP_LOAD_B,   /* likewise into `b` */
-    STEP_LOAD_C,   /* c at (row, col) = factor host, plus what is there if `add` */
-    STEP_SCALE,    /* c = factor c, over rows x cols */
-    STEP_MULTIPLY, /* c = factor a b, plus what is there if `add`, over rows x cols x depth */
+    STEP_LOAD_A, /* pack `host` at (row, col) of the panel `a`, which is rows x cols */
+    STEP_LOAD_B, /* likewise into `b` */
+    STEP_LOAD_C, /* c at (row, col) = factor host, plus what is there if `add` */
+    STEP_SCALE,  /* c = factor c, over rows x cols */
+    /* c = factor a b, plus what is there if `add`, over rows x cols x depth. In the panel `b`, the
+     * operand starts at (b_row, b_col), which are multiples of the padding. */
+    STEP_MULTIPLY,
     /* Solves `depth` rows of c from `row` on with the triangle at the top of the panel `a`, which
      * has `rows` rows, and subtracts the solution's share from the rows below. The right-hand sides
      * are factor b, plus what is in c if `add`. The panel `b` is used up. */
@@ -61,7 +63,7 @@ struct step {
 
     struct matrix host;
     struct buffer *a, *b, *c;
-    size_t row, col, rows, cols, depth;
+    size_t row, col, rows, cols, depth, b_row, b_col;
     double factor;
     bool add, unit_diagonal;
     unsigned threads;

@@ -46,7 +46,7 @@ dgemmctl - run programs with dgemmd, and watch, measure and steer it
 	Give a device no more work, keep it for the side queue, or give it all work
 	again. No job is lost. Only root and the daemon's user may.
 
-*tune* [*--seconds* _n_] [*--devices* _list_] [*--tuning-file* _file_]
+*tune* [*--seconds* _n_] [*--devices* _list_] [*--kernel* _name_] [*--tuning-file* _file_]
 	Search for the fastest kernel parameters, by default for 120 seconds, and
 	store them for the daemon's next start.
 

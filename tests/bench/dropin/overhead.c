@@ -11,7 +11,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { TURNS_MIN = 7, TURNS_MAX = 201, PANEL_MAX = 1024 };
+enum { TURNS_MIN = 15, TURNS_MAX = 201, PANEL_MAX = 1024 };
 static const double TURN_SECONDS = 200e-6; /* long enough for the clock, short next to noise */
 static const double SHAPE_SECONDS = 0.3;
 

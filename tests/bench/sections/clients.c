@@ -131,7 +131,7 @@ static struct round run_workers(const struct bench *bench, size_t side, size_t *
     for (size_t i = 0; i < WORKERS; i++)
         child_start(&workers[i], "a client process", words, WORKER_SECONDS_MAX);
 
-    const struct effort effort = bench_effort(bench, ROUNDS_MAX, 2);
+    const struct effort effort = bench_effort(bench, ROUNDS_MAX, 3);
     const size_t rounds = effort.runs < ROUNDS_MAX ? effort.runs : ROUNDS_MAX;
     if (block)
         *block = best_block(workers, side, effort.seconds);

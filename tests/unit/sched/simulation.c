@@ -99,10 +99,7 @@ static double amount_of(const struct sim_worker *worker, const struct step *step
     if (step->kind == STEP_MULTIPLY || step->kind == STEP_SCALE)
         return cost_product(spec, step->rows, step->cols, step->depth) +
                launch_seconds * spec->rates.flops;
-    const struct matrix stored = matrix_stored(step->host);
-    const double share =
-        stored.rows == stored.ld ? 1 : cost_run_efficiency(stored.rows * sizeof(double));
-    return (double)matrix_bytes(stored) / share + launch_seconds * sim_link;
+    return (double)matrix_bytes(step->host) + launch_seconds * sim_link;
 }
 
 static void fill(struct sim_worker *worker) {
@@ -150,8 +147,13 @@ static void settle(struct sim *sim) {
 }
 
 static double link_rate(const struct sim_worker *device, size_t q) {
+    if (!device->queued[q])
+        return 0;
     const bool both = device->queued[QUEUE_UPLOAD] && device->queued[QUEUE_DOWNLOAD];
-    return device->queued[q] ? sim_link * (both ? duplex_shares[q] : 1) : 0;
+    const struct matrix stored = matrix_stored(device->queues[q][0].step->host);
+    const double share =
+        stored.rows == stored.ld ? 1 : cost_run_efficiency(stored.rows * sizeof(double));
+    return sim_link * share * (both ? duplex_shares[q] : 1);
 }
 
 static size_t devices_merging(const struct sim *sim) {

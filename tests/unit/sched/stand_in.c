@@ -88,17 +88,15 @@ static void compute(const struct step *step) {
     }
     if (step->kind == STEP_MULTIPLY)
         task = task_gemm(step->factor, on_device(step->a, true, rows, depth),
-                         on_device(step->b, false, depth, cols), step->add, task.c);
+                         on_device(step->b, false, (struct range){step->b_row, depth.count},
+                                   (struct range){step->b_col, cols.count}),
+                         step->add, task.c);
     task_run_plainly(&task);
-}
-
-static struct rates rates_of(const struct stand_in *stand_in) {
-    return (struct rates){stand_in->is_pool ? 1e7 : 2e7, 1e9, 1e9, 1e-6};
 }
 
 /* Not the time that it really took: the first worker to be measured would get all the work. */
 static double seconds_of(const struct stand_in *stand_in, const struct step *step) {
-    const struct rates rates = rates_of(stand_in);
+    const struct rates rates = stand_in->rates;
     return step->host.data ? (double)matrix_bytes(step->host) / rates.up
                            : step_flops(step) / rates.flops;
 }
@@ -111,6 +109,8 @@ static void run(struct stand_in *stand_in, struct step *step) {
         transfer(step);
     else
         compute(step);
+    if (step->b_row || step->b_col)
+        atomic_fetch_add(&stand_in->inset_products, 1);
     step->ran.end = step->ran.start + seconds_of(stand_in, step);
     worker_done(stand_in->worker, step);
 }
@@ -161,12 +161,12 @@ static size_t thread_count(const struct stand_in *stand_in) {
     return stand_in->is_pool ? STAND_IN_THREADS_MAX : 1;
 }
 
-void stand_in_start(struct stand_in *stand_in, struct sched *sched, size_t budget) {
-    *stand_in = (struct stand_in){.is_pool = !budget};
+void stand_in_start(struct stand_in *stand_in, struct sched *sched, size_t budget, double flops) {
+    *stand_in = (struct stand_in){.is_pool = !budget, .rates = {flops, 1e9, 1e9, 1e-6}};
     sem_init(&stand_in->woken, 0, 0);
     stand_in->worker = worker_join(sched, &(struct worker_spec){
                                               .is_pool = !budget,
-                                              .rates = rates_of(stand_in),
+                                              .rates = stand_in->rates,
                                               .wake = wake,
                                               .context = stand_in,
                                               .padding = {PADDING, PADDING, PADDING},

@@ -13,13 +13,15 @@ enum { STAND_IN_THREADS_MAX = 2 };
 struct stand_in {
     struct worker *worker;
     bool is_pool;
+    struct rates rates;
+    atomic_size_t inset_products; /* whose B began inside its panel */
     sem_t woken;
     atomic_bool stopping;
     pthread_t threads[STAND_IN_THREADS_MAX];
 };
 
 /* A device with this budget, or with 0 the pool. */
-void stand_in_start(struct stand_in *stand_in, struct sched *sched, size_t budget);
+void stand_in_start(struct stand_in *stand_in, struct sched *sched, size_t budget, double flops);
 void stand_in_stop(struct stand_in *stand_in);
 
 double *view_at(struct matrix view, size_t i, size_t j);

@@ -134,9 +134,9 @@ static void run_chains(size_t tile, enum merging merge, size_t total) {
     sem_init(&node->news, 0, 0);
     node->sched =
         sched_create(&(struct sched_settings){tile, test_clock, notify, &node->news, merge});
-    stand_in_start(&node->pool, node->sched, 0);
+    stand_in_start(&node->pool, node->sched, 0, 1e7);
     for (size_t d = 0; d < DEVICES; d++)
-        stand_in_start(&node->devices[d], node->sched, (size_t)BUDGET << d);
+        stand_in_start(&node->devices[d], node->sched, (size_t)BUDGET << d, 2e7);
     for (size_t i = 0; i < CLIENTS; i++) {
         node->chains[i].client = sched_client_open(node->sched, (uint32_t)i % 2);
         start_chain(node, &node->chains[i]);
@@ -180,9 +180,67 @@ static void chains_with_gates_holds_and_drains_agree_with_plain_loops(void **sta
     run_chains(14, MERGING_ON_HOST, total);
 }
 
+static struct matrix random_matrix(struct node *node, size_t rows, size_t cols, bool transposed) {
+    double *data = malloc(rows * cols * sizeof *data);
+    require(data);
+    for (size_t i = 0; i < rows * cols; i++)
+        data[i] = (double)pick(node, 0, 6) - 3;
+    return (struct matrix){.data = data,
+                           .rows = rows,
+                           .cols = cols,
+                           .ld = transposed ? cols : rows,
+                           .transposed = transposed};
+}
+
+static void check_shared_panels(size_t m, size_t n, size_t k, bool transposed) {
+    static struct node node;
+    node.rng = rng_seeded(1);
+    sem_init(&node.news, 0, 0);
+    node.sched =
+        sched_create(&(struct sched_settings){0, test_clock, notify, &node.news, MERGING_AUTO});
+    stand_in_start(&node.pool, node.sched, 0, 1e7);
+    stand_in_start(&node.devices[0], node.sched, 64 << 20, 2e10);
+    const struct task task =
+        task_gemm(1, random_matrix(&node, m, k, false), random_matrix(&node, k, n, transposed), 0,
+                  random_matrix(&node, m, n, false));
+    struct sched_client *client = sched_client_open(node.sched, 0);
+    struct sched_job *job = sched_submit(client, &task, &(struct job_options){.lane = LANE_MAIN});
+    struct job_news news;
+    while (!sched_collect(node.sched, &news))
+        await_news(&node);
+    assert_int_equal(news.result, JOB_DONE);
+    assert_true(node.devices[0].inset_products > 0);
+
+    /* Rows far apart, since a wrong part of B spoils whole columns. */
+    for (size_t i = 0; i < m; i += m / 4) {
+        const struct range row = {i, 1};
+        const struct matrix left = matrix_block(task.c, row, range_all(n));
+        const struct task undo =
+            task_gemm(-1, matrix_block(task.a, row, range_all(k)), task.b, 1, left);
+        task_run_plainly(&undo);
+        for (size_t j = 0; j < n; j++)
+            require(*view_at(left, 0, j) == 0);
+    }
+    sched_job_free(job);
+    sched_client_close(client);
+    stand_in_stop(&node.devices[0]);
+    stand_in_stop(&node.pool);
+    sched_destroy(node.sched);
+    free(task.a.data);
+    free(task.b.data);
+    free(task.c.data);
+}
+
+static void a_panel_of_b_serves_several_slabs_or_blocks(void **state) {
+    (void)state;
+    check_shared_panels(256, 259, 777, false);
+    check_shared_panels(256, 1001, 21, true);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(chains_with_gates_holds_and_drains_agree_with_plain_loops),
+        cmocka_unit_test(a_panel_of_b_serves_several_slabs_or_blocks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
