@@ -36,7 +36,8 @@ foreach name, suites : {
     executable('test_' + name, 'test_@0@.c'.format(name),
       link_with: clients_common,
       dependencies: support_dep),
-    depends: clients_programs, env: test_env, suite: suites, timeout: 600)
+    depends: clients_programs, env: test_env, suite: suites, timeout: 600,
+    priority: name == 'outside' ? 1 : 0) # the longest starts first
 endforeach
 
 test('policy',

@@ -7,6 +7,7 @@ foreach group : [
   'paths', 'large', 'devices', 'control', 'holds',
   'sequences', 'verification', 'faults', 'oclgrind',
 ]
-  test(group, numerics_exe, args: group, env: test_env, suite: 'numerics', timeout: 600,
+  test(group, numerics_exe, args: group, env: test_env, timeout: 600,
+    suite: group == 'oclgrind' ? ['numerics', 'plain'] : 'numerics',
     depends: [dgemmd_exe, injector_lib])
 endforeach
