@@ -34,6 +34,19 @@ static struct dgemmd *start_with(const char *file, const char *letters) {
     return daemon;
 }
 
+/* With one good candidate, the search must end where it began. */
+static struct output tune_with(const char *file, const char *letters) {
+    struct fates fates = fates_of(letters);
+    struct output tuned =
+        process_run(WORDS(dgemmctl_program(), "tune", "--seconds", "40", "--kernel", "portable",
+                          "--devices", test_on_gpu() ? "auto" : "all", "--tuning-file", file),
+                    (const char *const *)fates.words);
+    fates_free(&fates);
+    assert_int_equal(tuned.status, 0);
+    assert_contains(tuned.out, "1.00 times the start");
+    return tuned;
+}
+
 static void assert_logged(const struct dgemmd *daemon, const char *part) {
     char *log = text_read(daemon->log);
     assert_contains(log, part);
@@ -47,19 +60,17 @@ static void tuning_survives_bad_candidates_and_the_daemon_uses_its_result(void *
     assert_false(status_is(daemon, "devices.0.parameter_source", "tuned"));
     dgemmd_stop(daemon);
 
-    struct fates fates = fates_of("gchw");
-    struct output tuned =
-        process_run(WORDS(dgemmctl_program(), "tune", "--seconds", "40", "--kernel", "portable",
-                          "--devices", test_on_gpu() ? "auto" : "all", "--tuning-file", file),
-                    (const char *const *)fates.words);
-    assert_int_equal(tuned.status, 0);
+    struct output tuned = tune_with(file, "g");
+    assert_contains(tuned.out, "discarded: does not build");
+    output_free(&tuned);
+
+    /* The first two are the stored and the shipped parameters, which the driver has in its cache.
+     * On a busy machine, a fresh build could pass for a hang. */
+    tuned = tune_with(file, "wgch");
+    assert_contains(tuned.out, "discarded: gives wrong results");
     assert_contains(tuned.out, "discarded: crashes");
     assert_contains(tuned.out, "discarded: gives no answer");
-    assert_contains(tuned.out, "discarded: gives wrong results");
-    assert_contains(tuned.out, "discarded: does not build");
-    assert_contains(tuned.out, "1.00 times the start");
     output_free(&tuned);
-    fates_free(&fates);
 
     daemon = start_with(file, "g");
     assert_true(status_is(daemon, "devices.0.parameter_source", "tuned"));
