@@ -1,5 +1,6 @@
 #include "daemon/device/copier.h"
 
+#include "daemon/sched/worker.h"
 #include "proto/sum.h"
 
 #include <fenv.h>
@@ -8,8 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* One thread copies about a tenth of what a link carries; the ranks own the rest of the cores. */
-enum { THREADS_MAX = 8, SHARE_ELEMENTS = 1 << 16 };
+enum { SHARE_ELEMENTS = 1 << 16 };
 
 struct copier {
     pthread_mutex_t lock; /* guards `copies`, `busy` and `stopping` */
@@ -19,7 +19,7 @@ struct copier {
     bool stopping;
     void (*wake)(void *context);
     void *context;
-    pthread_t threads[THREADS_MAX];
+    pthread_t threads[HOST_THREADS_MAX];
     size_t thread_count;
 };
 
@@ -77,7 +77,7 @@ struct copier *copier_create(void (*wake)(void *context), void *context) {
     STAILQ_INIT(&copier->copies);
     cpu_set_t cores;
     const int allowed = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-    const size_t wanted = size_min(size_parts((size_t)allowed, 2), THREADS_MAX);
+    const size_t wanted = size_min(size_parts((size_t)allowed, 2), HOST_THREADS_MAX);
     while (copier->thread_count < wanted &&
            pthread_create(&copier->threads[copier->thread_count], NULL, copier_work, copier) == 0)
         copier->thread_count++;

@@ -154,6 +154,9 @@ static void launch_multiply(struct launch *launch, const struct program *program
     const size_t down = size_parts(rows.count, geometry->tile_rows);
     const size_t across = size_parts(step->cols, geometry->tile_cols);
     const size_t tiles = down * across;
+    /* The kernel would read other numbers, and nothing would show it. */
+    if (step->b_row % geometry->depth || step->b_col % geometry->tile_cols)
+        launch->status = CL_INVALID_VALUE;
     begin_on_operands(launch, program->kernels[KERNEL_MULTIPLY], step);
     PASS_INTEGERS(launch, rows.first, step->row + rows.first, step->c->ld, down, across,
                   step->a->ld, step->b->ld, step->b_row, step->b_col, depth.first,

@@ -126,9 +126,7 @@ static bool claim_group(struct turn *turn, struct sched_job *job, struct group g
             job_stop(job, JOB_NO_MEMORY);
             return false;
         }
-        claim->merge = merge_choose(claim, awaits_a);
-        if (claim->merge == MERGE_ON_HOST)
-            merge_on_host(claim);
+        merge_begin(claim, awaits_a);
     }
     if (job->small && opened)
         job->taker = worker;

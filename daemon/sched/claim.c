@@ -2,6 +2,7 @@
 
 #include "daemon/sched/board.h"
 #include "daemon/sched/memory.h"
+#include "daemon/sched/merge.h"
 #include "daemon/sched/resident.h"
 
 #include <stdlib.h>
@@ -124,6 +125,7 @@ void claim_close(struct claim *claim, bool finished) {
         worker_wake(run->worker);
     }
     claim_spend(claim, claim->left);
+    merge_end(claim);
     release_resources(claim);
     TAILQ_REMOVE(&run->claims, claim, link);
     free(claim);

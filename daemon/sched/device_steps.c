@@ -241,14 +241,27 @@ static bool is_computed(const struct claim *claim) {
     return tally_finished(claim->slabs) && tally_finished(claim->load.steps);
 }
 
+/* A solve's rows are final slab by slab. They go down early only at the job's end, where that
+ * saves time: from then on the block cannot be redone after a fault. */
+static bool next_piece_is_final(const struct claim *claim) {
+    const struct sched_job *job = claim->run->job;
+    if (tally_finished(claim->slabs))
+        return true;
+    const struct area piece = pieces_at(claim->store.pieces, claim->store.steps.issued);
+    const struct rates rates = estimate_rates(claim->run->worker);
+    return job->task.kind == TASK_TRSM && !job->board.free &&
+           range_end(piece.rows) <= job->plan.slabs.at[claim->slabs.finished] &&
+           claim->left.flops / rates.flops < 2 * claim->left.down / rates.down;
+}
+
 static bool store(struct claim *claim, struct op *op) {
     const struct worker *device = claim->run->worker;
-    if (!tally_finished(claim->slabs) || tally_issued(claim->store.steps) ||
+    if (tally_issued(claim->store.steps) || !next_piece_is_final(claim) ||
         (!is_lookahead(claim) && owes_lookahead(claim->run)))
         return false;
     const bool adds =
         claim->merge == MERGE_ON_HOST || (claim->merge == MERGE_OPEN && merge_threads(device));
-    if (adds ? !merge_has_room(device) : !is_computed(claim))
+    if (adds ? !merge_has_room(device) : !tally_finished(claim->load.steps))
         return false;
     if (adds)
         merge_on_host(claim);

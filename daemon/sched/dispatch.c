@@ -90,9 +90,22 @@ static bool next_op(struct worker *worker, enum queue queue, struct op *op) {
            (!side_first && next_of_lane(&turn, LANE_SIDE, queue, op));
 }
 
+static double seconds_at(const struct op *op, struct rates rates) {
+    return fmax(cost_seconds(op->cost, rates), rates.latency / 2);
+}
+
+/* Arithmetic counts at the node's best rate, or a client that is given a slow worker would pay for
+ * that worker's time by waiting for the fast ones. */
+static double service_of(const struct worker *worker, const struct op *op) {
+    const struct sched *sched = worker->sched;
+    struct rates rates = estimate_rates(worker);
+    for (size_t i = 0; op->cost.flops > 0 && i < sched->worker_count; i++)
+        rates.flops = fmax(rates.flops, estimate_rates(sched->workers[i]).flops);
+    return seconds_at(op, rates);
+}
+
 static void charge(struct worker *worker, const struct op *op) {
-    const struct rates rates = estimate_rates(worker);
-    const double seconds = fmax(cost_seconds(op->cost, rates), rates.latency / 2);
+    const double seconds = seconds_at(op, estimate_rates(worker));
     const bool side = op->job && op->job->lane == LANE_SIDE;
     if (!side)
         worker->side_credit = fmin(worker->side_credit + side_weight * seconds, side_burst_seconds);
@@ -101,8 +114,9 @@ static void charge(struct worker *worker, const struct op *op) {
     if (!op->job)
         return;
     struct user *user = op->job->client->user;
-    share_charge(&user->clients, &op->job->client->share, seconds);
-    share_charge(&worker->sched->user_shares, &user->share, seconds);
+    const double service = service_of(worker, op);
+    share_charge(&user->clients, &op->job->client->share, service);
+    share_charge(&worker->sched->user_shares, &user->share, service);
 }
 
 static void launch(struct worker *worker, struct op *op) {

@@ -9,7 +9,7 @@ static const double worthwhile_share = 0.2;
 unsigned merge_threads(const struct worker *device) {
     const struct sched *sched = device->sched;
     const struct worker *pool = sched->pool;
-    const unsigned spare = pool->spec.threads ? pool->width : 0;
+    const unsigned spare = pool->spec.threads ? pool->spare : 0;
     if (sched->settings.merge != MERGING_AUTO)
         return sched->settings.merge == MERGING_ON_HOST ? (unsigned)size_max(spare, 1) : 0;
     /* Against the link's first rate, which stands still: a block that the upload queue has just
@@ -18,14 +18,36 @@ unsigned merge_threads(const struct worker *device) {
     return spare > 1 && meter_rate(&device->merging, sched->now) >= least ? spare : 0;
 }
 
-bool merge_is_possible(const struct sched *sched) {
+/* Whether the spare cores are best spent on adding this job's products. */
+static bool deserves_cores(const struct sched_job *job, const struct worker *device) {
+    const struct worker *pool = device->sched->pool;
+    /* A client that uses gates or progress has work of its own for them. */
+    if (job->output || job->small || job->options.gated || job->options.progress)
+        return false;
+    /* On a shallow product, the pool keeps more off the link by doing whole blocks. */
+    const double flops = meter_rate(&pool->meters[QUEUE_COMPUTE], device->sched->now) * pool->spare;
+    const double bytes = flops / (2 * (double)job->task.a.cols) * sizeof(double);
+    return merge_threads(device) && bytes < worthwhile_share * device->spec.rates.up;
+}
+
+bool merge_is_possible(const struct sched_job *job) {
+    const struct sched *sched = job->client->sched;
     for (size_t i = 0; i < sched->worker_count; i++)
-        if (!sched->workers[i]->spec.is_pool && merge_threads(sched->workers[i]))
+        if (!sched->workers[i]->spec.is_pool && deserves_cores(job, sched->workers[i]))
             return true;
     return false;
 }
 
-enum merge merge_choose(const struct claim *claim, bool awaits_a) {
+void merge_fit_pool(struct sched *sched) {
+    struct worker *pool = sched->pool;
+    size_t lent = 0;
+    for (size_t i = 0; i < sched->worker_count; i++)
+        lent += sched->workers[i]->host_claims ? HOST_THREADS_MAX : 0;
+    pool->width =
+        pool->spare - (unsigned)size_min(lent, size_min(pool->spare - 1, (pool->spare + 1) / 2));
+}
+
+static enum merge choose(const struct claim *claim, bool awaits_a) {
     const struct sched_job *job = claim->run->job;
     const struct worker *device = claim->run->worker;
     if (device->spec.is_pool || !claim->load.steps.total)
@@ -34,8 +56,24 @@ enum merge merge_choose(const struct claim *claim, bool awaits_a) {
     if (comes_down && device->sched->settings.merge == MERGING_ON_HOST)
         return MERGE_ON_HOST;
     if (comes_down && !job->small && !bid_is_compute_bound(claim->run))
-        return MERGE_OPEN;
+        return deserves_cores(job, device) ? MERGE_OPEN : MERGE_LAST;
     return awaits_a ? MERGE_LAST : MERGE_FIRST;
+}
+
+void merge_begin(struct claim *claim, bool awaits_a) {
+    struct worker *device = claim->run->worker;
+    claim->merge = choose(claim, awaits_a);
+    if (claim->merge == MERGE_ON_HOST)
+        merge_on_host(claim);
+    claim->wants_host = claim->merge == MERGE_ON_HOST || claim->merge == MERGE_OPEN;
+    if (claim->wants_host && device->host_claims++ == 0)
+        merge_fit_pool(device->sched);
+}
+
+void merge_end(const struct claim *claim) {
+    struct worker *device = claim->run->worker;
+    if (claim->wants_host && --device->host_claims == 0)
+        merge_fit_pool(device->sched);
 }
 
 bool merge_has_room(const struct worker *device) {

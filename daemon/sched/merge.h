@@ -7,13 +7,18 @@
 
 #include "daemon/sched/state.h"
 
-/* For a claim that was just opened. `awaits_a` is whether its panels of A are yet to arrive. */
-enum merge merge_choose(const struct claim *claim, bool awaits_a);
+/* Chooses for a claim that was just opened. `awaits_a` is whether its panels of A are yet to
+ * arrive. */
+void merge_begin(struct claim *claim, bool awaits_a);
+void merge_end(const struct claim *claim);
+
+/* Narrows the pool by the cores that merging needs: a merge that is preempted stalls the link. */
+void merge_fit_pool(struct sched *sched);
 
 /* The threads that may add this device's products on the host now; 0 if it is not worth it. */
 unsigned merge_threads(const struct worker *device);
-/* Whether any device has some. */
-bool merge_is_possible(const struct sched *sched);
+/* Whether any device would leave some of the job to the host. */
+bool merge_is_possible(const struct sched_job *job);
 
 /* Whether the host can take another piece without holding up the device's other downloads. */
 bool merge_has_room(const struct worker *device);

@@ -125,24 +125,44 @@ static void search_long_runs(struct model *model, size_t panel_max) {
             search(model, (struct opening){.b_blocks = 2 * blocks});
 }
 
-struct opening opening_choose(const struct plan *plan, const struct task *task,
-                              const struct plan_request *request, size_t panel_max) {
-    const struct opening plain = {.first_slab = plan->depth, .lead = 1, .b_blocks = 1};
+static struct model model_of(const struct plan *plan, const struct task *task,
+                             const struct plan_request *request) {
     struct model model = {.plan = plan,
                           .task = task,
                           .request = request,
                           .rates = request->device.rates,
                           .rows = size_min(plan->grid.band_rows, plan->rows),
                           .width = size_min(plan->grid.width, plan->cols),
-                          .best = plain,
+                          .best = {.first_slab = plan->depth, .lead = 1, .b_blocks = 1},
                           .best_seconds = INFINITY};
     model.blocks =
         (double)plan->cols / (double)(model.width * size_parts(request->devices, plan->bands));
     /* Links fall short of their best when several share the host's memory, and too much lead costs
      * far less than too little. */
     model.rates.up *= 0.9 / cbrt((double)request->devices);
-    search(&model, plain);
+    return model;
+}
+
+struct opening opening_of_product(const struct plan *plan, const struct task *task,
+                                  const struct plan_request *request, size_t panel_max) {
+    struct model model = model_of(plan, task, request);
+    search(&model, model.best);
     if (may_share_b(&model))
         search_long_runs(&model, panel_max);
+    return model.best;
+}
+
+/* Enough strips to hide the triangle's upload, but at most half, since they all end together. */
+struct opening opening_of_solve(const struct plan *plan, const struct task *task,
+                                const struct plan_request *request) {
+    struct model model = model_of(plan, task, request);
+    const double slabs = (double)plan->rows / (double)plan->depth;
+    const double triangle = slabs / 2 * upload_seconds(&model, task->a, plan->rows, plan->depth);
+    const double strip = slabs * upload_seconds(&model, task->c, plan->depth, model.width);
+    const double solve =
+        cost_solve(&request->device, plan->rows, model.width, plan->rows) / model.rates.flops;
+    if (solve > strip)
+        model.best.lead = (size_t)fmax(
+            1, fmin(ceil(triangle / (solve - strip)), fmin(model.blocks / 2, GROUP_BLOCKS_MAX)));
     return model.best;
 }

@@ -168,7 +168,7 @@ static bool plan_product(struct plan *plan, const struct task *task,
     plan->depth = choose_depth(plan, request, bounds);
     if (task->kind == TASK_SCALE)
         return true;
-    plan->opening = opening_choose(plan, task, request, bounds.panel);
+    plan->opening = opening_of_product(plan, task, request, bounds.panel);
     /* When A streams through the memory, equal slabs can take over one another's buffers. */
     const size_t a_elements = size_min(plan->grid.band_rows, plan->rows) * task->a.cols;
     if (!request->input_held && a_elements * sizeof(double) > request->device.budget / 2) {
@@ -180,7 +180,8 @@ static bool plan_product(struct plan *plan, const struct task *task,
     return cut_slabs(plan, task->a.cols);
 }
 
-static bool plan_solve(struct plan *plan, const struct plan_request *request) {
+static bool plan_solve(struct plan *plan, const struct task *task,
+                       const struct plan_request *request) {
     const struct bounds bounds = bounds_of(request);
     const struct padding padding = bounds.padding;
     const size_t rows = size_round_up(plan->rows, padding.rows);
@@ -201,7 +202,7 @@ static bool plan_solve(struct plan *plan, const struct plan_request *request) {
                             size_min(SOLVE_DEPTH_MAX, bounds.tile));
     depth = size_min(depth, bounds.panel / size_max(rows, plan->grid.width));
     plan->depth = size_min(size_round_down(depth, unit), plan->rows);
-    plan->opening.first_slab = plan->depth;
+    plan->opening = opening_of_solve(plan, task, request);
     return cut_slabs(plan, plan->rows);
 }
 
@@ -210,7 +211,8 @@ bool plan_make(struct plan *plan, const struct task *task, const struct plan_req
                           .cols = task->c.cols,
                           .lookahead = request->lookahead,
                           .opening = {.lead = 1, .b_blocks = 1}};
-    return task->kind == TASK_TRSM ? plan_solve(plan, request) : plan_product(plan, task, request);
+    return task->kind == TASK_TRSM ? plan_solve(plan, task, request)
+                                   : plan_product(plan, task, request);
 }
 
 void plan_free(struct plan *plan) {

@@ -23,7 +23,7 @@ struct plan_request {
     size_t devices; /* that will share the task */
     size_t tile;    /* 0 for no cap */
     size_t lookahead;
-    bool in_order; /* it has a gate, or reports progress */
+    bool cut_anywhere; /* a gate, a lookahead or verification may end a block at any column */
     bool input_held, output_held;
     bool host_merges; /* C need not go up */
     struct grid grid; /* that a held output already has, or zeros */

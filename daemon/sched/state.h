@@ -113,6 +113,7 @@ struct claim {
     struct tally slabs;
     struct transfer load, store;
     enum merge merge;
+    bool wants_host; /* it began as one that the host might merge */
     bool scale_due, has_contents;
 
     /* On the pool: */
@@ -137,7 +138,9 @@ struct worker {
     int device;   /* -1 for the pool */
     enum device_mode mode;
     char fault[FAULT_TEXT_MAX];
-    unsigned width;
+    unsigned spare;     /* cores that the pool may use, for its steps and for merging */
+    unsigned width;     /* steps that it may run at once; 1 for a device */
+    size_t host_claims; /* that want the host */
     struct meter meters[QUEUE_COUNT];
     struct meter merging; /* bytes that the host adds to C */
     struct cost backlog[LANE_COUNT];

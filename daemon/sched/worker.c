@@ -3,6 +3,7 @@
 #include "daemon/sched/estimate.h"
 #include "daemon/sched/job.h"
 #include "daemon/sched/memory.h"
+#include "daemon/sched/merge.h"
 #include "daemon/sched/resident.h"
 
 #include <stdio.h>
@@ -15,6 +16,7 @@ struct worker *worker_join(struct sched *sched, const struct worker_spec *spec) 
     *worker = (struct worker){
         .sched = sched,
         .spec = *spec,
+        .spare = spec->is_pool && spec->threads ? spec->threads : 1,
         .width = spec->is_pool && spec->threads ? spec->threads : 1,
         .meters = {[QUEUE_UPLOAD] = meter_start(spec->rates.up),
                    [QUEUE_COMPUTE] = meter_start(spec->rates.flops),
@@ -42,9 +44,10 @@ double worker_clock(const struct worker *worker) {
 
 void worker_set_width(struct worker *worker, unsigned threads) {
     sched_lock(worker->sched);
-    const unsigned before = worker->width;
-    worker->width = (unsigned)size_max(size_min(threads, worker->spec.threads), 1);
-    if (worker->width != before && !TAILQ_EMPTY(&worker->sched->user_shares.order))
+    const unsigned before = worker->spare;
+    worker->spare = (unsigned)size_max(size_min(threads, worker->spec.threads), 1);
+    merge_fit_pool(worker->sched);
+    if (worker->spare != before && !TAILQ_EMPTY(&worker->sched->user_shares.order))
         sched_wake_all(worker->sched);
     sched_unlock(worker->sched);
 }

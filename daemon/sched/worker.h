@@ -13,6 +13,8 @@ enum queue { QUEUE_UPLOAD, QUEUE_COMPUTE, QUEUE_DOWNLOAD, QUEUE_COUNT };
 
 /* Stores in flight that add on the host: one being added, one on the link, and one behind it. */
 enum { HOST_MERGES_MAX = 3 };
+/* For each device's copies and merges. One thread moves about a tenth of what a link carries. */
+enum { HOST_THREADS_MAX = 8 };
 
 /* Device memory. The scheduler counts it; the device binds `memory` at first use. */
 struct buffer {

@@ -43,6 +43,19 @@ static void tall_wide_and_deep_products_are_right(void **state) {
     check_product(rig.client, (struct product_shape){small, small, big, .alpha = 1, .beta = 1});
 }
 
+/* Verification lets columns through in steps that are no whole tiles. */
+static void a_verified_product_with_b_transposed_is_right(void **state) {
+    (void)state;
+    struct product_shape shape = {4000,           sized(2000, 4001), sized(20, 2117),
+                                  .transb = true, .alpha = 1,        .beta = 1};
+    struct product product = product_new(rig.client, shape, &rig.rng);
+    struct tiles start = tiles_now(rig.dgemmd);
+    assert_ok(product_run(rig.client, &product, OPTIONS(.flags = DGEMMC_VERIFIED)));
+    assert_true(tiles_since(rig.dgemmd, start).devices > 1);
+    assert_true(product_projects_right(&product, &rig.rng));
+    product_free(&product);
+}
+
 static void a_product_in_ordinary_memory_is_right(void **state) {
     (void)state;
     int64_t n = sized(700, 3300);
@@ -166,6 +179,7 @@ int test_large(void) {
     const struct CMUnitTest roomy[] = {
         RIG_TEST(ragged_products_are_right_with_every_transpose),
         RIG_TEST(tall_wide_and_deep_products_are_right),
+        RIG_TEST(a_verified_product_with_b_transposed_is_right),
         RIG_TEST(a_product_in_ordinary_memory_is_right),
         RIG_TEST(solves_are_right_in_all_cases),
         RIG_TEST(a_solve_with_many_right_hand_sides_is_right),

@@ -94,6 +94,7 @@ static double amount_of(const struct sim_worker *worker, const struct step *step
     const struct worker_spec *spec = &worker->spec;
     if (spec->is_pool)
         return task_flops(&step->task) + 1;
+    require(step->b_row % spec->padding.depth == 0 && step->b_col % spec->padding.cols == 0);
     if (step->kind == STEP_SOLVE)
         return cost_solve(spec, step->rows, step->cols, step->depth);
     if (step->kind == STEP_MULTIPLY || step->kind == STEP_SCALE)

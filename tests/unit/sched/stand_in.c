@@ -109,6 +109,8 @@ static void run(struct stand_in *stand_in, struct step *step) {
         transfer(step);
     else
         compute(step);
+    if (step->b_row % PADDING || step->b_col % PADDING)
+        abort();
     if (step->b_row || step->b_col)
         atomic_fetch_add(&stand_in->inset_products, 1);
     step->ran.end = step->ran.start + seconds_of(stand_in, step);

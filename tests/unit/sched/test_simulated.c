@@ -218,6 +218,19 @@ static void users_share_equally_and_then_their_clients_do(void **state) {
     sim_destroy(sim);
 }
 
+static void a_client_does_not_pay_for_the_slowness_of_the_pool(void **state) {
+    (void)state;
+    struct sim *sim = node_of(1, 16);
+    struct stream streams[8];
+    for (size_t i = 0; i < COUNT_OF(streams); i++)
+        streams[i] = (struct stream){.client = sched_client_open(sim->sched, 0), .edge = 12288};
+    run_streams(sim, streams, COUNT_OF(streams), 3);
+    assert_true(sched_cpu_report(sim->sched).tiles > 0);
+    for (size_t i = 1; i < COUNT_OF(streams); i++)
+        assert_true(fabs(streams[i].longest / streams[0].longest - 1) < 0.1);
+    sim_destroy(sim);
+}
+
 static void a_side_job_overtakes_a_large_one(void **state) {
     (void)state;
     struct sim *sim = node_of(1, 0);
@@ -292,6 +305,7 @@ int main(void) {
         cmocka_unit_test(jobs_far_larger_than_the_budget_stay_within_it),
         cmocka_unit_test(small_jobs_go_whole_to_different_devices),
         cmocka_unit_test(users_share_equally_and_then_their_clients_do),
+        cmocka_unit_test(a_client_does_not_pay_for_the_slowness_of_the_pool),
         cmocka_unit_test(a_side_job_overtakes_a_large_one),
         cmocka_unit_test(a_flood_of_side_jobs_does_not_starve_the_main_lane),
         cmocka_unit_test(cancelling_takes_effect_between_steps),
