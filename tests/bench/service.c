@@ -67,6 +67,8 @@ static bool launch(struct service *service, const struct variant *variant) {
     const char *words[OWN_FLAGS_MAX + LIST_MAX] = {path_from("DGEMMD_TEST_DAEMON", BUILT_DAEMON),
                                                    "--config",
                                                    "/dev/null",
+                                                   "--tuning-file",
+                                                   "none",
                                                    "--log-level",
                                                    "warning",
                                                    "--devices",

@@ -111,9 +111,11 @@ static struct round run_round(struct child *workers, size_t block, double second
 static size_t best_block(struct child *workers, size_t side, double seconds) {
     size_t best = side;
     double least = INFINITY;
-    for (size_t block = side; block > side / 4; block /= 2) {
+    for (size_t block = side; block >= side / 8; block /= 2) {
         run_round(workers, block, 0);
         double time = run_round(workers, block, seconds / 2).seconds;
+        if (time > 1.1 * least)
+            break;
         if (time < least) {
             least = time;
             best = block;
@@ -162,6 +164,7 @@ void section_clients(struct bench *bench) {
     struct row row = {.name = name.text, .value = ours.seconds};
     if (bench_has(bench, PEER_CUBLASXT)) {
         size_t block = 0;
+        service_stop(&bench->service); /* the peers need its device memory */
         row.peer = "cuBLASXt";
         row.peer_value = run_workers(bench, side, &block).seconds;
         row.settings = name_format("block %zu", block);

@@ -102,10 +102,12 @@ static void compare_nvblas(const struct bench *bench, size_t side, struct row ro
     row.peer = "NVBLAS";
     row.peer_value = NAN;
     row.target = bench_at_least(bench, 1.5);
-    for (size_t tile = side; tile >= bench_size(bench, 4096); tile /= 2) {
+    for (size_t tile = side; tile >= bench_size(bench, 1024); tile /= 2) {
         double seconds = time_nvblas(bench, library, side, tile);
-        if (isnan(seconds) || seconds >= row.peer_value)
+        if (seconds >= row.peer_value)
             break;
+        if (isnan(seconds))
+            continue;
         row.peer_value = seconds;
         row.settings = name_format("tile %zu", tile);
     }
