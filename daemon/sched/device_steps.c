@@ -44,12 +44,12 @@ static bool load_panel(struct claim *claim, struct panel *panel, struct op *op) 
 static bool next_last_load(const struct run *run, struct op *op) {
     if (!run)
         return false;
-    bool host_is_next = merge_threads(run->worker) > 0 && merge_has_room(run->worker);
+    bool host_is_next = merge_has_room(run->worker);
     struct claim *claim = NULL;
     TAILQ_FOREACH (claim, &run->claims, link) {
         if (claim->abandoned || !tally_finished(claim->slabs))
             continue;
-        if (!(claim->merge == MERGE_OPEN && host_is_next) && load_output(claim, op))
+        if (!(host_is_next && merge_may_go_to_host(claim)) && load_output(claim, op))
             return true;
         host_is_next &= tally_issued(claim->store.steps);
     }
@@ -259,8 +259,7 @@ static bool store(struct claim *claim, struct op *op) {
     if (tally_issued(claim->store.steps) || !next_piece_is_final(claim) ||
         (!is_lookahead(claim) && owes_lookahead(claim->run)))
         return false;
-    const bool adds =
-        claim->merge == MERGE_ON_HOST || (claim->merge == MERGE_OPEN && merge_threads(device));
+    const bool adds = claim->merge == MERGE_ON_HOST || merge_may_go_to_host(claim);
     if (adds ? !merge_has_room(device) : !tally_finished(claim->load.steps))
         return false;
     if (adds)

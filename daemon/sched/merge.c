@@ -5,6 +5,8 @@
 
 /* A host that is slower than this share of the link would mostly lengthen a job's end. */
 static const double worthwhile_share = 0.2;
+/* The host is the slower way, so a job's last few blocks are left to the link. */
+static const double blocks_to_hide_merge = 4;
 
 unsigned merge_threads(const struct worker *device) {
     const struct sched *sched = device->sched;
@@ -74,6 +76,13 @@ void merge_end(const struct claim *claim) {
     struct worker *device = claim->run->worker;
     if (claim->wants_host && --device->host_claims == 0)
         merge_fit_pool(device->sched);
+}
+
+bool merge_may_go_to_host(const struct claim *claim) {
+    const struct run *run = claim->run;
+    const double rest = run->left.down + (double)(run->job->board.free_elements * sizeof(double));
+    return claim->merge == MERGE_OPEN && merge_threads(run->worker) &&
+           rest >= blocks_to_hide_merge * claim->left.down;
 }
 
 bool merge_has_room(const struct worker *device) {

@@ -20,6 +20,9 @@ unsigned merge_threads(const struct worker *device);
 /* Whether any device would leave some of the job to the host. */
 bool merge_is_possible(const struct sched_job *job);
 
+/* Whether the claim is still open, and the host would be worth its while. */
+bool merge_may_go_to_host(const struct claim *claim);
+
 /* Whether the host can take another piece without holding up the device's other downloads. */
 bool merge_has_room(const struct worker *device);
 

@@ -3,6 +3,8 @@
 #include <math.h>
 
 static const double step_overhead_seconds = 1e-5;
+/* Of a link's best rate: too much lead costs far less than too little. */
+static const double link_share = 0.9;
 /* Of two openings that the model can hardly tell apart, the earlier and simpler one stands. */
 static const double gain_min = 0.998;
 
@@ -30,8 +32,8 @@ static double upload_seconds(const struct model *model, struct matrix whole, siz
                              size_t cols) {
     const size_t run = whole.transposed ? cols : rows;
     const double share = run == whole.ld ? 1 : cost_run_efficiency(run * sizeof(double));
-    return step_overhead_seconds +
-           (double)(rows * cols * sizeof(double)) / (model->rates.up * share);
+    const double rate = fmin(model->rates.up, link_share * model->request->device.rates.up * share);
+    return step_overhead_seconds + (double)(rows * cols * sizeof(double)) / rate;
 }
 
 /* Seconds to upload the panel of B that begins with this slab, if one does. */
@@ -72,8 +74,9 @@ static double band_seconds(const struct model *model, const struct opening *open
     /* What the last panel of B serves cannot start before it has come. */
     const double last = opening->b_deep ? block_compute : (double)opening->b_blocks * product;
     const double starved = panels > lead_panels ? uploaded + rest_upload + last : 0;
-    return fmax(fmax(computed + (blocks - lead) * block_compute, starved),
-                uploaded + cost_seconds(link, model->rates));
+    const double arithmetic = computed + (blocks - lead) * block_compute;
+    const double transfers = fmax(starved, uploaded + cost_seconds(link, model->rates));
+    return fmax(arithmetic, transfers);
 }
 
 /* Tries every first slab and lead with the opening's panels of B. */
@@ -137,9 +140,8 @@ static struct model model_of(const struct plan *plan, const struct task *task,
                           .best_seconds = INFINITY};
     model.blocks =
         (double)plan->cols / (double)(model.width * size_parts(request->devices, plan->bands));
-    /* Links fall short of their best when several share the host's memory, and too much lead costs
-     * far less than too little. */
-    model.rates.up *= 0.9 / cbrt((double)request->devices);
+    /* Several links share the host's memory. */
+    model.rates.up *= link_share / cbrt((double)request->devices);
     return model;
 }
 

@@ -31,6 +31,12 @@ static struct pieces cut_pieces(const struct claim *claim) {
             break;
         *edge = size_round_up(*edge / 2, 8);
     }
+    /* A few pieces more than threads would leave most of those idle in the last round. */
+    const size_t width = claim->run->worker->width, count = pieces_count(pieces);
+    if (count > width) {
+        const size_t across = size_round_up(count, width) / size_parts(rows, pieces.piece_rows);
+        pieces.piece_cols = size_min(pieces.piece_cols, size_round_up(size_parts(cols, across), 8));
+    }
     return pieces;
 }
 

@@ -42,6 +42,18 @@ static void equal_devices_finish_near_the_lower_bound(void **state) {
     }
 }
 
+static void transposed_operands_finish_near_the_lower_bound(void **state) {
+    (void)state;
+    for (size_t devices = 4; devices <= 8; devices *= 2) {
+        const size_t edge = devices == 8 ? 90000 : 60000;
+        struct task task = sim_gemm(edge, edge, edge);
+        task.a = matrix_transpose(task.a);
+        task.b = matrix_transpose(task.b);
+        assert_near_bound("GPUs, transposed", devices, time_on(devices, 0, task),
+                          task_flops(&task) / ((double)devices * sim_gpu_flops));
+    }
+}
+
 static void unequal_devices_finish_near_the_lower_bound(void **state) {
     (void)state;
     static const double speeds[] = {1, 0.3, 0.7, 1, 0.5, 0.9, 0.2, 1};
@@ -294,6 +306,7 @@ static void offers_are_declined_once_the_node_is_booked(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equal_devices_finish_near_the_lower_bound),
+        cmocka_unit_test(transposed_operands_finish_near_the_lower_bound),
         cmocka_unit_test(unequal_devices_finish_near_the_lower_bound),
         cmocka_unit_test(a_device_that_slows_down_halfway_is_made_up_for),
         cmocka_unit_test(blocks_are_stolen_from_a_device_that_has_almost_stopped),
