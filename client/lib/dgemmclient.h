@@ -49,7 +49,8 @@ struct dgemmc_job;
 struct dgemmc_hold;
 
 /** Connects to `socket`, or with NULL to the node's daemon. If that restarts, the next call
- * connects again: shared memory lives on, but running jobs and holds are lost. */
+ * connects again: shared memory lives on, but running jobs and holds are lost. Calls on the
+ * matrix of a lost hold fail with DGEMMC_LOST until it is released. */
 enum dgemmc_error dgemmc_connect(const char *socket, struct dgemmc_client **client);
 /** The same, with a timeout of its own in place of 30 s for a daemon that is there but silent. */
 enum dgemmc_error dgemmc_connect_within(const char *socket, double timeout,

@@ -1,7 +1,5 @@
 #include "client/lib/hold.h"
 
-#include "client/lib/invocation.h"
-
 #include <stdlib.h>
 
 struct dgemmc_hold {
@@ -46,6 +44,26 @@ bool holds_touch(const struct dgemmc_client *client, struct view view) {
     return false;
 }
 
+static bool hold_meets(const struct dgemmc_hold *hold, const struct invocation *invocation,
+                       enum operand_name name) {
+    struct shape shape = call_shape(&invocation->call, name);
+    struct view view = {(double *)invocation->data[name], shape.rows, shape.cols, shape.ld, false};
+    return call_uses(&invocation->call, name) && view_spans_meet(hold->view, view);
+}
+
+enum error holds_check(const struct dgemmc_client *client, const struct connection *connection,
+                       const struct invocation *invocation) {
+    const struct dgemmc_hold *hold = NULL;
+    LIST_FOREACH (hold, &client->holds, link)
+        for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++)
+            if (hold->connection != connection && hold_meets(hold, invocation, name))
+                return REPORT(ERROR_LOST,
+                              "%c meets a hold that was lost with its daemon: release the hold, "
+                              "and restore any output that was not fetched",
+                              operand_letter(name));
+    return ERROR_OK;
+}
+
 static void hold_free(struct dgemmc_hold *hold) {
     connection_unref(hold->connection);
     LIST_REMOVE(hold, link);
@@ -59,13 +77,15 @@ void holds_clear(struct dgemmc_client *client) {
     }
 }
 
-static enum error hold_create(struct dgemmc_client *client, struct view view,
-                              struct dgemmc_hold **hold) {
+static enum error hold_create(struct dgemmc_client *client, const struct invocation *invocation,
+                              struct view view, struct dgemmc_hold **hold) {
     struct dgemmc_hold *created = malloc(sizeof *created);
     if (!created)
         return REPORT(ERROR_NO_MEMORY, "no memory for a hold");
     *created = (struct dgemmc_hold){.client = client, .view = view};
     enum error error = client_connection(client, NO_LIMIT, &created->connection);
+    if (!error)
+        error = holds_check(client, created->connection, invocation);
     if (!error)
         error = hold_take(client, created->connection, view, NO_LIMIT, &created->id);
     if (error) {
@@ -93,7 +113,7 @@ enum dgemmc_error dgemmc_hold(struct dgemmc_client *client, enum dgemmc_layout l
     if (error)
         return published(error);
     struct view view = {(double *)matrix, rows, cols, ld, layout == DGEMMC_ROW_MAJOR};
-    return client_leave(client, hold_create(client, view, hold));
+    return client_leave(client, hold_create(client, &invocation, view, hold));
 }
 
 enum dgemmc_error dgemmc_hold_fetch(struct dgemmc_hold *hold) {

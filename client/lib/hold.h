@@ -3,6 +3,7 @@
 #define DGEMMC_HOLD_H
 
 #include "client/lib/client.h"
+#include "client/lib/invocation.h"
 #include "client/lib/view.h"
 
 /* Asks for a hold on a view in shared memory. After an error there is none. */
@@ -14,6 +15,11 @@ enum error hold_drop(struct connection *connection, uint64_t id, struct limit li
 
 /* Whether the view reaches into the span of a matrix that the caller holds. */
 bool holds_touch(const struct dgemmc_client *client, struct view view);
+
+/* ERROR_LOST if an operand reaches into the span of a hold that was not taken on `connection`.
+ * Its latest contents may have gone with that daemon, of which the present one knows nothing. */
+enum error holds_check(const struct dgemmc_client *client, const struct connection *connection,
+                       const struct invocation *invocation);
 
 /* Frees the caller's handles without telling the daemon. */
 void holds_clear(struct dgemmc_client *client);

@@ -1,5 +1,7 @@
 #include "client/lib/job.h"
 
+#include "client/lib/hold.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -38,6 +40,8 @@ enum error job_submit(struct dgemmc_client *client, const struct invocation *inv
                                    .gated = invocation->options.flags & DGEMMC_GATED};
     struct connection *connection = NULL;
     enum error error = client_connection(client, NO_LIMIT, &connection);
+    if (!error)
+        error = holds_check(client, connection, invocation);
     if (!error)
         error = job_send(client, connection, invocation, NULL, &created->request, NO_LIMIT);
     connection_unref(connection);

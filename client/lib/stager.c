@@ -172,6 +172,8 @@ enum error stager_call(struct dgemmc_client *client, const struct invocation *in
     if (!error)
         error = client_connection(client, task.limit, &task.connection);
     if (!error)
+        error = holds_check(client, task.connection, invocation);
+    if (!error)
         error = stages ? run_staged(&task, invocation, staged, outcome)
                        : run_shared(&task, invocation, outcome);
     connection_unref(task.connection);

@@ -102,9 +102,9 @@ static void memory_outlives_a_restart_and_jobs_do_not(void **state) {
     assert_true(product_matches(&staged, 0, 0));
 
     restart(dgemmd);
+    assert_error(dgemmc_hold_release(hold), DGEMMC_LOST);
     assert_error(product_run(client, &product, OPTIONS(.after = &job, .after_count = 1)),
                  DGEMMC_DEPENDENCY);
-    assert_error(dgemmc_hold_release(hold), DGEMMC_LOST);
     dgemmc_job_free(job);
     assert_ok(product_run(client, &product, NULL));
     assert_true(product_is_right(&product));
@@ -117,6 +117,43 @@ static void memory_outlives_a_restart_and_jobs_do_not(void **state) {
     assert_int_equal(process_usage(getpid()).descriptors, descriptors);
     product_free(&product);
     product_free(&staged);
+    dgemmc_disconnect(client);
+    dgemmd_stop(dgemmd);
+}
+
+static void a_lost_hold_fails_calls_on_its_matrix_until_released(void **state) {
+    (void)state;
+    struct dgemmd *dgemmd = dgemmd_start(CPU_ONLY, NULL);
+    struct dgemmc_client *client = dgemmd_connect(dgemmd);
+    struct rng rng = rng_seeded(18);
+    const struct product_shape shape = {20, 20, 20, .alpha = 1, .beta = 1};
+    struct product update = product_new(client, shape, &rng);
+    struct product other = product_new(client, shape, &rng), reader = other;
+    struct product private = product_new(NULL, shape, &rng), staged = private;
+    struct grid c = reader.a = staged.b = update.c;
+    struct dgemmc_hold *hold = NULL, *again = NULL;
+    assert_ok(dgemmc_hold(client, c.layout, c.rows, c.cols, c.data, c.ld, &hold));
+    assert_ok(product_run(client, &update, NULL));
+    dgemmd_kill(dgemmd);
+    restart(dgemmd);
+
+    struct dgemmc_job *job = NULL;
+    assert_error(product_run(client, &reader, NULL), DGEMMC_LOST);
+    assert_contains(dgemmc_message(), "A meets a hold");
+    assert_error(product_run(client, &reader, OPTIONS(.worthwhile = 1e-9)), DGEMMC_LOST);
+    assert_error(product_run(client, &staged, NULL), DGEMMC_LOST);
+    assert_error(product_submit(client, &update, NULL, &job), DGEMMC_LOST);
+    assert_error(dgemmc_hold(client, c.layout, c.rows, c.cols, c.data, c.ld, &again), DGEMMC_LOST);
+    assert_true(status_number(dgemmd, "memory.mapped") == 0);
+    assert_ok(product_run(client, &other, NULL));
+    assert_true(product_is_right(&other));
+
+    assert_error(dgemmc_hold_release(hold), DGEMMC_LOST);
+    assert_ok(product_run(client, &staged, NULL));
+    assert_true(product_is_right(&staged));
+    product_free(&update);
+    product_free(&other);
+    product_free(&private);
     dgemmc_disconnect(client);
     dgemmd_stop(dgemmd);
 }
@@ -190,6 +227,7 @@ int test_outages(void) {
         cmocka_unit_test(a_stopped_daemon_that_wakes_cannot_apply_the_update_again),
         cmocka_unit_test(patience_outlasts_a_long_job),
         cmocka_unit_test(memory_outlives_a_restart_and_jobs_do_not),
+        cmocka_unit_test(a_lost_hold_fails_calls_on_its_matrix_until_released),
         cmocka_unit_test(a_kill_midway_leaves_columns_final_or_untouched),
         cmocka_unit_test(a_stop_midway_leaves_columns_final_or_untouched),
     };
