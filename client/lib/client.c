@@ -127,8 +127,10 @@ static enum error client_create(const char *socket, struct dgemmc_client **creat
     struct dgemmc_client *client = malloc(sizeof *client);
     if (!client)
         return REPORT(ERROR_NO_MEMORY, "no memory for a client");
-    *client = (struct dgemmc_client){
-        .lock = PTHREAD_MUTEX_INITIALIZER, .address = address, .settings = settings};
+    *client = (struct dgemmc_client){.lock = PTHREAD_MUTEX_INITIALIZER,
+                                     .returned = PTHREAD_COND_INITIALIZER,
+                                     .address = address,
+                                     .settings = settings};
     staging_init(&client->staging, settings.staging_bytes);
 
     static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -25,6 +25,9 @@ struct dgemmc_client {
     struct staging staging;
     LIST_HEAD(, dgemmc_job) jobs;
     LIST_HEAD(, dgemmc_hold) holds;
+    size_t submitting;       /* jobs on their way into `jobs` */
+    size_t borrowed;         /* the stager's holds on the caller's memory: see jobs_borrow() */
+    pthread_cond_t returned; /* `borrowed` has fallen */
     LIST_ENTRY(dgemmc_client) link; /* under the lock of the list of clients */
 };
 

@@ -38,6 +38,9 @@ enum error job_submit(struct dgemmc_client *client, const struct invocation *inv
     *created = (struct dgemmc_job){.client = client,
                                    .columns = call_columns(&invocation->call),
                                    .gated = invocation->options.flags & DGEMMC_GATED};
+    client->submitting++;
+    while (created->gated && client->borrowed > 0)
+        clock_wait(&client->returned, &client->lock, INFINITY);
     struct connection *connection = NULL;
     enum error error = client_connection(client, NO_LIMIT, &connection);
     if (!error)
@@ -45,6 +48,7 @@ enum error job_submit(struct dgemmc_client *client, const struct invocation *inv
     if (!error)
         error = job_send(client, connection, invocation, NULL, &created->request, NO_LIMIT);
     connection_unref(connection);
+    client->submitting--;
 
     /* The caller sees the same whether the earlier job failed a moment ago or fails later. */
     if (error == ERROR_DEPENDENCY) {
@@ -56,6 +60,22 @@ enum error job_submit(struct dgemmc_client *client, const struct invocation *inv
     LIST_INSERT_HEAD(&client->jobs, created, link);
     *job = created;
     return ERROR_OK;
+}
+
+bool jobs_borrow(struct dgemmc_client *client) {
+    if (client->submitting > 0)
+        return false;
+    struct dgemmc_job *job = NULL;
+    LIST_FOREACH (job, &client->jobs, link)
+        if (!request_test(&job->request))
+            return false;
+    client->borrowed++;
+    return true;
+}
+
+void jobs_return(struct dgemmc_client *client) {
+    client->borrowed--;
+    pthread_cond_broadcast(&client->returned);
 }
 
 struct dgemmc_outcome job_outcome(const struct request *request, int64_t columns) {

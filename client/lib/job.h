@@ -27,6 +27,13 @@ enum error job_submit(struct dgemmc_client *client, const struct invocation *inv
 enum error jobs_check_owner(const struct dgemmc_client *client,
                             const struct dgemmc_options *options);
 
+/* A hold orders the jobs that touch its matrix, and its release follows them all. So a hold that
+ * the caller did not ask for could put a blocking call behind a job whose gate opens only after
+ * that call. This permits one on the caller's memory only if no job is unfinished, and then keeps
+ * gated jobs back until jobs_return(). */
+bool jobs_borrow(struct dgemmc_client *client);
+void jobs_return(struct dgemmc_client *client);
+
 /* What is known of the output of a job with `columns` columns. */
 struct dgemmc_outcome job_outcome(const struct request *request, int64_t columns);
 

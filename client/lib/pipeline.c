@@ -20,6 +20,7 @@ struct pipeline {
     int64_t due;                /* the end of the columns that the batch copies out */
     struct request jobs[STEPS_IN_FLIGHT_MAX][STEP_JOBS_MAX];
     uint64_t hold; /* on the operand that stays while the other streams past; or 0 */
+    bool borrowed; /* that operand is the caller's own, not a staged copy */
     bool unchecked;
 };
 
@@ -111,6 +112,14 @@ static void load(struct pipeline *pipeline, int64_t index) {
     make_copies(pipeline);
 }
 
+/* Once the release has been sent, or there was no hold to be had. */
+static void forget_hold(struct pipeline *pipeline) {
+    if (pipeline->borrowed)
+        jobs_return(pipeline->task->client);
+    pipeline->borrowed = false;
+    pipeline->hold = 0;
+}
+
 /* A hold saves transfers and changes no result, so a refusal is no failure. */
 static enum error hold_what_stays(struct pipeline *pipeline, const struct step *step) {
     const struct pipeline_task *task = pipeline->task;
@@ -120,15 +129,23 @@ static enum error hold_what_stays(struct pipeline *pipeline, const struct step *
     struct view view = panel_stays ? step->c : step->a;
     if (!wanted || holds_touch(task->client, view))
         return ERROR_OK;
+    bool staged = (panel_stays ? task->cut.c : task->cut.a).slot_elements > 0;
+    if (!staged && !jobs_borrow(task->client))
+        return ERROR_OK;
+    pipeline->borrowed = !staged;
     enum error error =
         hold_take(task->client, task->connection, view, task->limit, &pipeline->hold);
+    if (error)
+        forget_hold(pipeline);
     return error == ERROR_TIMEOUT ? error : ERROR_OK;
 }
 
 static enum error drop_hold(struct pipeline *pipeline) {
-    uint64_t hold = pipeline->hold;
-    pipeline->hold = 0;
-    return hold ? hold_drop(pipeline->task->connection, hold, pipeline->task->limit) : ERROR_OK;
+    const struct pipeline_task *task = pipeline->task;
+    enum error error =
+        pipeline->hold ? hold_drop(task->connection, pipeline->hold, task->limit) : ERROR_OK;
+    forget_hold(pipeline);
+    return error;
 }
 
 static struct request *jobs_of(struct pipeline *pipeline, int64_t index) {
@@ -263,8 +280,10 @@ static void wind_down(struct pipeline *pipeline, bool silent) {
         silent = silent || collect(pipeline, i / STEP_JOBS_MAX, job) == ERROR_TIMEOUT;
         request_finish(job);
     }
-    if (silent && pipeline->hold)
+    if (silent && pipeline->hold) {
         connection_post(connection, MESSAGE_RELEASE, pipeline->hold);
+        forget_hold(pipeline);
+    }
     pipeline->result->abandoned = silent || drop_hold(pipeline) == ERROR_TIMEOUT;
 }
 

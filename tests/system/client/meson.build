@@ -1,8 +1,9 @@
 client_test_exe = executable('test-client',
-  'arguments.c', 'forks.c', 'jobs.c', 'main.c', 'memory.c', 'outages.c', 'stager.c', 'threads.c',
+  'arguments.c', 'forks.c', 'gates.c', 'jobs.c', 'main.c', 'memory.c', 'outages.c', 'stager.c',
+  'threads.c',
   dependencies: support_dep)
 
-foreach group : ['arguments', 'memory', 'jobs', 'forks', 'threads', 'outages', 'stager']
+foreach group : ['arguments', 'memory', 'jobs', 'forks', 'threads', 'outages', 'stager', 'gates']
   test('client-' + group, client_test_exe,
     args: group, env: test_env, depends: dgemmd_exe, suite: 'client', timeout: 300)
 endforeach
