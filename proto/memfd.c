@@ -1,5 +1,7 @@
 #include "proto/memfd.h"
 
+#include "proto/descriptor.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
@@ -30,7 +32,7 @@ static enum error create(const char *text, size_t bytes, int seals, int *fd, str
                     "%zu bytes of shared memory exceed the file size limit of %ju (ulimit -f)",
                     bytes, (uintmax_t)limit.rlim_cur);
 
-    *fd = memfd_create("dgemmd", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    *fd = descriptor_lift(memfd_create("dgemmd", MFD_CLOEXEC | MFD_ALLOW_SEALING));
     if (*fd >= 0 && ftruncate(*fd, (off_t)bytes) == 0 && (!text || fill(*fd, text, bytes)) &&
         fcntl(*fd, F_ADD_SEALS, seals) == 0)
         return ERROR_OK;

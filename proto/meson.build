@@ -1,5 +1,6 @@
 proto_sources = files(
-  'address.c', 'call.c', 'error.c', 'failures.c', 'memfd.c', 'message.c', 'packet.c', 'scan.c')
+  'address.c', 'call.c', 'descriptor.c', 'error.c', 'failures.c', 'memfd.c', 'message.c',
+  'packet.c', 'scan.c')
 
 proto_lib = static_library('proto', proto_sources,
   include_directories: root_include,

@@ -1,6 +1,7 @@
 #include "client/lib/connection.h"
 
 #include "client/lib/report.h"
+#include "proto/descriptor.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -184,6 +185,10 @@ static bool receive(struct connection *connection) {
     if (status == PACKET_CLOSED || status == PACKET_FAILED) {
         hang_up(connection);
         return false;
+    }
+    if (packet.fd >= 0) {
+        packet.fd = descriptor_lift(packet.fd);
+        status = packet.fd < 0 ? PACKET_FD_LOST : status;
     }
 
     struct message message;
@@ -487,8 +492,8 @@ static bool watch(int epoll, int fd) {
 /* The socket shows an answer that nobody has read, and the eventfd one that some thread has. */
 static bool open_watch(struct request *request) {
     const struct connection *connection = request->connection;
-    request->watch_fd = epoll_create1(EPOLL_CLOEXEC);
-    request->signal_fd = eventfd(request->ended, EFD_CLOEXEC | EFD_NONBLOCK);
+    request->watch_fd = descriptor_lift(epoll_create1(EPOLL_CLOEXEC));
+    request->signal_fd = descriptor_lift(eventfd(request->ended, EFD_CLOEXEC | EFD_NONBLOCK));
     if (request->watch_fd < 0 || request->signal_fd < 0 ||
         !watch(request->watch_fd, request->signal_fd))
         return false;

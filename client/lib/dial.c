@@ -1,6 +1,7 @@
 #include "client/lib/dial.h"
 
 #include "client/lib/report.h"
+#include "proto/descriptor.h"
 
 #include <errno.h>
 #include <pwd.h>
@@ -38,7 +39,7 @@ static enum error connect_failure(const char *path) {
 }
 
 enum error dial(const struct sockaddr_un *address, uint64_t trusted_user, int *fd) {
-    *fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    *fd = descriptor_lift(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     if (*fd < 0)
         return REPORT(ERROR_NO_MEMORY, "cannot make a socket: %m");
     enum error error = connect(*fd, (const struct sockaddr *)address, sizeof *address) == 0

@@ -1,6 +1,7 @@
 /* A forked child inherits nothing that works, and takes nothing from its parent. */
 #include "tests/system/client/groups.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -76,7 +77,41 @@ static void parent_and_child_run_different_jobs(void **state) {
     dgemmc_disconnect(client);
 }
 
+/* Makes every kind of descriptor. The exit status says which check failed. */
+static int run_without_streams(const char *socket) {
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        close(fd);
+    struct dgemmc_client *client = NULL;
+    struct dgemmc_job *job = NULL;
+    void *memory = NULL;
+    int watch = -1;
+    if (dgemmc_connect(socket, &client) || dgemmc_alloc(client, sizeof(double), 0, &memory) ||
+        dgemmc_dgemm_submit(client, DGEMMC_COL_MAJOR, DGEMMC_NO_TRANS, DGEMMC_NO_TRANS, 1, 1, 0, 0,
+                            NULL, 1, NULL, 1, 2, memory, 1, NULL, &job) ||
+        dgemmc_job_fd(job, &watch))
+        return 1;
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) >= 0)
+            return 2;
+    if (!(fcntl(watch, F_GETFD) & FD_CLOEXEC))
+        return 3;
+    return dgemmc_job_wait(job, TEST_PATIENCE) == DGEMMC_OK ? 0 : 4;
+}
+
+static void closed_standard_streams_stay_closed(void **state) {
+    (void)state;
+    const char *socket = common_daemon()->socket;
+    pid_t child = fork();
+    require(child >= 0);
+    if (child == 0)
+        _exit(run_without_streams(socket));
+    assert_int_equal(process_wait(child, TEST_PATIENCE), 0);
+}
+
 int test_forks(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(parent_and_child_run_different_jobs)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(parent_and_child_run_different_jobs),
+        cmocka_unit_test(closed_standard_streams_stay_closed),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
