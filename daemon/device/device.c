@@ -13,16 +13,10 @@ struct pin {
     cl_mem buffers[DEVICES_MAX];
 };
 
-static void warn(const struct device_settings *settings, const struct card *card,
-                 const char *text) {
-    char line[4 * DEVICE_TEXT_MAX];
-    if (card)
-        (void)snprintf(line, sizeof line, "OpenCL device %u (%s): %s", card->info.index,
-                       card->info.name, text);
-    else
-        (void)snprintf(line, sizeof line, "the tuning file is ignored: %s", text);
-    if (settings->warn)
-        settings->warn(settings->context, line);
+static void warn(const struct device_settings *settings, const char *what, const char *cause) {
+    char line[2 * DEVICE_TEXT_MAX];
+    (void)snprintf(line, sizeof line, "%s: %s", what, cause);
+    settings->warn(settings->context, line);
 }
 
 static bool settings_suit(const struct device_settings *settings, const struct card *cards,
@@ -46,18 +40,18 @@ static void open_cards(struct devices *devices, const struct card *cards, size_t
     struct feeder *started[DEVICES_MAX];
     json_t *tuning = count ? tuning_load(settings->tuning_file, error) : NULL;
     if (count && !tuning)
-        warn(settings, NULL, error);
+        warn(settings, "the tuning file is ignored", error);
     for (size_t i = 0; i < count; i++)
         started[i] = feeder_start(&cards[i], settings, tuning);
     for (size_t i = 0; i < count; i++) {
         struct feeder *feeder = started[i];
         if (!feeder) {
-            warn(settings, &cards[i], "not used, because its thread could not start");
+            card_warn(&cards[i], settings, "not used, because its thread could not start");
             continue;
         }
         const bool joined = feeder_join(feeder, sched);
         for (size_t r = 0; r < feeder->engine.remark_count; r++)
-            warn(settings, &cards[i], feeder->engine.remarks[r]);
+            card_warn(&cards[i], settings, feeder->engine.remarks[r]);
         if (joined)
             devices->feeders[devices->count++] = feeder;
         else
@@ -93,6 +87,10 @@ size_t devices_count(const struct devices *devices) {
 
 const struct device_info *devices_info(const struct devices *devices, size_t device) {
     return &devices->feeders[device]->engine.card.info;
+}
+
+size_t devices_shortages(const struct devices *devices, size_t device) {
+    return atomic_load(&devices->feeders[device]->shortages);
 }
 
 static bool wants_pins(const struct feeder *feeder) {

@@ -33,7 +33,8 @@ struct device_settings {
     const char *tuning_file; /* may be NULL, or not exist */
     /* Called on each thread that serves a device, before it allocates anything. Optional. */
     void (*place_thread)(void *context, const char *pci);
-    /* Something that an administrator should know, such as why a device is not used. */
+    /* Something that an administrator should know, such as why a device is not used. Called on any
+     * thread, until the devices are closed. */
     void (*warn)(void *context, const char *text);
     void *context;
 };
@@ -50,6 +51,8 @@ void devices_close(struct devices *devices);
 
 size_t devices_count(const struct devices *devices);
 const struct device_info *devices_info(const struct devices *devices, size_t device);
+/* How often it has run out of memory. */
+size_t devices_shortages(const struct devices *devices, size_t device);
 
 /* Whether any device gains from pinning. */
 bool devices_want_pins(const struct devices *devices);

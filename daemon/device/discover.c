@@ -106,3 +106,10 @@ bool cards_choose(struct card cards[DEVICES_MAX], size_t *count,
     *count = kept;
     return true;
 }
+
+void card_warn(const struct card *card, const struct device_settings *settings, const char *text) {
+    char line[4 * DEVICE_TEXT_MAX];
+    (void)snprintf(line, sizeof line, "OpenCL device %u (%s): %s", card->info.index,
+                   card->info.name, text);
+    settings->warn(settings->context, line);
+}

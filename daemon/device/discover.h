@@ -20,4 +20,7 @@ size_t cards_discover(struct card cards[DEVICES_MAX]);
 bool cards_choose(struct card cards[DEVICES_MAX], size_t *count,
                   const struct device_settings *settings, char error[DEVICE_TEXT_MAX]);
 
+/* Tells the administrator something about a card. */
+void card_warn(const struct card *card, const struct device_settings *settings, const char *text);
+
 #endif

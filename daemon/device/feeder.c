@@ -40,21 +40,24 @@ static enum waking feeder_sleep(struct feeder *feeder, double seconds) {
     return waking;
 }
 
-/* Another process may have taken the device's memory: then it goes on with half as much. */
 static void handle_error(struct feeder *feeder) {
     struct pipeline *pipeline = &feeder->engine.pipeline;
-    struct stock *stock = &pipeline->stock;
-    const bool shrink = pipeline->status == CL_MEM_OBJECT_ALLOCATION_FAILURE &&
-                        stock->budget / 2 >= engine_budget_min(&feeder->engine.card);
+    if (pipeline->status == CL_MEM_OBJECT_ALLOCATION_FAILURE) {
+        atomic_fetch_add(&feeder->shortages, 1);
+        card_warn(&feeder->engine.card, &feeder->settings,
+                  "ran out of memory, and so works with less for a while; if other processes "
+                  "share it, lower device-memory");
+        if (shortage_begin(&feeder->shortage, &feeder->engine))
+            return;
+    }
     char reason[FAULT_TEXT_MAX];
     (void)snprintf(reason, sizeof reason, "%s gave OpenCL error %d", pipeline->failed,
                    pipeline->status);
-    atomic_store(&feeder->failed, !shrink);
+    atomic_store(&feeder->failed, true);
     pipeline_abort(pipeline);
-    stock->budget = shrink ? stock->budget / 2 : 0;
-    worker_failed(pipeline->worker, reason, stock->budget);
-    stock_collect(stock, pipeline->worker);
-    stock_release_spares(stock);
+    worker_failed(pipeline->worker, reason);
+    stock_collect(&pipeline->stock, pipeline->worker);
+    stock_release_spares(&pipeline->stock);
     pipeline->status = CL_SUCCESS;
 }
 
@@ -78,6 +81,8 @@ static void feed(struct feeder *feeder) {
             stock_collect(&pipeline->stock, pipeline->worker);
             seconds = INFINITY;
         }
+        if (feeder->shortage.lasts)
+            seconds = fmin(seconds, shortage_review(&feeder->shortage, &feeder->engine));
         waking = feeder_sleep(feeder, seconds);
     }
     stock_collect(&pipeline->stock, pipeline->worker);
@@ -86,7 +91,7 @@ static void feed(struct feeder *feeder) {
 static void *feeder_main(void *argument) {
     struct feeder *feeder = argument;
     struct engine *engine = &feeder->engine;
-    const struct device_settings *settings = feeder->settings;
+    const struct device_settings *settings = &feeder->settings;
     pthread_setname_np(pthread_self(), "dgemmd-feeder");
     if (settings->place_thread)
         settings->place_thread(settings->context, engine->card.info.pci);
@@ -109,7 +114,7 @@ struct feeder *feeder_start(const struct card *card, const struct device_setting
     if (!feeder)
         return NULL;
     feeder->engine.card = *card;
-    feeder->settings = settings;
+    feeder->settings = *settings;
     feeder->tuning = tuning;
     sem_init(&feeder->opened, 0, 0);
     sem_init(&feeder->joined, 0, 0);

@@ -2,7 +2,7 @@
 #ifndef DGEMMD_FEEDER_H
 #define DGEMMD_FEEDER_H
 
-#include "daemon/device/engine.h"
+#include "daemon/device/shortage.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -10,12 +10,14 @@
 struct feeder {
     /* The thread's, but for the card and the context, which anyone may read once it is open. */
     struct engine engine;
-    const struct device_settings *settings; /* these two only until it is open */
-    const json_t *tuning;
+    struct shortage shortage;
+    struct device_settings settings;
+    const json_t *tuning; /* only until it is open */
     pthread_t thread;
     sem_t opened, joined;
     bool usable;
     atomic_bool failed;
+    atomic_size_t shortages;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t woken;

@@ -145,11 +145,6 @@ static void route_transfer(struct pipeline *pipeline, enum queue queue, struct f
         flight->slot = free_slot(pipeline, queue);
         flight->slot->taken = true;
     }
-    if (flight->staged && !flight->slot->staging.memory)
-        succeeds(pipeline,
-                 staging_create(&flight->slot->staging, pipeline->context, pipeline->pack_queue,
-                                pipeline->slot_bytes),
-                 "allocating staging memory");
     const bool needed[] = {
         [STAGE_COPY] = flight->staged, [STAGE_TRANSFER] = true, [STAGE_KERNEL] = flight->packed};
     size_t count = 0;
@@ -161,18 +156,29 @@ static void route_transfer(struct pipeline *pipeline, enum queue queue, struct f
     flight->stages[count] = STAGE_END;
 }
 
-static void take_off(struct pipeline *pipeline, enum queue queue, struct flight *flight,
-                     struct step *step) {
-    *flight = (struct flight){.step = step, .stages = {STAGE_KERNEL, STAGE_END}};
+/* Finds the flight's memory, and starts the stage that it is at. */
+static void embark(struct pipeline *pipeline, enum queue queue, struct flight *flight) {
+    const struct step *step = flight->step;
     TAILQ_INSERT_TAIL(&pipeline->flying[queue], flight, link);
     struct buffer *const buffers[] = {step->a, step->b, step->c};
     for (size_t i = 0; i < 3 && pipeline->status == CL_SUCCESS; i++)
         succeeds(pipeline, stock_bind(&pipeline->stock, pipeline->worker, buffers[i]),
                  "allocating device memory");
-    if (queue != QUEUE_COMPUTE)
-        route_transfer(pipeline, queue, flight);
+    if (flight->staged && !flight->slot->staging.memory)
+        succeeds(pipeline,
+                 staging_create(&flight->slot->staging, pipeline->context, pipeline->pack_queue,
+                                pipeline->slot_bytes),
+                 "allocating staging memory");
     if (pipeline->status == CL_SUCCESS)
         start_stage(pipeline, queue, flight);
+}
+
+static void take_off(struct pipeline *pipeline, enum queue queue, struct flight *flight,
+                     struct step *step) {
+    *flight = (struct flight){.step = step, .stages = {STAGE_KERNEL, STAGE_END}};
+    if (queue != QUEUE_COMPUTE)
+        route_transfer(pipeline, queue, flight);
+    embark(pipeline, queue, flight);
 }
 
 static bool is_shallow(struct pipeline *pipeline, enum queue queue) {
@@ -191,19 +197,22 @@ static bool is_shallow(struct pipeline *pipeline, enum queue queue) {
            (queue == QUEUE_COMPUTE || free_slot(pipeline, queue));
 }
 
-void pipeline_fill(struct pipeline *pipeline) {
-    for (enum queue queue = QUEUE_UPLOAD; queue < QUEUE_COUNT; queue++) {
-        for (size_t f = 0; f < FLIGHTS_MAX && pipeline->status == CL_SUCCESS; f++) {
-            struct flight *flight = &pipeline->flights[queue][f];
-            if (flight->step)
-                continue;
-            struct step *step =
-                is_shallow(pipeline, queue) ? worker_next(pipeline->worker, queue) : NULL;
-            if (!step)
-                break;
-            take_off(pipeline, queue, flight, step);
-        }
+static void fill_queue(struct pipeline *pipeline, enum queue queue) {
+    for (size_t f = 0; f < FLIGHTS_MAX && pipeline->status == CL_SUCCESS; f++) {
+        struct flight *flight = &pipeline->flights[queue][f];
+        if (flight->step)
+            continue;
+        struct step *step =
+            is_shallow(pipeline, queue) ? worker_next(pipeline->worker, queue) : NULL;
+        if (!step)
+            break;
+        take_off(pipeline, queue, flight, step);
     }
+}
+
+void pipeline_fill(struct pipeline *pipeline) {
+    for (enum queue queue = QUEUE_UPLOAD; queue < QUEUE_COUNT; queue++)
+        fill_queue(pipeline, queue);
 }
 
 static bool event_has_succeeded(struct pipeline *pipeline, cl_event event) {
@@ -256,11 +265,16 @@ static void end_stage(struct pipeline *pipeline, struct flight *flight) {
     flight->at++;
 }
 
-static void forget(struct pipeline *pipeline, enum queue queue, struct flight *flight) {
-    TAILQ_REMOVE(&pipeline->flying[queue], flight, link);
+static void vacate(struct flight *flight) {
     if (flight->slot)
         flight->slot->taken = false;
     flight->step = NULL;
+    flight->stalled = false;
+}
+
+static void forget(struct pipeline *pipeline, enum queue queue, struct flight *flight) {
+    TAILQ_REMOVE(&pipeline->flying[queue], flight, link);
+    vacate(flight);
 }
 
 static bool advance_queue(struct pipeline *pipeline, enum queue queue) {
@@ -299,6 +313,61 @@ bool pipeline_is_idle(const struct pipeline *pipeline) {
            TAILQ_EMPTY(&pipeline->flying[QUEUE_DOWNLOAD]);
 }
 
+static bool has_started(const struct flight *flight) {
+    return flight->stages[flight->at] == STAGE_COPY ? flight->started > 0
+                                                    : flight->events.first != NULL;
+}
+
+/* Nothing is enqueued after an error, so at most one flight has not started. */
+bool pipeline_stall(struct pipeline *pipeline) {
+    for (enum queue queue = QUEUE_UPLOAD; queue < QUEUE_COUNT; queue++) {
+        struct flight *flight = NULL;
+        TAILQ_FOREACH (flight, &pipeline->flying[queue], link) {
+            if (has_started(flight))
+                continue;
+            TAILQ_REMOVE(&pipeline->flying[queue], flight, link);
+            flight->stalled = true;
+            pipeline->status = CL_SUCCESS;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool queue_is_stalled(const struct pipeline *pipeline, enum queue queue) {
+    for (size_t f = 0; f < FLIGHTS_MAX; f++)
+        if (pipeline->flights[queue][f].stalled)
+            return true;
+    return false;
+}
+
+bool pipeline_is_stalled(const struct pipeline *pipeline) {
+    return queue_is_stalled(pipeline, QUEUE_UPLOAD) || queue_is_stalled(pipeline, QUEUE_COMPUTE) ||
+           queue_is_stalled(pipeline, QUEUE_DOWNLOAD);
+}
+
+void pipeline_fill_around(struct pipeline *pipeline) {
+    if (!pipeline_is_stalled(pipeline)) /* uploads only take memory */
+        fill_queue(pipeline, QUEUE_UPLOAD);
+    for (enum queue queue = QUEUE_COMPUTE; queue < QUEUE_COUNT; queue++)
+        if (!queue_is_stalled(pipeline, queue))
+            fill_queue(pipeline, queue);
+}
+
+void pipeline_retry(struct pipeline *pipeline) {
+    for (enum queue queue = QUEUE_UPLOAD; queue < QUEUE_COUNT; queue++) {
+        for (size_t f = 0; f < FLIGHTS_MAX; f++) {
+            struct flight *flight = &pipeline->flights[queue][f];
+            if (flight->stalled && worker_skip(pipeline->worker, flight->step)) {
+                vacate(flight);
+            } else if (flight->stalled && pipeline->status == CL_SUCCESS) {
+                flight->stalled = false;
+                embark(pipeline, queue, flight);
+            }
+        }
+    }
+}
+
 void pipeline_abort(struct pipeline *pipeline) {
     /* Should these never return, the scheduler takes the device for hung. */
     clFinish(pipeline->pack_queue);
@@ -313,5 +382,8 @@ void pipeline_abort(struct pipeline *pipeline) {
             events_release(&flight->events);
             forget(pipeline, queue, flight);
         }
+        for (size_t f = 0; f < FLIGHTS_MAX; f++)
+            if (pipeline->flights[queue][f].stalled)
+                vacate(&pipeline->flights[queue][f]);
     }
 }

@@ -31,6 +31,7 @@ struct flight {
     enum stage stages[STAGE_END + 1]; /* up to STAGE_END */
     size_t at;
     bool staged, packed;
+    bool stalled; /* it waits for memory, and is not among the flying */
     struct slot *slot;
     struct events events;
     struct copy copy;
@@ -71,6 +72,15 @@ bool pipeline_advance(struct pipeline *pipeline);
 void pipeline_fill(struct pipeline *pipeline);
 
 bool pipeline_is_idle(const struct pipeline *pipeline);
+
+/* After an error: if the driver refused a stage outright, sets its step aside to be tried again,
+ * and clears the error. False if a command may have run in part. */
+bool pipeline_stall(struct pipeline *pipeline);
+bool pipeline_is_stalled(const struct pipeline *pipeline);
+/* Takes the new steps that may overtake the stalled ones, and so free memory for them. */
+void pipeline_fill_around(struct pipeline *pipeline);
+/* Starts the stalled steps again, or gives them back if nothing needs them any more. */
+void pipeline_retry(struct pipeline *pipeline);
 
 /* After an error: waits until nothing runs any more, and forgets the steps in flight. */
 void pipeline_abort(struct pipeline *pipeline);

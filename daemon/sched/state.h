@@ -137,6 +137,8 @@ struct worker {
     size_t index; /* in sched.workers */
     int device;   /* -1 for the pool */
     enum device_mode mode;
+    bool shedding;               /* it is short of memory, and so counts as drained */
+    enum device_mode asked_mode; /* to which it then returns */
     char fault[FAULT_TEXT_MAX];
     unsigned spare;     /* cores that the pool may use, for its steps and for merging */
     unsigned width;     /* steps that it may run at once; 1 for a device */

@@ -108,22 +108,111 @@ static void lose_device(struct worker *device, const char *reason) {
     sched->settings.notify(sched->settings.context);
 }
 
-void worker_failed(struct worker *worker, const char *reason, size_t new_budget) {
-    sched_lock(worker->sched);
-    const enum device_mode mode = worker->mode;
-    if (mode != DEVICE_FAILED)
-        lose_device(worker, reason);
-    for (struct op *op = TAILQ_FIRST(&worker->in_flight), *next; op; op = next) {
+static void forget_ops(struct worker *device) {
+    for (struct op *op = TAILQ_FIRST(&device->in_flight), *next; op; op = next) {
         next = TAILQ_NEXT(op, link);
         free(op);
     }
-    TAILQ_INIT(&worker->in_flight);
-    worker->in_flight_count = 0;
-    if (mode != DEVICE_FAILED && new_budget && new_budget < worker->spec.budget) {
-        worker->spec.budget = new_budget;
-        worker->mode = mode;
-        worker->fault[0] = '\0';
+    TAILQ_INIT(&device->in_flight);
+    device->in_flight_count = 0;
+}
+
+void worker_failed(struct worker *worker, const char *reason) {
+    sched_lock(worker->sched);
+    if (worker->mode != DEVICE_FAILED)
+        lose_device(worker, reason);
+    forget_ops(worker);
+    sched_unlock(worker->sched);
+}
+
+static void enter_mode(struct worker *device) {
+    device->mode = device->shedding ? DEVICE_DRAINED : device->asked_mode;
+    if (device->mode != DEVICE_ENABLED) {
+        residents_evict(device, SIZE_MAX);
+        panels_drop(device, EVERY_OWNER);
     }
+    sched_wake_all(device->sched);
+}
+
+static void abandon_untouched(struct worker *device) {
+    for (struct run *run = LIST_FIRST(&device->runs), *next_run; run; run = next_run) {
+        next_run = LIST_NEXT(run, worker_link);
+        for (struct claim *claim = TAILQ_FIRST(&run->claims), *next; claim; claim = next) {
+            next = TAILQ_NEXT(claim, link);
+            if (!claim->touched)
+                claim_abandon(claim);
+        }
+    }
+}
+
+void worker_shed(struct worker *worker) {
+    sched_lock(worker->sched);
+    if (worker->mode != DEVICE_FAILED) {
+        worker->shedding = true;
+        worker->side_starved = true; /* a side job that waits for memory must not bar the rest */
+        enter_mode(worker);
+        abandon_untouched(worker);
+    }
+    sched_unlock(worker->sched);
+}
+
+/* A panel with a piece missing must go with the claim, before another can find it. */
+static bool is_needless(const struct op *op) {
+    const struct claim *claim = op->claim;
+    return claim && claim->abandoned && !claim->touched &&
+           (!op->panel || (op->panel->users == 1 && claim->in_flight == 1));
+}
+
+bool worker_skip(struct worker *worker, struct step *step) {
+    struct op *op = (struct op *)step;
+    sched_lock(worker->sched);
+    const bool skipped = worker->mode != DEVICE_FAILED && is_needless(op);
+    if (skipped) {
+        TAILQ_REMOVE(&worker->in_flight, op, link);
+        worker->in_flight_count--;
+        if (--op->claim->in_flight == 0)
+            claim_close(op->claim, false);
+        free(op);
+    }
+    sched_unlock(worker->sched);
+    return skipped;
+}
+
+static void void_steps(struct worker *device) {
+    struct resident *resident = NULL;
+    TAILQ_FOREACH (resident, &device->storing, store_link)
+        resident->store = transfer_start(device, resident->store.host);
+    const struct run *run = NULL;
+    const struct claim *claim = NULL;
+    LIST_FOREACH (run, &device->runs, worker_link)
+        TAILQ_FOREACH (claim, &run->claims, link)
+            if (claim->touched && claim->resident && claim->resident->dirty)
+                claim->resident->hold->lost = true;
+    lose_claims(device);
+    sched_wake_all(device->sched);
+}
+
+void worker_void(struct worker *worker) {
+    sched_lock(worker->sched);
+    if (worker->mode != DEVICE_FAILED)
+        void_steps(worker);
+    forget_ops(worker);
+    sched_unlock(worker->sched);
+}
+
+bool worker_is_empty(struct worker *worker) {
+    sched_lock(worker->sched);
+    const bool empty = LIST_EMPTY(&worker->runs) && TAILQ_EMPTY(&worker->residents);
+    sched_unlock(worker->sched);
+    return empty;
+}
+
+void worker_resume(struct worker *worker, size_t budget) {
+    sched_lock(worker->sched);
+    worker->spec.budget = budget;
+    worker->shedding = false;
+    if (worker->mode != DEVICE_FAILED)
+        enter_mode(worker);
     sched_unlock(worker->sched);
 }
 
@@ -176,12 +265,8 @@ bool sched_set_mode(struct sched *sched, size_t device, enum device_mode mode) {
     struct worker *worker = device_at(sched, device);
     const bool possible = worker && worker->mode != DEVICE_FAILED && mode != DEVICE_FAILED;
     if (possible) {
-        worker->mode = mode;
-        if (mode != DEVICE_ENABLED) {
-            residents_evict(worker, SIZE_MAX);
-            panels_drop(worker, EVERY_OWNER);
-        }
-        sched_wake_all(sched);
+        worker->asked_mode = mode;
+        enter_mode(worker);
     }
     sched_unlock(sched);
     return possible;
@@ -190,7 +275,7 @@ bool sched_set_mode(struct sched *sched, size_t device, enum device_mode mode) {
 static struct worker_report report_of(const struct worker *worker) {
     const struct rates rates = estimate_rates(worker);
     struct worker_report report = {
-        .mode = worker->mode,
+        .mode = worker->mode == DEVICE_FAILED ? DEVICE_FAILED : worker->asked_mode,
         .tiles = worker->tiles,
         .flops = worker->work.flops,
         .bytes_up = worker->work.up,
@@ -200,7 +285,7 @@ static struct worker_report report_of(const struct worker *worker) {
         .up_rate = rates.up,
         .down_rate = rates.down,
         .busy_seconds = worker->busy_seconds / (double)size_max(worker->spec.threads, 1),
-        .memory_budget = worker->spec.budget,
+        .memory_budget = worker->shedding ? 0 : worker->spec.budget,
         .memory_used = worker->memory.used,
         .memory_held = worker->memory.residents,
         .jobs = {worker->run_count[0], worker->run_count[1]},

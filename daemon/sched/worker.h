@@ -129,7 +129,20 @@ void worker_set_width(struct worker *worker, unsigned threads);
 bool worker_retire(struct worker *worker, struct buffer *retired);
 
 /* The device has failed and has nothing running: its steps in flight are void, and it gets no
- * more. With a smaller `new_budget` than it had, it only ran out of memory, and starts afresh. */
-void worker_failed(struct worker *worker, const char *reason, size_t new_budget);
+ * more. */
+void worker_failed(struct worker *worker, const char *reason);
+
+/* The device is short of memory. Until worker_resume(), it gives up the blocks that can start again
+ * elsewhere, and gets only the steps that finish the others and write held output back. */
+void worker_shed(struct worker *worker);
+/* While it sheds: takes back a step that has not run, if nothing needs it any more. */
+bool worker_skip(struct worker *worker, struct step *step);
+/* While it sheds, with nothing running: its steps in flight are void. Blocks that were half changed
+ * are lost, but all other held output is still written back. */
+void worker_void(struct worker *worker);
+/* Whether it has no blocks and no held output. */
+bool worker_is_empty(struct worker *worker);
+/* Ends the shedding, if any, and sets the budget. Only an empty device may lower that. */
+void worker_resume(struct worker *worker, size_t budget);
 
 #endif

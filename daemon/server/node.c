@@ -12,6 +12,13 @@ double node_clock(void) {
     return (double)uv_hrtime() * 1e-9;
 }
 
+static bool is_among(const json_t *value, const json_t *array) {
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_equal(value, json_array_get(array, i)))
+            return true;
+    return false;
+}
+
 void node_warn(struct node *node, const char *format, ...) {
     char text[WARNING_SIZE];
     va_list arguments;
@@ -19,9 +26,11 @@ void node_warn(struct node *node, const char *format, ...) {
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     log_warning("%s", text);
+    json_t *warning = json_string(text_clean(text));
     pthread_mutex_lock(&node->lock);
-    if (json_array_size(node->warnings) < WARNINGS_MAX)
-        json_array_append_new(node->warnings, json_string(text_clean(text)));
+    if (json_array_size(node->warnings) < WARNINGS_MAX && !is_among(warning, node->warnings))
+        json_array_append(node->warnings, warning);
+    json_decref(warning);
     pthread_mutex_unlock(&node->lock);
 }
 

@@ -31,7 +31,7 @@ bool node_open(struct node *node, const struct config *config, uint64_t skipped,
 /* Call once every client is closed and every pin is gone, and never after a device has failed. */
 void node_close(struct node *node);
 
-/* Logs a warning, and keeps it for the status. Any thread may call these two. */
+/* Logs a warning, and keeps it once for the status. Any thread may call these two. */
 void node_warn(struct node *node, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* A new array. */
 json_t *node_warnings(struct node *node);

@@ -119,10 +119,11 @@ static json_t *describe_device(struct server *server, size_t id, double uptime) 
         {"bytes_down", json_measure(report.bytes_down)},
         {"bytes_merged", json_measure(report.bytes_merged)},
         {"up_rate", json_measure(report.up_rate)}, {"down_rate", json_measure(report.down_rate)},
-        {"memory", JSON_MEMBERS({"total", json_count(info->memory)},
-                                {"budget", json_count(report.memory_budget)},
-                                {"used", json_count(report.memory_used)},
-                                {"held", json_count(report.memory_held)})},
+        {"memory",
+         JSON_MEMBERS(
+             {"total", json_count(info->memory)}, {"budget", json_count(report.memory_budget)},
+             {"used", json_count(report.memory_used)}, {"held", json_count(report.memory_held)},
+             {"shortages", json_count(devices_shortages(server->node.devices, id))})},
         {"temperature", json_null()});
     return add_work(device, &report, &server->device_gauges[id], uptime);
 }

@@ -65,7 +65,7 @@ struct fault {
 
 static const struct fault faults_in_a_job[] = {
     {"clCreateBuffer", MISCHIEF_ERROR, 5, FATAL, false},
-    {"clCreateBuffer", MISCHIEF_NO_MEMORY, 7, SURVIVED, false},
+    {"clFlush", MISCHIEF_NO_MEMORY, 40, SURVIVED, false},
     {"clEnqueueMapBuffer", MISCHIEF_ERROR, 2, FATAL, false},
     {"clEnqueueWriteBuffer", MISCHIEF_ERROR, 19, FATAL, false},
     {"clEnqueueReadBuffer", MISCHIEF_ERROR, 4, FATAL, false},
@@ -153,6 +153,102 @@ static void memory_that_cannot_be_pinned_still_reaches_the_device(void **state) 
     assert_ok(multiply_honestly());
     assert_true(status_number(rig.dgemmd, "memory.pins_refused") == 1);
     assert_intended_workers_since(before);
+    stop();
+}
+
+/* Two held outputs that only the device has. */
+struct held_pair {
+    struct product products[2];
+    struct dgemmc_hold *holds[2];
+};
+
+static void update_held(const struct product *product) {
+    assert_ok(product_run(rig.client, product, NULL));
+    reference_multiply(product->alpha, product->a, product->b, product->beta, product->before);
+}
+
+static struct held_pair held_pair_new(void) {
+    struct held_pair pair;
+    for (size_t i = 0; i < 2; i++) {
+        const struct product_shape shape = {65, 65, 97, .alpha = 1, .beta = 2};
+        struct product *product = &pair.products[i];
+        *product = product_new(rig.client, shape, &rig.rng);
+        grid_fill_integers(product->a, &rig.rng, 3);
+        grid_fill_integers(product->b, &rig.rng, 3);
+        grid_fill_integers(product->c, &rig.rng, 3);
+        product_remember(product);
+        pair.holds[i] = rig_hold(rig.client, product->c);
+        update_held(product);
+    }
+    assert_true(status_number(rig.dgemmd, "devices.0.memory.held") > 0);
+    return pair;
+}
+
+static void held_pair_check(struct held_pair *pair) {
+    for (size_t i = 0; i < 2; i++) {
+        assert_ok(dgemmc_hold_release(pair->holds[i]));
+        assert_true(grid_equals(pair->products[i].c, pair->products[i].before));
+        product_free(&pair->products[i]);
+    }
+}
+
+/* NVIDIA's driver allocates at a buffer's first use, so any enqueue may be the one to fail. */
+static void a_failed_allocation_changes_no_result(void **state) {
+    (void)state;
+    static const struct {
+        const char *call;
+        long occurrence;
+    } cases[] = {{"clCreateBuffer", 2},          {"clEnqueueWriteBuffer", 20},
+                 {"clEnqueueNDRangeKernel", 2},  {"clEnqueueNDRangeKernel", 45},
+                 {"clEnqueueNDRangeKernel", 70}, {"clEnqueueReadBuffer", 3}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        for (long n = cases[i].occurrence, tries = test_long() ? 12 : 1; tries--; n++) {
+            printf("%s, call %ld\n", cases[i].call, n);
+            start(FLAGS("--transfers", n % 2 ? "staged" : "auto"));
+            struct held_pair pair = held_pair_new();
+            inject(cases[i].call, MISCHIEF_NO_MEMORY, n);
+            update_held(&pair.products[0]);
+            assert_ok(solve_honestly());
+            assert_ok(multiply_honestly());
+            held_pair_check(&pair);
+            assert_true(injection_has_struck() && status_is(rig.dgemmd, "state", "serving"));
+            assert_true(status_number(rig.dgemmd, "devices.0.memory.shortages") == 1);
+            stop();
+        }
+    }
+}
+
+static void a_device_with_no_memory_left_rests_and_comes_back(void **state) {
+    (void)state;
+    start(FLAGS("--transfers", "auto"));
+    const double budget = status_number(rig.dgemmd, "devices.0.memory.budget");
+    const double warnings = status_number(rig.dgemmd, "warnings");
+    struct held_pair pair = held_pair_new();
+    injection->device_bytes_max = 1;
+    for (int job = 0; job < 50 && status_number(rig.dgemmd, "devices.0.memory.shortages") < 4;
+         job++)
+        assert_ok(multiply_honestly());
+    assert_true(status_number(rig.dgemmd, "devices.0.memory.shortages") >= 4);
+    assert_true(status_number(rig.dgemmd, "warnings") == warnings + 1);
+    assert_true(status_is(rig.dgemmd, "devices.0.mode", "enabled"));
+    held_pair_check(&pair);
+
+    injection_lift();
+    assert_eventually(status_number(rig.dgemmd, "devices.0.memory.budget") == budget);
+    struct tiles before = tiles_now(rig.dgemmd);
+    assert_ok(multiply_honestly());
+    assert_intended_workers_since(before);
+    stop();
+}
+
+static void void_steps_spare_the_held_output_that_they_did_not_touch(void **state) {
+    (void)state;
+    start(FLAGS("--transfers", "auto"));
+    struct held_pair pair = held_pair_new();
+    inject("clFlush", MISCHIEF_NO_MEMORY, 1);
+    update_held(&pair.products[0]);
+    assert_true(injection_has_struck());
+    held_pair_check(&pair);
     stop();
 }
 
@@ -249,6 +345,9 @@ int test_faults(void) {
     const struct CMUnitTest on_pocl[] = {
         cmocka_unit_test(an_error_in_each_call_of_the_start_and_end_is_survived),
         cmocka_unit_test(memory_that_cannot_be_pinned_still_reaches_the_device),
+        cmocka_unit_test(a_failed_allocation_changes_no_result),
+        cmocka_unit_test(a_device_with_no_memory_left_rests_and_comes_back),
+        cmocka_unit_test(void_steps_spare_the_held_output_that_they_did_not_touch),
         cmocka_unit_test(the_other_device_takes_over),
         cmocka_unit_test(a_fetch_that_fails_half_way_is_an_error),
         cmocka_unit_test(the_work_of_a_call_that_never_returns_runs_elsewhere),

@@ -31,6 +31,8 @@ struct injection {
     char prefix[40]; /* of the names of the calls that count */
     enum mischief mischief;
     atomic_long countdown; /* the call that takes it from 1 to 0 is spoiled */
+    /* While not 0, a buffer that would take device_bytes past this is refused. */
+    atomic_long device_bytes_max;
     struct valve valves[COMMAND_KINDS];
     atomic_long device_bytes, device_bytes_peak; /* in buffers, over all devices */
 };

@@ -113,6 +113,16 @@ static cl_mem counted(cl_mem buffer) {
     return buffer;
 }
 
+static bool has_room(cl_mem_flags flags, size_t size, cl_int *status) {
+    const long most = shared->device_bytes_max;
+    if (!most || flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR) ||
+        shared->device_bytes + (long)size <= most)
+        return true;
+    if (status)
+        *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return false;
+}
+
 /* Defines a function that returns a status. `body` may use `real` and `mischief`. */
 #define WRAP(name, parameters, body)                                                               \
     cl_int name parameters {                                                                       \
@@ -169,7 +179,7 @@ WRAP_CREATE(cl_kernel, clCreateKernel, (cl_program program, const char *name, cl
             real(program, name, status))
 WRAP_CREATE(cl_mem, clCreateBuffer,
             (cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *status),
-            counted(real(context, flags, size, host, status)))
+            has_room(flags, size, status) ? counted(real(context, flags, size, host, status)) : NULL)
 WRAP_CREATE(void *, clEnqueueMapBuffer,
             (TRANSFER, cl_map_flags flags, size_t offset, size_t size, EVENTS, cl_int *status),
             real(queue, buffer, blocks, flags, offset, size, waits, after, event, status))
