@@ -131,7 +131,7 @@ void claim_close(struct claim *claim, bool finished) {
     free(claim);
     if (--run->claim_count == 0)
         run_destroy(run);
-    sched_stir(job->client);
+    sched_stir(job);
 }
 
 void claim_abandon(struct claim *claim) {

@@ -11,7 +11,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Of one client's jobs in a lane, only this many are offered to a worker at a time. */
+/* Of one client's jobs in a lane, only this many are offered to a worker at a time, besides
+ * those that have begun. */
 enum { JOBS_IN_VIEW = 16 };
 
 /* With both lanes busy, the side lane gets this many times the main lane's service, in bursts of
@@ -20,11 +21,6 @@ static const double side_weight = 3;
 static const double side_burst_seconds = 0.02;
 /* How often workers with nothing to do compare themselves with the busy ones again. */
 static const double review_seconds = 2e-3;
-
-static bool waits_at_gate(const struct sched_job *job) {
-    return job->ready < job->task.c.cols && job->ready == cuts_end(&job->plan.columns) &&
-           !job->board.free;
-}
 
 static bool next_of_job(struct turn *turn, struct sched_job *job, enum queue queue, struct op *op) {
     if (!turn->worker->spec.is_pool)
@@ -37,16 +33,17 @@ static bool next_of_job(struct turn *turn, struct sched_job *job, enum queue que
 static bool next_of_client(struct turn *turn, struct sched_client *client, enum lane lane,
                            enum queue queue, struct op *op) {
     size_t seen = 0;
-    struct sched_job *job = NULL;
-    TAILQ_FOREACH (job, &client->jobs, client_link) {
-        if (job->state != JOB_ACTIVE || job->lane != lane ||
-            (seen >= JOBS_IN_VIEW && LIST_EMPTY(&job->runs)))
-            continue;
-        if (next_of_job(turn, job, queue, op)) {
+    const struct order *view = &client->runnable[lane];
+    for (struct sched_job *job = order_after(view, 0); job; job = order_after(view, job->serial)) {
+        const bool found = next_of_job(turn, job, queue, op);
+        job_file(job);
+        if (found) {
             op->job = job;
             return true;
         }
-        seen += !waits_at_gate(job) && !job->stuck;
+        seen += !job_waits_at_gate(job) && !job->stuck;
+        if (seen == JOBS_IN_VIEW)
+            view = &client->claimed[lane];
     }
     return false;
 }

@@ -3,49 +3,25 @@
 #include "daemon/sched/board.h"
 #include "daemon/sched/memory.h"
 #include "daemon/sched/resident.h"
+#include "daemon/sched/use.h"
 
 #include <stdlib.h>
 
-static bool reads(const struct sched_job *job, const struct sched_hold *hold) {
-    return matrix_overlap(job->task.a, hold->matrix) || matrix_overlap(job->task.b, hold->matrix);
-}
-
-/* A fetch counts, since the held matrix is its `c`. */
-static bool writes(const struct sched_job *job, const struct sched_hold *hold) {
-    return job->fetches == hold || matrix_overlap(job->task.c, hold->matrix);
-}
-
-void holds_begin_pass(struct sched_client *client) {
-    struct sched_hold *hold = NULL;
-    LIST_FOREACH (hold, &client->holds, link)
-        hold->read_earlier = hold->written_earlier = false;
-}
-
-bool holds_in_the_way(const struct sched_job *job) {
-    const struct sched_hold *hold = NULL;
-    LIST_FOREACH (hold, &job->client->holds, link) {
-        if ((hold->written_earlier || hold->stuck) && (reads(job, hold) || writes(job, hold)))
+bool holds_are_stuck(const struct sched_job *job) {
+    const struct use *use = NULL;
+    LIST_FOREACH (use, &job->uses, job_link)
+        if (use->hold->stuck)
             return true;
-        if (hold->read_earlier && writes(job, hold))
-            return true;
-    }
     return false;
 }
 
-void holds_note(const struct sched_job *job) {
-    struct sched_hold *hold = NULL;
-    LIST_FOREACH (hold, &job->client->holds, link) {
-        hold->read_earlier |= reads(job, hold);
-        hold->written_earlier |= writes(job, hold);
-    }
-}
-
-/* The oldest hold that the job's client had on exactly this view when it submitted the job. */
-static struct sched_hold *hold_on(const struct sched_job *job, struct matrix view) {
-    struct sched_hold *hold = NULL, *oldest = NULL;
-    LIST_FOREACH (hold, &job->client->holds, link)
-        if (hold->serial < job->serial && matrix_same(hold->matrix, view))
-            oldest = hold;
+/* Of the oldest hold that the job's client had on exactly this view when it submitted the job. */
+static const struct use *use_of(const struct sched_job *job, struct matrix view) {
+    const struct use *use = NULL, *oldest = NULL;
+    LIST_FOREACH (use, &job->uses, job_link)
+        if (use->hold->serial < (oldest ? oldest->hold->serial : job->serial) &&
+            matrix_same(use->hold->matrix, view))
+            oldest = use;
     return oldest;
 }
 
@@ -58,8 +34,8 @@ static struct sched_hold *output_hold(const struct sched_job *job) {
     if (job->task.kind != TASK_GEMM || options->gated || options->progress || options->verify ||
         capped || options->lane == LANE_SIDE)
         return NULL;
-    struct sched_hold *hold = hold_on(job, job->task.c);
-    return hold && !reads(job, hold) ? hold : NULL;
+    const struct use *use = use_of(job, job->task.c);
+    return use && !use->reads ? use->hold : NULL;
 }
 
 /* Returns whether host memory is up to date, or no longer needs to be. */
@@ -74,20 +50,33 @@ static bool hold_flush(struct sched_hold *hold, bool leave, bool discard) {
         clean &= !resident->dirty;
         resident_flush(resident, leave);
     }
+    hold->awaited |= !clean;
     return clean;
+}
+
+void sched_stir_hold(struct sched_hold *hold) {
+    if (!hold->awaited)
+        return;
+    for (size_t block = 0; hold->resident_count && block < hold->block_count; block++)
+        if (hold->residents[block] && hold->residents[block]->storing)
+            return;
+    hold->awaited = false;
+    for (const struct use *use = TAILQ_FIRST(&hold->line); use && use->state == USE_HAS_TURN;
+         use = TAILQ_NEXT(use, hold_link))
+        sched_stir(use->job);
 }
 
 enum holds_state holds_prepare(struct sched_job *job) {
     const struct sched_hold *output = output_hold(job);
     const bool discard = job->fetches && job->fetch == FETCH_DISCARD;
     bool clean = true, lost = false;
-    struct sched_hold *hold = NULL;
-    LIST_FOREACH (hold, &job->client->holds, link) {
-        const bool written = writes(job, hold);
-        if ((!written && !reads(job, hold)) || (discard && hold != job->fetches))
+    const struct use *use = NULL;
+    LIST_FOREACH (use, &job->uses, job_link) {
+        struct sched_hold *hold = use->hold;
+        if (discard && hold != job->fetches)
             continue;
         const bool leave =
-            job->fetches ? hold == job->fetches && job->fetch != FETCH_KEEP : written;
+            job->fetches ? hold == job->fetches && job->fetch != FETCH_KEEP : use->writes;
         lost |= hold->lost && !discard;
         if (hold != output)
             clean &= hold_flush(hold, leave, discard);
@@ -104,17 +93,17 @@ static void hold_drop_panels(const struct sched_hold *hold) {
 }
 
 static uint64_t panel_owner(const struct sched_job *job, struct matrix view) {
-    const struct sched_hold *hold = hold_on(job, view);
-    return hold ? hold->contents : job->serial;
+    const struct use *use = use_of(job, view);
+    return use ? use->hold->contents : job->serial;
 }
 
 void holds_attach(struct sched_job *job) {
-    struct sched_hold *hold = NULL;
-    LIST_FOREACH (hold, &job->client->holds, link) {
-        if (!writes(job, hold))
+    const struct use *use = NULL;
+    LIST_FOREACH (use, &job->uses, job_link) {
+        if (!use->writes)
             continue;
-        hold_drop_panels(hold);
-        hold->contents = ++job->client->sched->serial;
+        hold_drop_panels(use->hold);
+        use->hold->contents = ++job->client->sched->serial;
     }
     job->a_owner = panel_owner(job, job->task.a);
     job->b_owner = panel_owner(job, job->task.b);
@@ -141,10 +130,12 @@ bool holds_attach_blocks(struct sched_job *job) {
 void holds_detach(struct sched_job *job) {
     if (job->output)
         job->output->writer = NULL;
+    uses_drop_job(job);
     struct sched_hold *hold = job->fetches;
     if (!hold || job->fetch == FETCH_KEEP)
         return;
     hold_drop_panels(hold);
+    uses_drop_hold(hold);
     LIST_REMOVE(hold, link);
     free(hold->residents);
     free(hold);

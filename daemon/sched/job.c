@@ -6,6 +6,7 @@
 #include "daemon/sched/hold.h"
 #include "daemon/sched/memory.h"
 #include "daemon/sched/merge.h"
+#include "daemon/sched/use.h"
 #include "daemon/sched/verify.h"
 
 #include <stdlib.h>
@@ -28,20 +29,67 @@ static void announce(struct sched_job *job) {
 void job_stop(struct sched_job *job, enum job_result result) {
     if (job->result == JOB_RUNNING || job->result == JOB_CANCELLED)
         job->result = result;
-    sched_stir(job->client);
+    sched_stir(job);
 }
 
-static void release_followers(struct sched_job *job) {
-    for (struct sched_job *later = TAILQ_NEXT(job, client_link); later;
-         later = TAILQ_NEXT(later, client_link)) {
-        for (size_t i = 0; i < later->options.after_count; i++) {
-            if (later->after[i] != job)
-                continue;
-            later->after[i] = NULL;
-            if (job->result != JOB_DONE && later->result == JOB_RUNNING)
-                later->result = JOB_DEPENDENCY_FAILED;
-        }
+static void follow(struct sched_job *job, struct dependency *dependency,
+                   struct sched_job *earlier) {
+    if (earlier->state != JOB_ENDED) {
+        dependency->follower = job;
+        dependency->earlier = earlier;
+        TAILQ_INSERT_TAIL(&earlier->followers, dependency, link);
+        job->obstacles++;
+    } else if (earlier->result != JOB_DONE) {
+        job->result = JOB_DEPENDENCY_FAILED;
     }
+}
+
+void job_enlist(struct sched_job *job, struct sched_job *const *after) {
+    struct sched_client *client = job->client;
+    job->serial = ++client->sched->serial;
+    job->runnable_node = job->claimed_node = (struct order_node){.key = job->serial, .owner = job};
+    TAILQ_INIT(&job->followers);
+    TAILQ_INSERT_TAIL(&client->jobs, job, client_link);
+    client->report.jobs_waiting += !job->fetches;
+    for (size_t i = 0; i < job->options.after_count; i++)
+        follow(job, &job->after[i], after[i]);
+    uses_line_up(job);
+}
+
+void job_clear_obstacle(struct sched_job *job) {
+    if (--job->obstacles == 0)
+        sched_stir(job);
+}
+
+static void dependency_end(struct dependency *dependency) {
+    TAILQ_REMOVE(&dependency->earlier->followers, dependency, link);
+    dependency->earlier = NULL;
+    job_clear_obstacle(dependency->follower);
+}
+
+static void end_dependencies(struct sched_job *job) {
+    for (size_t i = 0; i < job->options.after_count; i++)
+        if (job->after[i].earlier)
+            dependency_end(&job->after[i]);
+    for (struct dependency *dependency; (dependency = TAILQ_FIRST(&job->followers));) {
+        if (job->result != JOB_DONE && dependency->follower->result == JOB_RUNNING)
+            job_stop(dependency->follower, JOB_DEPENDENCY_FAILED);
+        dependency_end(dependency);
+    }
+}
+
+bool job_waits_at_gate(const struct sched_job *job) {
+    return job->ready < job->task.c.cols && job->ready == cuts_end(&job->plan.columns) &&
+           !job->board.free;
+}
+
+void job_file(struct sched_job *job) {
+    const bool claimed = !LIST_EMPTY(&job->runs);
+    const bool checks_due = job->verification && job->verification->after.issued < job->ready;
+    const bool runnable =
+        job->state == JOB_ACTIVE && (claimed || checks_due || !job_waits_at_gate(job));
+    order_set(&job->client->runnable[job->lane], &job->runnable_node, runnable);
+    order_set(&job->client->claimed[job->lane], &job->claimed_node, claimed);
 }
 
 static void deactivate(struct sched_job *job) {
@@ -61,12 +109,15 @@ static void job_end(struct sched_job *job) {
     struct sched_client *client = job->client;
     if (job->state == JOB_ACTIVE)
         deactivate(job);
+    else
+        client->report.jobs_waiting -= !job->fetches;
     job->state = JOB_ENDED;
+    job_file(job);
     if (job->result == JOB_DONE)
         job->done = job->task.c.cols;
     job->touched = size_max(job->board.touched, job->done);
     holds_detach(job);
-    release_followers(job);
+    end_dependencies(job);
     TAILQ_REMOVE(&client->jobs, job, client_link);
     plan_free(&job->plan);
     board_free(&job->board);
@@ -142,6 +193,7 @@ static void job_activate(struct sched_job *job) {
         return;
     }
     job->state = JOB_ACTIVE;
+    client->report.jobs_waiting--;
     share_enter(&sched->user_shares, &client->user->share);
     share_enter(&client->user->clients, &client->share);
     sched_wake_all(sched);
@@ -154,10 +206,7 @@ static bool is_empty(const struct sched_job *job) {
 }
 
 static void advance_waiting(struct sched_job *job) {
-    for (size_t i = 0; i < job->options.after_count; i++)
-        if (job->after[i])
-            return;
-    if (holds_in_the_way(job))
+    if (job->obstacles || holds_are_stuck(job))
         return;
     const enum holds_state holds = holds_prepare(job);
     if (holds == HOLDS_LOST)
@@ -188,18 +237,13 @@ static bool has_wound_down(const struct sched_job *job) {
            !(job->verification && verification_busy(job->verification));
 }
 
-void jobs_advance(struct sched_client *client) {
-    /* A job waits only for earlier ones, so one pass settles a whole chain. */
-    holds_begin_pass(client);
-    for (struct sched_job *job = TAILQ_FIRST(&client->jobs), *next; job; job = next) {
-        next = TAILQ_NEXT(job, client_link);
-        if (job->state == JOB_WAITING && job->result == JOB_RUNNING)
-            advance_waiting(job);
-        if (job->state == JOB_ACTIVE)
-            advance_active(job);
-        if (has_wound_down(job))
-            job_end(job);
-        else
-            holds_note(job);
-    }
+void job_advance(struct sched_job *job) {
+    if (job->state == JOB_WAITING && job->result == JOB_RUNNING)
+        advance_waiting(job);
+    if (job->state == JOB_ACTIVE)
+        advance_active(job);
+    if (has_wound_down(job))
+        job_end(job);
+    else
+        job_file(job);
 }

@@ -63,7 +63,7 @@ void resident_destroy(struct resident *resident) {
     device->memory.residents -= resident->buffer->bytes;
     memory_give_block(device, resident->buffer);
     free(resident);
-    sched_stir(hold->client);
+    sched_stir_hold(hold);
     sched_wake_all(device->sched);
 }
 
@@ -102,7 +102,7 @@ void resident_stored(struct resident *resident) {
         return;
     TAILQ_REMOVE(&resident->worker->storing, resident, store_link);
     resident->storing = resident->dirty = false;
-    sched_stir(resident->hold->client);
+    sched_stir_hold(resident->hold);
     if (resident->leaving)
         resident_destroy(resident);
 }

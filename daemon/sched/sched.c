@@ -1,11 +1,10 @@
 /* The scheduler's lock, its clients, and what they ask of it. */
-#include "daemon/sched/estimate.h"
 #include "daemon/sched/job.h"
+#include "daemon/sched/offer.h"
 #include "daemon/sched/trace.h"
+#include "daemon/sched/use.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* About as long as it takes to hand a step to a thread and hear back. */
 static const double run_now_flops_max = 6e5;
@@ -18,19 +17,20 @@ void sched_lock(struct sched *sched) {
 
 void sched_unlock(struct sched *sched) {
     while (!TAILQ_EMPTY(&sched->stirred)) {
-        struct sched_client *client = TAILQ_FIRST(&sched->stirred);
-        TAILQ_REMOVE(&sched->stirred, client, stirred_link);
-        client->stirred = false;
-        jobs_advance(client);
+        struct sched_job *job = TAILQ_FIRST(&sched->stirred);
+        TAILQ_REMOVE(&sched->stirred, job, stirred_link);
+        job->stirred = false;
+        if (job->state != JOB_ENDED)
+            job_advance(job);
     }
     pthread_mutex_unlock(&sched->lock);
 }
 
-void sched_stir(struct sched_client *client) {
-    if (client->stirred)
+void sched_stir(struct sched_job *job) {
+    if (job->stirred)
         return;
-    client->stirred = true;
-    TAILQ_INSERT_TAIL(&client->sched->stirred, client, stirred_link);
+    job->stirred = true;
+    TAILQ_INSERT_TAIL(&job->client->sched->stirred, job, stirred_link);
 }
 
 void sched_wake_all(struct sched *sched) {
@@ -84,7 +84,7 @@ struct sched_client *sched_client_open(struct sched *sched, uint32_t user) {
     sched_lock(sched);
     client->user = user_find_or_add(sched, user);
     if (client->user)
-        client->user->client_count++;
+        LIST_INSERT_HEAD(&client->user->members, client, link);
     sched_unlock(sched);
     if (client->user)
         return client;
@@ -94,25 +94,13 @@ struct sched_client *sched_client_open(struct sched *sched, uint32_t user) {
 
 void sched_client_close(struct sched_client *client) {
     sched_lock(client->sched);
-    if (--client->user->client_count == 0) {
+    LIST_REMOVE(client, link);
+    if (LIST_EMPTY(&client->user->members)) {
         LIST_REMOVE(client->user, link);
         free(client->user);
     }
     sched_unlock(client->sched);
     free(client);
-}
-
-static void enlist(struct sched_client *client, struct sched_job *job) {
-    job->client = client;
-    job->serial = ++client->sched->serial;
-    TAILQ_INSERT_TAIL(&client->jobs, job, client_link);
-    for (size_t i = 0; i < job->options.after_count; i++) {
-        if (job->after[i]->state != JOB_ENDED)
-            continue;
-        if (job->after[i]->result != JOB_DONE)
-            job->result = JOB_DEPENDENCY_FAILED;
-        job->after[i] = NULL;
-    }
 }
 
 static bool is_for_now(const struct sched_job *job) {
@@ -138,44 +126,77 @@ static void run_now(struct sched_job *job) {
     job_end_computed(job);
 }
 
+/* Frees the job, and returns NULL, when out of memory. */
+static struct sched_job *admit(struct sched_job *job, struct sched_job *const *after) {
+    struct sched *sched = job->client->sched;
+    sched_lock(sched);
+    const bool admitted = uses_find_holds(job);
+    if (admitted) {
+        job_enlist(job, after);
+        booking_redeem(&job->client->booking, task_flops(&job->task));
+        if (is_for_now(job))
+            run_now(job);
+        else
+            sched_stir(job);
+    }
+    sched_unlock(sched);
+    if (admitted)
+        return job;
+    free(job);
+    return NULL;
+}
+
 struct sched_job *sched_submit(struct sched_client *client, const struct task *task,
                                const struct job_options *options) {
-    const size_t after_bytes = options->after_count * sizeof(struct sched_job *);
-    struct sched_job *job = calloc(1, sizeof *job + after_bytes);
+    struct sched_job *job = calloc(1, sizeof *job + options->after_count * sizeof *job->after);
     if (!job)
         return NULL;
+    job->client = client;
     job->task = *task;
     job->options = *options;
     job->options.progress |= options->lookahead > 0;
     job->ready = options->gated ? 0 : task->c.cols;
-    job->after = (struct sched_job **)(job + 1);
-    if (after_bytes)
-        memcpy(job->after, options->after, after_bytes);
-    sched_lock(client->sched);
-    enlist(client, job);
-    if (is_for_now(job))
-        run_now(job);
-    else
-        sched_stir(client);
-    sched_unlock(client->sched);
-    return job;
+    job->after = (struct dependency *)(job + 1);
+    return admit(job, options->after);
 }
 
 void sched_job_ready(struct sched_job *job, size_t columns) {
     struct sched *sched = job->client->sched;
     sched_lock(sched);
     job->ready = size_max(job->ready, size_min(columns, job->task.c.cols));
-    if (job->state == JOB_ACTIVE)
+    if (job->state == JOB_ACTIVE) {
+        job_file(job);
         sched_wake_all(sched);
+    }
     sched_unlock(sched);
+}
+
+static void cancel(struct sched_job *job) {
+    if (job->result == JOB_RUNNING && !job->fetches)
+        job_stop(job, JOB_CANCELLED);
 }
 
 void sched_job_cancel(struct sched_job *job) {
     struct sched *sched = job->client->sched;
     sched_lock(sched);
-    if (job->result == JOB_RUNNING && !job->fetches)
-        job_stop(job, JOB_CANCELLED);
+    cancel(job);
     sched_unlock(sched);
+}
+
+void sched_client_cancel(struct sched_client *client) {
+    sched_lock(client->sched);
+    struct sched_job *job = NULL;
+    TAILQ_FOREACH (job, &client->jobs, client_link)
+        cancel(job);
+    client->booking = (struct booking){0};
+    sched_unlock(client->sched);
+}
+
+bool sched_client_is_crowded(struct sched_client *client) {
+    sched_lock(client->sched);
+    const bool crowded = client->user->use_count >= OVERLAPS_MAX;
+    sched_unlock(client->sched);
+    return crowded;
 }
 
 void sched_job_free(struct sched_job *job) {
@@ -201,81 +222,63 @@ bool sched_collect(struct sched *sched, struct job_news *news) {
     return job != NULL;
 }
 
-/* With fair shares, each other client delays a job by its own work or the job's, if that is less.
- */
-static double delay_by_others(const struct sched_client *asker, double own) {
-    double delay = 0;
-    const struct share *user = NULL, *share = NULL;
-    TAILQ_FOREACH (user, &asker->sched->user_shares.order, link) {
-        TAILQ_FOREACH (share, &((struct user *)user->owner)->clients.order, link) {
-            const struct sched_client *client = share->owner;
-            double theirs = 0;
-            for (const struct sched_job *job = TAILQ_FIRST(&client->jobs); job && theirs < own;
-                 job = TAILQ_NEXT(job, client_link))
-                if (job->state == JOB_ACTIVE)
-                    theirs += estimate_task_alone(asker->sched, &job->task, job->lane) *
-                              (double)(job->ready - job->done) / (double)job->task.c.cols;
-            delay += fmin(theirs, own);
-        }
-    }
-    return delay;
+static struct sched_job *fetch_create(struct sched_hold *hold) {
+    struct sched_job *job = calloc(1, sizeof *job);
+    if (!job)
+        return NULL;
+    job->client = hold->client;
+    job->task = (struct task){.kind = TASK_SCALE, .beta = 1, .c = hold->matrix};
+    job->fetches = hold;
+    return job;
 }
 
-bool sched_offer(struct sched_client *client, const struct task *shape, double seconds) {
-    struct sched *sched = client->sched;
-    struct worker_spec typical;
-    sched_lock(sched);
-    const double devices = (double)estimate_typical_device(sched, LANE_MAIN, &typical);
-    const double own = estimate_task_alone(sched, shape, LANE_MAIN);
-    const double booked = fmax(0, sched->booked_until - sched->now);
-    const bool taken = own + fmax(booked, delay_by_others(client, own) / devices) <= seconds;
-    /* No client can book the node for long by asking about work that it never sends. */
-    if (taken)
-        sched->booked_until = sched->now + fmin(booked + own / devices, 1);
-    sched_unlock(sched);
-    return taken;
+static bool hold_join(struct sched_hold *hold) {
+    struct sched_client *client = hold->client;
+    sched_lock(client->sched);
+    const bool joined = uses_find_jobs(hold);
+    if (joined) {
+        hold->serial = hold->contents = ++client->sched->serial;
+        LIST_INSERT_HEAD(&client->holds, hold, link);
+    }
+    sched_unlock(client->sched);
+    return joined;
 }
 
 struct sched_hold *sched_hold(struct sched_client *client, struct matrix matrix) {
     struct sched_hold *hold = malloc(sizeof *hold);
-    struct sched_job *release = calloc(1, sizeof *release);
-    if (!hold || !release) {
-        free(hold);
-        free(release);
+    if (!hold)
         return NULL;
-    }
-    *hold = (struct sched_hold){.client = client, .matrix = matrix, .release = release};
-    sched_lock(client->sched);
-    hold->serial = hold->contents = ++client->sched->serial;
-    LIST_INSERT_HEAD(&client->holds, hold, link);
-    sched_unlock(client->sched);
-    return hold;
+    *hold = (struct sched_hold){.client = client, .matrix = matrix};
+    TAILQ_INIT(&hold->line);
+    TAILQ_INIT(&hold->expected);
+    hold->release = fetch_create(hold);
+    if (hold->release && hold_join(hold))
+        return hold;
+    free(hold->release);
+    free(hold);
+    return NULL;
 }
 
 struct sched_job *sched_fetch(struct sched_hold *hold, enum fetch how, void *owner) {
-    struct sched_client *client = hold->client;
-    struct sched_job *job = how == FETCH_KEEP ? calloc(1, sizeof *job) : hold->release;
+    struct sched *sched = hold->client->sched;
+    struct sched_job *job = how == FETCH_KEEP ? fetch_create(hold) : hold->release;
     if (!job)
         return NULL;
-    job->task = (struct task){.kind = TASK_SCALE, .beta = 1, .c = hold->matrix};
     job->options.owner = owner;
-    job->fetches = hold;
     job->fetch = how;
-    sched_lock(client->sched);
-    enlist(client, job);
-    sched_stir(client);
-    sched_unlock(client->sched);
+    if (how == FETCH_KEEP)
+        return admit(job, NULL);
+    sched_lock(sched);
+    job_enlist(job, NULL);
+    sched_stir(job);
+    sched_unlock(sched);
     return job;
 }
 
 struct client_report sched_client_report(struct sched_client *client) {
     sched_lock(client->sched);
     struct client_report report = client->report;
-    const struct sched_job *job = NULL;
-    TAILQ_FOREACH (job, &client->jobs, client_link) {
-        report.jobs_running += job->state == JOB_ACTIVE;
-        report.jobs_waiting += job->state == JOB_WAITING && !job->fetches;
-    }
+    report.jobs_running = client->share.jobs;
     sched_unlock(client->sched);
     return report;
 }

@@ -53,12 +53,21 @@ struct sched_job *sched_submit(struct sched_client *client, const struct task *t
                                const struct job_options *options);
 void sched_job_ready(struct sched_job *job, size_t columns);
 void sched_job_cancel(struct sched_job *job);
+/* Cancels all its jobs at once, so that the end of one starts no other, and drops its booking. */
+void sched_client_cancel(struct sched_client *client);
 /* Call once the job's end has been collected. */
 void sched_job_free(struct sched_job *job);
 
 /* Whether a task of this shape (its pointers are not used) would end within `seconds`. If so, its
- * time is booked for a moment, so that callers who ask together do not all hear yes. */
+ * time is booked until it is submitted, or for a second at most, so that callers who ask together
+ * do not all hear yes. */
 bool sched_offer(struct sched_client *client, const struct task *shape, double seconds);
+
+/* Each overlap of a hold with a job, or with a hold, takes memory until one of the two is gone. */
+enum { OVERLAPS_MAX = 1 << 20 };
+
+/* Whether its user has that many, and should be refused more jobs, holds and fetches. */
+bool sched_client_is_crowded(struct sched_client *client);
 
 /* The memory must stay mapped until the hold's release has ended. NULL when out of memory. */
 struct sched_hold *sched_hold(struct sched_client *client, struct matrix matrix);

@@ -5,6 +5,7 @@
 #ifndef DGEMMD_STATE_H
 #define DGEMMD_STATE_H
 
+#include "daemon/sched/order.h"
 #include "daemon/sched/plan.h"
 #include "daemon/sched/share.h"
 
@@ -197,14 +198,41 @@ struct verification {
     struct pass weigh, before, after;
 };
 
+/* A job's wait for one that it named in `after`. */
+struct dependency {
+    struct sched_job *follower;
+    struct sched_job *earlier; /* NULL once either has ended */
+    TAILQ_ENTRY(dependency) link;
+};
+
+enum use_state {
+    USE_EXPECTED, /* its job has yet to be submitted */
+    USE_WAITING,
+    USE_HAS_TURN,
+};
+
+/* A job touches a held matrix. */
+struct use {
+    struct sched_job *job;
+    struct sched_hold *hold;
+    bool reads, writes;
+    enum use_state state;
+    LIST_ENTRY(use) job_link;
+    TAILQ_ENTRY(use) hold_link;
+};
+TAILQ_HEAD(use_list, use);
+
 enum job_state { JOB_WAITING, JOB_ACTIVE, JOB_ENDED };
 
 struct sched_job {
     struct sched_client *client;
-    uint64_t serial;
+    uint64_t serial; /* 0 until it is submitted */
     struct task task;
     struct job_options options;
-    struct sched_job **after; /* each becomes NULL as it ends */
+    struct dependency *after;
+    TAILQ_HEAD(, dependency) followers;
+    LIST_HEAD(, use) uses;
+    size_t obstacles; /* dependencies and uses that still wait */
     struct sched_hold *fetches;
     enum fetch fetch;
 
@@ -225,8 +253,9 @@ struct sched_job {
     size_t last_band[WORKERS_MAX]; /* plus one; 0 for a worker that has had no block */
     LIST_HEAD(, run) runs;
 
-    bool in_news;
-    TAILQ_ENTRY(sched_job) client_link, news_link;
+    bool in_news, stirred;
+    TAILQ_ENTRY(sched_job) client_link, news_link, stirred_link;
+    struct order_node runnable_node, claimed_node;
 };
 
 struct sched_hold {
@@ -239,16 +268,25 @@ struct sched_hold {
     struct sched_job *writer;  /* whose output it is now */
     struct sched_job *release; /* allocated with the hold, so that releasing cannot fail */
     bool lost, stuck;
-    bool read_earlier, written_earlier; /* while a pass goes over its client's jobs */
+    bool awaited;         /* a job waits for its write-back */
+    struct use_list line; /* oldest first */
+    struct use_list expected;
     LIST_ENTRY(sched_hold) link;
 };
 
 struct user {
     uint32_t id;
-    size_t client_count;
+    LIST_HEAD(, sched_client) members;
+    size_t use_count;
     struct share share;
     struct share_group clients;
     LIST_ENTRY(user) link;
+};
+
+/* Work that a client was told to send, and has not yet. */
+struct booking {
+    double flops, seconds; /* of the whole node */
+    double until;
 };
 
 struct sched_client {
@@ -256,10 +294,13 @@ struct sched_client {
     struct user *user;
     struct share share;
     TAILQ_HEAD(, sched_job) jobs; /* that have not ended, oldest first */
+    /* Workers look only at these, so a long queue costs them nothing. Both are by serial. */
+    struct order runnable[LANE_COUNT]; /* active jobs, but for those idle at their gates */
+    struct order claimed[LANE_COUNT];  /* those of them that have runs */
     LIST_HEAD(, sched_hold) holds;
+    struct booking booking;
     struct client_report report;
-    bool stirred;
-    TAILQ_ENTRY(sched_client) stirred_link;
+    LIST_ENTRY(sched_client) link;
 };
 
 struct sched {
@@ -271,10 +312,10 @@ struct sched {
     size_t worker_count, device_count;
     LIST_HEAD(, user) users;
     struct share_group user_shares;
-    TAILQ_HEAD(, sched_client) stirred; /* whose jobs may be able to start or end */
+    TAILQ_HEAD(, sched_job) stirred; /* that may be able to start or end */
     TAILQ_HEAD(, sched_job) news;
     double reviewed_at; /* when idle workers last looked at the work again */
-    double watched_at, booked_until;
+    double watched_at;
     size_t stuck;
     struct trace_event trace[TRACE_EVENTS_MAX];
     uint64_t traced;
@@ -284,7 +325,9 @@ void sched_lock(struct sched *sched);
 /* Starts and ends the jobs that now can, and unlocks. Jobs and runs are freed only here and in
  * worker_done(), so everything else can walk their lists safely. */
 void sched_unlock(struct sched *sched);
-void sched_stir(struct sched_client *client);
+/* Something has changed for this job, or for this hold's residents. Only stirred jobs advance. */
+void sched_stir(struct sched_job *job);
+void sched_stir_hold(struct sched_hold *hold);
 void sched_wake_all(struct sched *sched);
 
 static inline void worker_wake(const struct worker *worker) {

@@ -67,6 +67,6 @@ void verification_done(struct sched_job *job, const struct op *op) {
         return;
     if (job->verdict != VERDICT_FAILED)
         pass->finished = pass->issued;
-    sched_stir(job->client);
+    sched_stir(job);
     sched_wake_all(job->client->sched);
 }

@@ -46,7 +46,7 @@ static enum error schedule(struct hold *hold, const struct call *call, struct ma
 enum error hold_create(struct session *session, const struct message *request,
                        struct cause *cause) {
     enum error error = message_check_call(request, cause);
-    if (error)
+    if (error || (error = job_check_overlaps(session, cause)))
         return error;
     const struct matrix matrix = translate_operand(&request->call, OPERAND_A);
     struct hold *hold = malloc(sizeof *hold);
@@ -99,8 +99,8 @@ static bool start_fetch(struct hold *hold, struct job *job, enum fetch how, uint
 }
 
 static enum error fetch_and_keep(struct hold *hold, uint64_t id, struct cause *cause) {
-    const enum error error = account_take(hold->session->account, QUOTA_JOBS, 1, cause);
-    if (error)
+    enum error error = job_check_overlaps(hold->session, cause);
+    if (error || (error = account_take(hold->session->account, QUOTA_JOBS, 1, cause)))
         return error;
     struct job *job = malloc(sizeof *job);
     if (job && start_fetch(hold, job, FETCH_KEEP, id))

@@ -93,9 +93,19 @@ void job_track(struct job *job) {
     job->session->server->scheduled++;
 }
 
+enum error job_check_overlaps(const struct session *session, struct cause *cause) {
+    if (!session->use.holds || !sched_client_is_crowded(session->client))
+        return ERROR_OK;
+    return FAIL(cause, ERROR_LIMIT,
+                "the holds of user %u overlap jobs and one another %d times, which is the daemon's "
+                "limit; wait for jobs or release holds",
+                session->account->uid, OVERLAPS_MAX);
+}
+
 enum error job_submit(struct session *session, const struct message *request, struct cause *cause) {
     enum error error = message_check_call(request, cause);
-    if (error || (error = account_take(session->account, QUOTA_JOBS, 1, cause)))
+    if (error || (error = job_check_overlaps(session, cause)) ||
+        (error = account_take(session->account, QUOTA_JOBS, 1, cause)))
         return error;
     struct job *job = malloc(sizeof *job);
     if (!job) {
@@ -146,7 +156,9 @@ void jobs_cancel(struct session *session) {
                              ? "the daemon is stopping, and its drain-deadline has passed"
                              : "the connection is closing";
     for (struct job *job = names_first(&session->jobs); job; job = names_next(&job->name))
-        job_cancel(job, reason);
+        if (!job->cancel_reason)
+            job->cancel_reason = reason;
+    sched_client_cancel(session->client);
 }
 
 void job_steer(struct session *session, const struct message *request) {

@@ -31,6 +31,9 @@ void job_steer(struct session *session, const struct message *request);
 void job_count_refusal(struct session *session, enum error error);
 void job_cancel(struct job *job, const char *reason);
 
+/* Refuses a job, hold or fetch that might add to a user's overlaps when they are at the limit. */
+enum error job_check_overlaps(const struct session *session, struct cause *cause);
+
 /* Counts a job that the scheduler has taken, until its end is collected. */
 void job_track(struct job *job);
 

@@ -1,0 +1,112 @@
+#include "daemon/sched/use.h"
+
+#include "daemon/sched/job.h"
+
+#include <stdlib.h>
+
+static bool may_have_turn(const struct use *use) {
+    const struct use *ahead = TAILQ_PREV(use, use_list, hold_link);
+    return !ahead || (ahead->state == USE_HAS_TURN && !ahead->writes && !use->writes);
+}
+
+static void line_up(struct use *use) {
+    TAILQ_REMOVE(&use->hold->expected, use, hold_link);
+    TAILQ_INSERT_TAIL(&use->hold->line, use, hold_link);
+    use->state = may_have_turn(use) ? USE_HAS_TURN : USE_WAITING;
+    use->job->obstacles += use->state == USE_WAITING;
+}
+
+/* A fetch counts as writing, since the held matrix is its `c`. False when out of memory. */
+static bool add_if_touched(struct sched_job *job, struct sched_hold *hold) {
+    const struct task *task = &job->task;
+    const bool reads =
+        matrix_overlap(task->a, hold->matrix) || matrix_overlap(task->b, hold->matrix);
+    const bool writes = job->fetches == hold || matrix_overlap(task->c, hold->matrix);
+    if (!reads && !writes)
+        return true;
+    struct use *use = malloc(sizeof *use);
+    if (!use)
+        return false;
+    *use = (struct use){.job = job, .hold = hold, .reads = reads, .writes = writes};
+    LIST_INSERT_HEAD(&job->uses, use, job_link);
+    TAILQ_INSERT_TAIL(&hold->expected, use, hold_link);
+    hold->client->user->use_count++;
+    if (job->serial)
+        line_up(use);
+    return true;
+}
+
+static void destroy(struct use *use) {
+    struct sched_hold *hold = use->hold;
+    struct use_list *list = use->state == USE_EXPECTED ? &hold->expected : &hold->line;
+    if (use->state == USE_WAITING)
+        job_clear_obstacle(use->job);
+    TAILQ_REMOVE(list, use, hold_link);
+    LIST_REMOVE(use, job_link);
+    hold->client->user->use_count--;
+    free(use);
+}
+
+bool uses_find_holds(struct sched_job *job) {
+    struct sched_hold *hold = NULL;
+    LIST_FOREACH (hold, &job->client->holds, link) {
+        if (!add_if_touched(job, hold)) {
+            uses_drop_job(job);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool uses_find_jobs(struct sched_hold *hold) {
+    const struct sched_client *client = hold->client;
+    bool found = add_if_touched(hold->release, hold);
+    for (struct sched_job *job = TAILQ_FIRST(&client->jobs); job && found;
+         job = TAILQ_NEXT(job, client_link))
+        found = add_if_touched(job, hold);
+    for (struct sched_hold *other = LIST_FIRST(&client->holds); other && found;
+         other = LIST_NEXT(other, link))
+        if (matrix_overlap(other->matrix, hold->matrix))
+            found = add_if_touched(hold->release, other) &&
+                    (other->release->serial || add_if_touched(other->release, hold));
+    if (!found) {
+        uses_drop_job(hold->release);
+        uses_drop_hold(hold);
+    }
+    return found;
+}
+
+void uses_line_up(struct sched_job *job) {
+    struct use *use = NULL;
+    LIST_FOREACH (use, &job->uses, job_link)
+        line_up(use);
+}
+
+static void pass_turn(struct use *use) {
+    for (; use && use->state == USE_WAITING && may_have_turn(use);
+         use = TAILQ_NEXT(use, hold_link)) {
+        use->state = USE_HAS_TURN;
+        job_clear_obstacle(use->job);
+    }
+}
+
+void uses_drop_job(struct sched_job *job) {
+    for (struct use *use = LIST_FIRST(&job->uses), *next; use; use = next) {
+        next = LIST_NEXT(use, job_link);
+        struct use *behind = TAILQ_NEXT(use, hold_link);
+        destroy(use);
+        pass_turn(behind);
+    }
+}
+
+static void destroy_all(struct use_list *list) {
+    for (struct use *use = TAILQ_FIRST(list), *next; use; use = next) {
+        next = TAILQ_NEXT(use, hold_link);
+        destroy(use);
+    }
+}
+
+void uses_drop_hold(struct sched_hold *hold) {
+    destroy_all(&hold->line);
+    destroy_all(&hold->expected);
+}
