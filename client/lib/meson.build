@@ -2,8 +2,8 @@ dgemmclient_map = files('dgemmclient.map')
 
 dgemmclient_lib = shared_library('dgemmclient',
   'client.c', 'clock.c', 'command.c', 'connection.c', 'copy.c', 'crew.c', 'cut.c', 'dial.c',
-  'hold.c', 'invocation.c', 'job.c', 'pages.c', 'pipeline.c', 'problem.c', 'region.c', 'report.c',
-  'routines.c', 'settings.c', 'stager.c', 'staging.c',
+  'headroom.c', 'hold.c', 'invocation.c', 'job.c', 'pages.c', 'pipeline.c', 'problem.c', 'region.c',
+  'report.c', 'routines.c', 'settings.c', 'stager.c', 'staging.c',
   dependencies: [proto_dep, threads_dep],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'dgemmclient.map',
   link_depends: dgemmclient_map,

@@ -1,6 +1,7 @@
 #include "client/lib/settings.h"
 
 #include "client/lib/crew.h"
+#include "client/lib/headroom.h"
 #include "client/lib/report.h"
 
 #include <ctype.h>
@@ -59,17 +60,45 @@ static bool read_rank(uint64_t *rank) {
     return false;
 }
 
-/* An eighth of the node's memory, shared among its ranks as its cores are. */
-static uint64_t default_staging(void) {
+/* The largest count in a list such as Slurm's "4(x2),3", or 0. */
+static size_t largest_count(const char *list) {
+    size_t largest = 0;
+    while (list && isdigit((unsigned char)*list)) {
+        size_t count = strtoul(list, NULL, 10);
+        largest = count > largest ? count : largest;
+        const char *comma = strchr(list, ',');
+        list = comma ? comma + 1 : NULL;
+    }
+    return largest;
+}
+
+/* Slurm comes last: under mpirun, its tasks are the launcher's helpers. */
+static size_t read_local_ranks(void) {
+    static const char *const names[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
+                                        "MV2_COMM_WORLD_LOCAL_SIZE", "PALS_LOCAL_SIZE",
+                                        "SLURM_STEP_TASKS_PER_NODE"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        size_t count = largest_count(getenv(names[i]));
+        if (count > 0)
+            return count;
+    }
+    return 1;
+}
+
+/* An eighth of the memory, shared among the ranks: as the node's cores are, or evenly if that gives
+ * less, as it does when they are not bound. */
+static uint64_t default_staging(size_t ranks) {
     const double least = 64.0 * (1 << 20), most = 4096.0 * (1 << 20);
     double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     double share = memory / 8 * (double)crew_cores() / (double)sysconf(_SC_NPROCESSORS_ONLN);
+    double even = headroom_read("").limit / 8 / (double)ranks;
+    share = even < share ? even : share;
     return (uint64_t)(share < least ? least : share > most ? most : share);
 }
 
 enum error settings_read(struct settings *settings) {
-    uint64_t staging = default_staging(), threads = 0;
-    *settings = (struct settings){0};
+    *settings = (struct settings){.local_ranks = read_local_ranks()};
+    uint64_t staging = default_staging(settings->local_ranks), threads = 0;
     enum error error = read_variable("DGEMMD_STAGING", true, &staging);
     if (!error)
         error = read_variable("DGEMMD_COPY_THREADS", false, &threads);

@@ -12,6 +12,7 @@ struct settings {
     size_t staging_bytes;  /* DGEMMD_STAGING */
     size_t copy_threads;   /* DGEMMD_COPY_THREADS, or 0 to go by the caller's cores */
     uint64_t trusted_user; /* DGEMMD_TRUST_UID, or root */
+    size_t local_ranks;    /* on this node, by the launcher; else 1 */
     bool has_rank;
     uint64_t rank;
 };

@@ -42,7 +42,10 @@ static enum error offer_staged(const struct pipeline_task *task, const struct ca
 }
 
 static void plan(struct pipeline_task *task, struct staged staged) {
-    task->cut = cut_choose(&task->problem, staged, staging_allowance(&task->client->staging));
+    struct staging *staging = &task->client->staging;
+    task->cut = cut_choose(&task->problem, staged, staging_allowance(staging));
+    if (staging_review(staging, cut_bytes(&task->cut), task->client->settings.local_ranks))
+        task->cut = cut_choose(&task->problem, staged, staging_allowance(staging));
     task->threads = crew_size(cut_traffic(&task->problem, &task->cut).bytes,
                               task->client->settings.copy_threads);
 }

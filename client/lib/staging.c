@@ -1,6 +1,7 @@
 #include "client/lib/staging.h"
 
 #include "client/lib/client.h"
+#include "client/lib/headroom.h"
 
 #include <stdlib.h>
 
@@ -11,6 +12,7 @@ enum {
 };
 
 static const double REFUSAL_SECONDS = 10;
+static const double REVIEW_SECONDS = 0.1; /* so that declined calls do not each read /proc */
 
 struct segment {
     struct region *region; /* NULL while it is being made */
@@ -22,7 +24,7 @@ struct segment {
 
 void staging_init(struct staging *staging, size_t bound) {
     *staging = (struct staging){
-        .bound = bound, .changed = PTHREAD_COND_INITIALIZER, .copy_speeds = {1, 1}};
+        .most = bound, .bound = bound, .changed = PTHREAD_COND_INITIALIZER, .copy_speeds = {1, 1}};
     TAILQ_INIT(&staging->queue);
 }
 
@@ -59,6 +61,17 @@ static struct segment *find_segment(struct staging *staging, size_t bytes) {
             find_gap(segment, bytes, &offset, &next))
             best = segment;
     return best;
+}
+
+bool staging_review(struct staging *staging, size_t bytes, size_t ranks) {
+    size_t before = staging->bound;
+    if ((before == staging->most && find_segment(staging, bytes)) ||
+        clock_now() < staging->reviewed_at + REVIEW_SECONDS)
+        return false;
+    staging->reviewed_at = clock_now();
+    staging->bound =
+        headroom_bound(headroom_read("").available, ranks, staging->total, before, staging->most);
+    return staging->bound != before;
 }
 
 static void place(struct segment *segment, struct lease *lease) {

@@ -17,9 +17,11 @@ struct lease {
 };
 
 struct staging {
-    size_t bound, total; /* bytes */
-    size_t refused;      /* a size that could not be had, */
-    double refused_at;   /* and when */
+    size_t most;         /* bytes, by the settings */
+    size_t bound, total; /* the bound is lower while memory is short */
+    double reviewed_at;
+    size_t refused;    /* a size that could not be had, */
+    double refused_at; /* and when */
     LIST_HEAD(, segment) segments;
     TAILQ_HEAD(, lease) queue; /* served in order, so that small calls do not starve a large one */
     pthread_cond_t changed;
@@ -27,6 +29,10 @@ struct staging {
 };
 
 void staging_init(struct staging *staging, size_t bound);
+
+/* Fits the bound to the memory that is available to `ranks` ranks, and says whether it changed.
+ * Does nothing if a lease of `bytes` needs no growth and the bound is at its most. */
+bool staging_review(struct staging *staging, size_t bytes, size_t ranks);
 
 /* How much one call should ask for at most. */
 size_t staging_allowance(const struct staging *staging);

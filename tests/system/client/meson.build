@@ -22,3 +22,9 @@ if get_option('b_sanitize') == 'none'
   test('client-symbols', find_program('symbols.sh'),
     args: [dgemmclient_lib, files('symbols.txt')], suite: 'client')
 endif
+
+test('client-headroom',
+  executable('test-client-headroom', 'headroom.c',
+    objects: dgemmclient_lib.extract_objects('crew.c', 'headroom.c', 'report.c', 'settings.c'),
+    dependencies: [support_dep, proto_dep]),
+  suite: 'client')

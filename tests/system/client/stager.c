@@ -204,6 +204,21 @@ static void staging_shrinks_to_the_daemons_limits(void **state) {
     dgemmd_stop(dgemmd);
 }
 
+/* No node has 16 MiB to spare for each of so many ranks. */
+static void staging_shrinks_to_a_ranks_share_of_the_available_memory(void **state) {
+    (void)state;
+    struct dgemmd *dgemmd = common_daemon();
+    assert_eventually(status_number(dgemmd, "memory.mapped") == 0);
+    setenv("OMPI_COMM_WORLD_LOCAL_SIZE", "100000000", 1);
+    struct dgemmc_client *client = connect_with_staging(dgemmd, "64M");
+    unsetenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    struct rng rng = rng_seeded(22);
+    struct product product = product_random(NULL, 1200, 1200, 2, &rng);
+    check_product(client, &product, *OPTIONS(.flags = 0));
+    assert_in_range(status_number(dgemmd, "memory.mapped"), 1, 8 << 20);
+    dgemmc_disconnect(client);
+}
+
 int test_stager(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_are_right_under_any_bound),
@@ -215,6 +230,7 @@ int test_stager(void) {
         cmocka_unit_test(a_large_call_is_copied_by_several_threads),
         cmocka_unit_test(a_call_that_is_not_worthwhile_is_declined_before_any_copy),
         cmocka_unit_test(staging_shrinks_to_the_daemons_limits),
+        cmocka_unit_test(staging_shrinks_to_a_ranks_share_of_the_available_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
