@@ -2,7 +2,7 @@
  * HPL's residual check.
  *
  *     cc -O2 -fopenmp lu.c $(pkg-config --cflags --libs dgemmclient) -o lu
- *     ./lu N [--blocking] [--panel WIDTH]
+ *     dgemmctl run -- ./lu N [--blocking] [--panel WIDTH]
  *
  * Each step factorises a panel of columns, and then applies it to the columns on its right:
  *
@@ -68,7 +68,7 @@ struct step {
 
 static void must(enum dgemmc_error error) {
     if (error != DGEMMC_OK) {
-        fprintf(stderr, "lu: %s: %s\n", dgemmc_strerror(error), dgemmc_message());
+        fprintf(stderr, "lu: %s\n", dgemmc_message());
         puts("FAILED");
         exit(EXIT_FAILURE);
     }

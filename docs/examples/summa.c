@@ -1,7 +1,7 @@
 /* C = A B over MPI ranks by SUMMA, with each rank's part of C held on the device.
  *
  *     mpicc -O2 summa.c $(pkg-config --cflags --libs dgemmclient) -o summa
- *     mpirun -np 4 ./summa N
+ *     dgemmctl run -- mpirun -np 4 ./summa N
  *
  * The ranks form a grid, and each owns one block of A, of B and of C. At each step, a panel of A's
  * columns is broadcast along the grid's rows and a panel of B's rows along its columns, and every
@@ -48,7 +48,7 @@ struct summa {
 
 static void must(enum dgemmc_error error) {
     if (error != DGEMMC_OK) {
-        fprintf(stderr, "summa: %s: %s\n", dgemmc_strerror(error), dgemmc_message());
+        fprintf(stderr, "summa: %s\n", dgemmc_message());
         puts("FAILED");
         fflush(stdout);
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
