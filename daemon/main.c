@@ -1,24 +1,24 @@
 #include "daemon/config/arguments.h"
 #include "daemon/cpu/cpu.h"
 #include "daemon/log/log.h"
+#include "daemon/server/node.h"
 #include "daemon/service.h"
 #include "daemon/tune/tune.h"
 
 #include <stdlib.h>
 
-enum { EXIT_USAGE = 2 };
-
-static int check(const struct config *config) {
+/* Only the node's own topology shows whether exclude-cores leaves any. */
+static bool cores_are_left(const struct config *config) {
     char error[CPU_TEXT_MAX];
-    struct placement *placement =
-        placement_create(*config->exclude_cores ? config->exclude_cores : NULL, error);
+    if (!*config->exclude_cores)
+        return true;
+    struct placement *placement = placement_create(config->exclude_cores, error);
     if (!placement) {
         log_error("%s", error);
-        return EXIT_USAGE;
+        return false;
     }
     placement_destroy(placement);
-    config_print(config, stdout);
-    return EXIT_SUCCESS;
+    return true;
 }
 
 int main(int argc, char **argv) {
@@ -40,5 +40,10 @@ int main(int argc, char **argv) {
     }
     if (arguments.action == ACTION_TUNE)
         return tune_run(&config, arguments.seconds);
-    return arguments.action == ACTION_CHECK ? check(&config) : service_run(&arguments, &config);
+    if (!cores_are_left(&config))
+        return EXIT_USAGE;
+    if (arguments.action != ACTION_CHECK)
+        return service_run(&arguments, &config);
+    config_print(&config, stdout);
+    return EXIT_SUCCESS;
 }

@@ -26,10 +26,8 @@ server_dep = declare_dependency(
     'server/translate.c',
     dependencies: server_uses))
 
-faults_source = files('faults.c')
-
 dgemmd_exe = executable('dgemmd',
-  'endpoint.c', 'main.c', 'service.c', faults_source,
+  'endpoint.c', 'main.c', 'service.c',
   'tune/runner.c', 'tune/search.c', 'tune/tune.c',
   systemd_dep.found() ? 'supervisor_systemd.c' : 'supervisor_none.c',
   dependencies: [server_dep, systemd_dep],

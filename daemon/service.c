@@ -1,15 +1,14 @@
 #include "daemon/service.h"
 
 #include "daemon/endpoint.h"
-#include "daemon/faults.h"
 #include "daemon/log/log.h"
+#include "daemon/server/core.h"
 #include "daemon/server/listener.h"
 #include "daemon/supervisor.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sysexits.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { TEXT_SIZE = 1400 };
@@ -66,10 +65,7 @@ static void on_signal(uv_signal_t *handle, int number) {
 /* Without a record of the fault, a dead card would restart the daemon for ever. */
 static void on_device_failed(void *context, unsigned index) {
     struct service *service = context;
-    const struct config *config = &service->config;
-    if (*config->fault_file && !faults_record(config->fault_file, index, time(NULL)))
-        log_error("not restarting, as %s cannot be written: %m", config->fault_file);
-    else if (*config->fault_file && config->restart_on_fault)
+    if (node_record_fault(&service->server->node, index) && service->config.restart_on_fault)
         server_drain(service->server, SERVER_RESTART);
     report(service, "WATCHDOG=1");
 }
@@ -82,7 +78,7 @@ static void on_stopped(void *context, bool tidy) {
     struct service *service = context;
     endpoint_remove(&service->endpoint);
     log_info("%s", exit_status(service) ? "exiting, to be restarted" : "stopped");
-    if (!tidy)
+    if (!tidy || devices_have_stuck_thread(service->server->node.devices))
         _exit(exit_status(service));
     uv_stop(&service->loop);
 }
@@ -95,25 +91,21 @@ static void raise_limits(void) {
         setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
+static void on_early_stop(int number) {
+    (void)number;
+    _exit(EXIT_SUCCESS);
+}
+
+/* Opening can take minutes, and until it ends there is nothing to drain or remove. */
 static bool open_server(struct service *service) {
-    const char *fault_file = service->config.fault_file;
-    const uint64_t dead = *fault_file ? faults_dead_devices(fault_file, time(NULL)) : 0;
     const struct server_settings settings = {.config = &service->config,
-                                             .skipped_devices = dead,
                                              .device_failed = on_device_failed,
                                              .stopped = on_stopped,
                                              .context = service};
-    if (!(service->server = server_open(&service->loop, &settings)))
-        return false;
-    for (uint64_t rest = dead; rest; rest &= rest - 1) {
-        char text[TEXT_SIZE];
-        snprintf(text, sizeof text,
-                 "the device with index %d is left out after %d faults in %d hours; to try it "
-                 "again, remove %s and restart",
-                 __builtin_ctzll(rest), FAULTS_ALLOWED, FAULTS_KEPT_HOURS, fault_file);
-        server_warn(service->server, text);
-    }
-    return true;
+    for (size_t i = 0; i < SIGNAL_COUNT; i++)
+        signal(SIGNALS[i], SIGNALS[i] == SIGHUP ? SIG_IGN : on_early_stop);
+    service->server = server_open(&service->loop, &settings);
+    return service->server != NULL;
 }
 
 /* This follows the opening of the devices, since some drivers install handlers of their own. */

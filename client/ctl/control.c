@@ -27,7 +27,9 @@ static const char TUNE_USAGE[] =
     "  --seconds N          the time limit (120)\n"
     "  --devices LIST       auto, all, or a list such as 0,2\n"
     "  --kernel NAME        tune hopper, mma or portable, and not the one in use\n"
-    "  --tuning-file FILE   where to store the winners\n";
+    "  --tuning-file FILE   where to store the winners\n"
+    "  --config FILE        take those three from a daemon's configuration; none is read "
+    "otherwise\n";
 
 int cancel_main(int argc, char **argv) {
     const struct cli cli = {.argc = argc, .argv = argv, .usage = CANCEL_USAGE};
@@ -45,7 +47,12 @@ int device_main(int argc, char **argv) {
     const struct cli cli = {.argc = argc, .argv = argv, .usage = DEVICE_USAGE};
     cli_option(&cli);
     cli_expect_words(&cli, 2);
-    json_t *answer = query(WORDS("device", argv[optind], argv[optind + 1]));
+    const char *number = argv[optind], *verb = argv[optind + 1];
+    if (!*number || number[strspn(number, "0123456789")])
+        refuse("\"%s\" is not a device's number, as dgemmctl status shows them", number);
+    if (strcmp(verb, "drain") != 0 && strcmp(verb, "side") != 0 && strcmp(verb, "enable") != 0)
+        refuse("\"%s\" is none of drain, side and enable", verb);
+    json_t *answer = query(WORDS("device", number, verb));
     if (!answer)
         return EXIT_FAILURE;
     text_line("device %.0f: %s", number_at(answer, "device"), text_at(answer, "mode"));
@@ -55,9 +62,11 @@ int device_main(int argc, char **argv) {
 
 /* The kernels and the code that builds them are the daemon's, so the search is too. */
 int tune_main(int argc, char **argv) {
-    if (argc == 2 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))) {
-        fputs(TUNE_USAGE, stdout);
-        return EXIT_SUCCESS;
+    for (int i = 1; i < argc; i++) {
+        if (!strcmp(argv[i], "--help") || !strcmp(argv[i], "-h")) {
+            fputs(TUNE_USAGE, stdout);
+            return EXIT_SUCCESS;
+        }
     }
     char daemon[PATH_MAX];
     locate_daemon(daemon);

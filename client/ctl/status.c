@@ -35,6 +35,8 @@ static void show_daemon(json_t *status) {
     if (number_at(status, "jobs.stuck") > 0)
         text_line("  stuck      %.0f jobs, until the daemon restarts",
                   number_at(status, "jobs.stuck"));
+    if (number_at(status, "recent_faults") > 0)
+        text_line("  faults     %.0f in the last 24 hours", number_at(status, "recent_faults"));
     size_t i = 0;
     json_t *warning = NULL;
     json_array_foreach (value_at(status, "warnings"), i, warning)

@@ -1,11 +1,21 @@
+#include "daemon/config/value.h"
+#include "daemon/device/deadline.h"
+#include "daemon/device/faults.h"
 #include "daemon/device/feeder.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
+/* A cold build of the kernels takes seconds, but far longer on busy cores. Together, the two stay
+ * below the unit's TimeoutStartSec. */
+enum { DISCOVER_SECONDS_MAX = 60, OPEN_SECONDS_MAX = 180 };
+
 struct devices {
     struct feeder *feeders[DEVICES_MAX];
     size_t count;
+    struct left_out left_out[DEVICES_MAX];
+    size_t left_out_count;
+    bool has_stuck_thread;
 };
 
 struct pin {
@@ -13,10 +23,52 @@ struct pin {
     cl_mem buffers[DEVICES_MAX];
 };
 
-static void warn(const struct device_settings *settings, const char *what, const char *cause) {
-    char line[2 * DEVICE_TEXT_MAX];
-    (void)snprintf(line, sizeof line, "%s: %s", what, cause);
-    settings->warn(settings->context, line);
+static void leave_out(struct devices *devices, const struct device_info *info, const char *reason) {
+    devices->left_out[devices->left_out_count++] = (struct left_out){*info, reason};
+}
+
+static size_t discover(struct devices *devices, struct card cards[DEVICES_MAX],
+                       const struct device_settings *settings) {
+    size_t count = 0;
+    if (settings->choice == DEVICES_NONE ||
+        cards_discover_within(DISCOVER_SECONDS_MAX, cards, &count))
+        return count;
+    char text[DEVICE_TEXT_MAX];
+    (void)snprintf(text, sizeof text,
+                   "an OpenCL driver has hung: it has not listed its devices in %d s",
+                   DISCOVER_SECONDS_MAX);
+    settings->warn(settings->context, text);
+    settings->hung(settings->context, NULL);
+    devices->has_stuck_thread = true;
+    return 0;
+}
+
+/* A listed card may have dropped off the bus, which is no reason to withhold the others. */
+static size_t choose(struct devices *devices, struct card cards[DEVICES_MAX], size_t offered,
+                     const struct device_settings *settings) {
+    char text[DEVICE_TEXT_MAX];
+    size_t count = offered, kept = 0;
+    for (uint64_t absent = cards_choose(cards, &count, settings); absent; absent &= absent - 1) {
+        const struct device_info info = {.index = (unsigned)__builtin_ctzll(absent)};
+        (void)snprintf(text, sizeof text,
+                       "devices names %u, but OpenCL offers %zu with FP64, counted from 0",
+                       info.index, offered);
+        settings->warn(settings->context, text);
+        leave_out(devices, &info, "absent");
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!settings->is_dead(settings->context, &cards[i].info)) {
+            cards[kept++] = cards[i];
+            continue;
+        }
+        (void)snprintf(text, sizeof text,
+                       "it is left out after %d faults in %d hours; to try it again sooner, remove "
+                       "the fault-file and restart",
+                       FAULTS_ALLOWED, FAULTS_KEPT_HOURS);
+        card_warn(&cards[i], settings, text);
+        leave_out(devices, &cards[i].info, "faults");
+    }
+    return kept;
 }
 
 static bool settings_suit(const struct device_settings *settings, const struct card *cards,
@@ -25,53 +77,82 @@ static bool settings_suit(const struct device_settings *settings, const struct c
         const size_t least = engine_budget_min(&cards[i]), most = cards[i].info.memory;
         if (settings->memory >= least && settings->memory <= most)
             continue;
-        (void)snprintf(error, DEVICE_TEXT_MAX,
-                       "device-memory is %zu KiB, but device %u takes from %zu KiB to %zu MiB",
-                       settings->memory >> 10, cards[i].info.index, least >> 10, most >> 20);
+        char sizes[3][VALUE_TEXT_MAX];
+        (void)snprintf(
+            error, DEVICE_TEXT_MAX, "device-memory is %s, but device %u takes from %s to %s",
+            value_write_size(settings->memory, sizes[0]), cards[i].info.index,
+            value_write_size(least, sizes[1]), value_write_size(most >> 20 << 20, sizes[2]));
         return false;
     }
     return true;
 }
 
+static void give_up_on(struct devices *devices, const struct card *card,
+                       const struct device_settings *settings) {
+    char text[DEVICE_TEXT_MAX];
+    (void)snprintf(text, sizeof text, "not used, because it has hung: it has not opened in %d s",
+                   OPEN_SECONDS_MAX);
+    card_warn(card, settings, text);
+    settings->hung(settings->context, &card->info);
+    leave_out(devices, &card->info, "hung");
+    devices->has_stuck_thread = true;
+}
+
+static void adopt(struct devices *devices, struct feeder *feeder, struct sched *sched) {
+    const struct card *card = &feeder->engine.card;
+    for (size_t r = 0; r < feeder->engine.remark_count; r++)
+        card_warn(card, &feeder->settings, feeder->engine.remarks[r]);
+    if (feeder_join(feeder, sched)) {
+        devices->feeders[devices->count++] = feeder;
+    } else {
+        leave_out(devices, &card->info, "unusable");
+        feeder_stop(feeder);
+    }
+}
+
 /* All cards open at once, since each takes its driver a good part of a second. */
 static void open_cards(struct devices *devices, const struct card *cards, size_t count,
                        const struct device_settings *settings, struct sched *sched) {
-    char error[DEVICE_TEXT_MAX] = "out of memory";
+    char error[DEVICE_TEXT_MAX] = "out of memory", text[2 * DEVICE_TEXT_MAX];
     struct feeder *started[DEVICES_MAX];
     json_t *tuning = count ? tuning_load(settings->tuning_file, error) : NULL;
-    if (count && !tuning)
-        warn(settings, "the tuning file is ignored", error);
+    if (count && !tuning) {
+        (void)snprintf(text, sizeof text, "the tuning file is ignored: %s", error);
+        settings->warn(settings->context, text);
+    }
+    const struct timespec deadline = deadline_in(OPEN_SECONDS_MAX);
     for (size_t i = 0; i < count; i++)
         started[i] = feeder_start(&cards[i], settings, tuning);
     for (size_t i = 0; i < count; i++) {
-        struct feeder *feeder = started[i];
-        if (!feeder) {
+        if (!started[i]) {
             card_warn(&cards[i], settings, "not used, because its thread could not start");
-            continue;
+            leave_out(devices, &cards[i].info, "unusable");
+        } else if (feeder_await(started[i], deadline)) {
+            adopt(devices, started[i], sched);
+        } else {
+            give_up_on(devices, &cards[i], settings);
         }
-        const bool joined = feeder_join(feeder, sched);
-        for (size_t r = 0; r < feeder->engine.remark_count; r++)
-            card_warn(&cards[i], settings, feeder->engine.remarks[r]);
-        if (joined)
-            devices->feeders[devices->count++] = feeder;
-        else
-            feeder_stop(feeder);
     }
-    json_decref(tuning);
+    if (!devices->has_stuck_thread)
+        json_decref(tuning);
 }
 
 struct devices *devices_open(const struct device_settings *settings, struct sched *sched,
-                             char error[DEVICE_TEXT_MAX]) {
+                             bool *bad_setting, char error[DEVICE_TEXT_MAX]) {
     struct card cards[DEVICES_MAX];
-    size_t count = settings->choice == DEVICES_NONE ? 0 : cards_discover(cards);
-    if (!cards_choose(cards, &count, settings, error) ||
-        !settings_suit(settings, cards, count, error))
-        return NULL;
     struct devices *devices = calloc(1, sizeof *devices);
-    if (devices)
-        open_cards(devices, cards, count, settings, sched);
-    else
+    *bad_setting = false;
+    if (!devices) {
         (void)snprintf(error, DEVICE_TEXT_MAX, "out of memory");
+        return NULL;
+    }
+    const size_t count = choose(devices, cards, discover(devices, cards, settings), settings);
+    if (!settings_suit(settings, cards, count, error)) {
+        *bad_setting = true;
+        free(devices);
+        return NULL;
+    }
+    open_cards(devices, cards, count, settings, sched);
     return devices;
 }
 
@@ -79,6 +160,14 @@ void devices_close(struct devices *devices) {
     for (size_t i = 0; i < devices->count; i++)
         feeder_stop(devices->feeders[i]);
     free(devices);
+}
+
+bool devices_have_stuck_thread(const struct devices *devices) {
+    return devices->has_stuck_thread;
+}
+
+const struct left_out *devices_left_out(const struct devices *devices, size_t number) {
+    return number < devices->left_out_count ? &devices->left_out[number] : NULL;
 }
 
 size_t devices_count(const struct devices *devices) {

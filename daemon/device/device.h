@@ -25,9 +25,8 @@ struct device_info {
 
 struct device_settings {
     enum device_choice choice;
-    uint64_t listed;  /* bit i stands for index i */
-    uint64_t skipped; /* likewise: left out whatever the choice, as a card known to be dead */
-    size_t memory;    /* the budget of each device; 0 for half of its memory */
+    uint64_t listed; /* bit i stands for index i */
+    size_t memory;   /* the budget of each device; 0 for half of its memory */
     enum transfer_method transfers;
     const char *kernel;      /* use no other kernel than this one; NULL for the best */
     const char *tuning_file; /* may be NULL, or not exist */
@@ -36,18 +35,36 @@ struct device_settings {
     /* Something that an administrator should know, such as why a device is not used. Called on any
      * thread, until the devices are closed. */
     void (*warn)(void *context, const char *text);
+    /* Whether a chosen card has failed too often to be opened again. */
+    bool (*is_dead)(void *context, const struct device_info *card);
+    /* A card has hung while it was being opened; or with NULL, a driver while it was listing them.
+     */
+    void (*hung)(void *context, const struct device_info *card);
     void *context;
+};
+
+/* A device that the settings choose, but that is not in use. */
+struct left_out {
+    struct device_info info; /* of one that is absent, only the index */
+    const char *reason;      /* "absent", "faults", "hung" or "unusable" */
 };
 
 struct devices;
 struct pin;
 
 /* Opens the chosen devices, builds and tests their kernels, and joins them to `sched` in order.
- * Finding none is no error. NULL, with the cause in `error`, for settings that cannot be met. */
+ * Finding none is no error. NULL, with the cause in `error`, for settings that cannot be met, which
+ * sets `bad_setting`, or when out of memory. */
 struct devices *devices_open(const struct device_settings *settings, struct sched *sched,
-                             char error[DEVICE_TEXT_MAX]);
-/* Call once every job has ended and every pin is gone. With a failed device, exit instead. */
+                             bool *bad_setting, char error[DEVICE_TEXT_MAX]);
+/* Call once every job has ended and every pin is gone. With a failed device or a stuck thread,
+ * call _exit() instead. */
 void devices_close(struct devices *devices);
+/* Whether the opening has left a thread behind in a driver. */
+bool devices_have_stuck_thread(const struct devices *devices);
+
+/* They count from 0. NULL past the last. */
+const struct left_out *devices_left_out(const struct devices *devices, size_t number);
 
 size_t devices_count(const struct devices *devices);
 const struct device_info *devices_info(const struct devices *devices, size_t device);

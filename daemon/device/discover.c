@@ -1,7 +1,12 @@
 #include "daemon/device/discover.h"
 
+#include "daemon/device/deadline.h"
+
 #include <CL/cl_ext.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum { PLATFORMS_MAX = 16, NVIDIA_VENDOR_ID = 0x10de };
 
@@ -85,26 +90,52 @@ size_t cards_discover(struct card cards[DEVICES_MAX]) {
     return count;
 }
 
-bool cards_choose(struct card cards[DEVICES_MAX], size_t *count,
-                  const struct device_settings *settings, char error[DEVICE_TEXT_MAX]) {
-    const bool listed = settings->choice == DEVICES_LISTED;
-    for (size_t i = *count; listed && i < DEVICES_MAX; i++) {
-        if (settings->listed >> i & 1) {
-            (void)snprintf(error, DEVICE_TEXT_MAX,
-                           "devices names %zu, but OpenCL offers %zu with FP64, counted from 0", i,
-                           *count);
-            return false;
-        }
+/* Its thread's, until `done` is posted. */
+struct discovery {
+    struct card cards[DEVICES_MAX];
+    size_t count;
+    sem_t done;
+};
+
+static void *discovery_main(void *argument) {
+    struct discovery *discovery = argument;
+    discovery->count = cards_discover(discovery->cards);
+    sem_post(&discovery->done);
+    return NULL;
+}
+
+bool cards_discover_within(unsigned seconds, struct card cards[DEVICES_MAX], size_t *count) {
+    struct discovery *discovery = malloc(sizeof *discovery);
+    pthread_t thread;
+    if (!discovery || sem_init(&discovery->done, 0, 0) ||
+        pthread_create(&thread, NULL, discovery_main, discovery)) {
+        free(discovery);
+        *count = cards_discover(cards);
+        return true;
     }
+    *count = 0;
+    if (!deadline_wait(deadline_in(seconds), &discovery->done))
+        return false;
+    pthread_join(thread, NULL);
+    *count = discovery->count;
+    memcpy(cards, discovery->cards, *count * sizeof *cards);
+    free(discovery);
+    return true;
+}
+
+uint64_t cards_choose(struct card cards[DEVICES_MAX], size_t *count,
+                      const struct device_settings *settings) {
+    const bool listed = settings->choice == DEVICES_LISTED;
+    uint64_t absent = listed ? settings->listed : 0;
     size_t kept = 0;
     for (size_t i = 0; i < *count; i++) {
-        const bool chosen = listed ? settings->listed >> i & 1
-                                   : settings->choice == DEVICES_ALL || cards[i].info.is_gpu;
-        if (chosen && !(settings->skipped >> i & 1))
+        absent &= ~(UINT64_C(1) << i);
+        if (listed ? settings->listed >> i & 1
+                   : settings->choice == DEVICES_ALL || cards[i].info.is_gpu)
             cards[kept++] = cards[i];
     }
     *count = kept;
-    return true;
+    return absent;
 }
 
 void card_warn(const struct card *card, const struct device_settings *settings, const char *text) {

@@ -16,9 +16,12 @@ struct card {
 /* Lists all of them, in the order of their indices, and returns their count. */
 size_t cards_discover(struct card cards[DEVICES_MAX]);
 
-/* Keeps those that the settings choose. False, with the cause in `error`, if one does not exist. */
-bool cards_choose(struct card cards[DEVICES_MAX], size_t *count,
-                  const struct device_settings *settings, char error[DEVICE_TEXT_MAX]);
+/* The same on a thread of its own. False if that has not answered in time, and is left behind. */
+bool cards_discover_within(unsigned seconds, struct card cards[DEVICES_MAX], size_t *count);
+
+/* Keeps those that the settings choose. Returns a bit for each listed index that does not exist. */
+uint64_t cards_choose(struct card cards[DEVICES_MAX], size_t *count,
+                      const struct device_settings *settings);
 
 /* Tells the administrator something about a card. */
 void card_warn(const struct card *card, const struct device_settings *settings, const char *text);

@@ -1,5 +1,7 @@
 #include "daemon/device/feeder.h"
 
+#include "daemon/device/deadline.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -126,10 +128,12 @@ struct feeder *feeder_start(const struct card *card, const struct device_setting
     return NULL;
 }
 
+bool feeder_await(struct feeder *feeder, struct timespec deadline) {
+    return deadline_wait(deadline, &feeder->opened);
+}
+
 bool feeder_join(struct feeder *feeder, struct sched *sched) {
     struct engine *engine = &feeder->engine;
-    while (sem_wait(&feeder->opened) != 0) {
-    }
     engine->spec.wake = feeder_wake;
     engine->spec.context = feeder;
     struct worker *worker = feeder->usable ? worker_join(sched, &engine->spec) : NULL;

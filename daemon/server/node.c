@@ -1,9 +1,12 @@
 #include "daemon/server/node.h"
 
+#include "daemon/device/faults.h"
 #include "daemon/log/log.h"
 #include "daemon/log/text.h"
 
 #include <stdarg.h>
+#include <time.h>
+#include <unistd.h>
 #include <uv.h>
 
 enum { WARNINGS_MAX = 64, WARNING_SIZE = 512 };
@@ -41,6 +44,35 @@ json_t *node_warnings(struct node *node) {
     return copy;
 }
 
+static bool record_fault(struct node *node, const struct device_info *device) {
+    faults_add(node->faults, device, time(NULL));
+    if (!node->fault_file)
+        return false;
+    const bool saved = faults_save(node->faults, node->fault_file);
+    if (!saved)
+        log_error("the fault causes no restart, as %s cannot be written: %m", node->fault_file);
+    return saved;
+}
+
+bool node_record_fault(struct node *node, unsigned index) {
+    size_t device = 0;
+    while (devices_info(node->devices, device)->index != index)
+        device++;
+    return record_fault(node, devices_info(node->devices, device));
+}
+
+size_t node_recent_faults(const struct node *node, const struct device_info *device) {
+    return faults_count(node->faults, device, time(NULL));
+}
+
+static bool is_dead(void *node, const struct device_info *card) {
+    return node_recent_faults(node, card) >= FAULTS_ALLOWED;
+}
+
+static void on_device_hung(void *node, const struct device_info *card) {
+    record_fault(node, card);
+}
+
 static void on_device_warning(void *node, const char *text) {
     node_warn(node, "%s", text);
 }
@@ -65,22 +97,26 @@ static size_t announce_devices(const struct node *node) {
     return gpus;
 }
 
-static bool open_devices(struct node *node, const struct config *config, uint64_t skipped) {
+static bool open_devices(struct node *node, const struct config *config) {
     const struct device_settings settings = {
         .choice = (enum device_choice)config->devices.choice,
         .listed = config->devices.listed,
-        .skipped = skipped,
         .memory = config->device_memory,
         .transfers = (enum transfer_method)config->transfers,
         .kernel = config_kernel(config),
         .tuning_file = text_or_null(config->tuning_file),
         .place_thread = on_device_thread,
         .warn = on_device_warning,
+        .is_dead = is_dead,
+        .hung = on_device_hung,
         .context = node,
     };
     char error[DEVICE_TEXT_MAX];
-    if (!(node->devices = devices_open(&settings, node->sched, error))) {
+    bool bad_setting = false;
+    if (!(node->devices = devices_open(&settings, node->sched, &bad_setting, error))) {
         log_error("%s", error);
+        if (bad_setting)
+            _exit(EXIT_USAGE); /* a driver's threads may be running */
         return false;
     }
     if (announce_devices(node))
@@ -124,7 +160,10 @@ bool node_place(struct node *node, const struct config *config) {
 
 bool node_open(struct node *node, const struct config *config, uint64_t skipped,
                void (*notify)(void *context), void *context) {
+    (void)skipped;
     node->warnings = json_array();
+    node->fault_file = text_or_null(config->fault_file);
+    node->faults = node->fault_file ? faults_load(node->fault_file) : json_array();
     const struct sched_settings settings = {.tile = config->tile < 0 ? 0 : (size_t)config->tile,
                                             .clock = node_clock,
                                             .notify = notify,
@@ -134,7 +173,7 @@ bool node_open(struct node *node, const struct config *config, uint64_t skipped,
         log_error("no memory for the scheduler");
         return false;
     }
-    return open_devices(node, config, skipped) && start_pool(node, config);
+    return open_devices(node, config) && start_pool(node, config);
 }
 
 void node_close(struct node *node) {
@@ -143,4 +182,5 @@ void node_close(struct node *node) {
     sched_destroy(node->sched);
     placement_destroy(node->placement);
     json_decref(node->warnings);
+    json_decref(node->faults);
 }

@@ -9,27 +9,39 @@
 #include <jansson.h>
 #include <pthread.h>
 
-/* Constant once open, except for the warnings, which have their lock. */
+/* Constant once open, except for the faults, which are the loop's, and the warnings, which have
+ * their lock. */
 struct node {
     struct placement *placement;
     struct sched *sched;
     struct devices *devices;
     struct cpu_pool *pool;
-    double started; /* on node_clock() */
+    double started;         /* on node_clock() */
+    const char *fault_file; /* NULL for none */
+    json_t *faults;
 
     pthread_mutex_t lock;
     json_t *warnings;
 };
 
+enum { EXIT_USAGE = 2 };
+
 double node_clock(void);
 
-/* Opening takes both calls. The first binds this thread to the daemon's cores. `skipped` and
- * `notify` are as in device_settings and sched_settings. On failure, each logs the cause. */
+/* Opening takes both calls. The first binds this thread to the daemon's cores. `notify` is as in
+ * sched_settings, and `skipped` is not used. On failure, each logs the cause. A setting that the
+ * devices turn out not to suit ends the process, with EXIT_USAGE. */
 bool node_place(struct node *node, const struct config *config);
 bool node_open(struct node *node, const struct config *config, uint64_t skipped,
                void (*notify)(void *context), void *context);
 /* Call once every client is closed and every pin is gone, and never after a device has failed. */
 void node_close(struct node *node);
+
+/* Counts a fault of the device in use that --devices calls `index`. Returns whether the fault file
+ * now has it. */
+bool node_record_fault(struct node *node, unsigned index);
+/* Those that still count, of one device or, with NULL, in all. */
+size_t node_recent_faults(const struct node *node, const struct device_info *device);
 
 /* Logs a warning, and keeps it once for the status. Any thread may call these two. */
 void node_warn(struct node *node, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -115,6 +115,7 @@ static json_t *describe_device(struct server *server, size_t id, double uptime) 
         {"transfers", json_string(info->direct ? "direct" : "staged")},
         {"mode", json_string(status_mode_name(report.mode))},
         {"fault", json_text(report.mode == DEVICE_FAILED ? report.fault : NULL)},
+        {"recent_faults", json_count(node_recent_faults(&server->node, info))},
         {"bytes_up", json_measure(report.bytes_up)},
         {"bytes_down", json_measure(report.bytes_down)},
         {"bytes_merged", json_measure(report.bytes_merged)},
@@ -133,6 +134,17 @@ static json_t *list_devices(struct server *server, double uptime) {
     for (size_t id = 0; id < devices_count(server->node.devices); id++)
         devices = json_push(devices, describe_device(server, id, uptime));
     return devices;
+}
+
+static json_t *list_left_out(const struct node *node) {
+    json_t *cards = json_array();
+    const struct left_out *card;
+    for (size_t i = 0; (card = devices_left_out(node->devices, i)); i++)
+        cards = json_push(cards, JSON_MEMBERS({"index", json_count(card->info.index)},
+                                              {"name", json_text(card->info.name)},
+                                              {"pci", json_text(card->info.pci)},
+                                              {"reason", json_string(card->reason)}));
+    return cards;
 }
 
 static json_t *describe_cpu(struct server *server, double uptime) {
@@ -204,9 +216,10 @@ json_t *status_gather(const struct session *asker) {
         {"administrator", json_boolean(session_is_administrator(asker))},
         {"warnings", node_warnings(&server->node)}, {"jobs", describe_jobs(server)},
         {"clients", clients}, {"other_clients", json_count(hidden)},
-        {"devices", list_devices(server, uptime)}, {"cpu", describe_cpu(server, uptime)},
-        {"limits", add_quotas(limits, config->quotas)}, {"users", list_users(asker)},
-        {"memory", describe_memory(server)});
+        {"devices", list_devices(server, uptime)}, {"left_out", list_left_out(&server->node)},
+        {"recent_faults", json_count(node_recent_faults(&server->node, NULL))},
+        {"cpu", describe_cpu(server, uptime)}, {"limits", add_quotas(limits, config->quotas)},
+        {"users", list_users(asker)}, {"memory", describe_memory(server)});
 }
 
 static json_t *look_up_user(uid_t uid) {

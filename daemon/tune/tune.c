@@ -76,6 +76,17 @@ static void climb(struct tuner *tuner) {
     }
 }
 
+/* The daemon takes the first kernel that suits a card, however well another is tuned. */
+static void say_when_used(const struct card *card, enum variant tuned) {
+    struct choice choices[CHOICES_MAX];
+    if (tuning_choices(NULL, card, NULL, choices) && choices[0].recipe.variant != tuned)
+        printf("The daemon prefers the %s kernel on this device, and uses this result only with "
+               "kernel = %s, or if that one fails its self-test.\n",
+               variant_name(choices[0].recipe.variant), variant_name(tuned));
+    else
+        printf("The daemon uses this result from its next start.\n");
+}
+
 static bool tune_card(const struct card *card, const struct config *config, json_t *tuning,
                       double seconds) {
     static struct tuner tuner;
@@ -108,6 +119,7 @@ static bool tune_card(const struct card *card, const struct config *config, json
     printf("Best of %zu: %s %s, %.1f GFLOP/s, %.2f times the start\nStored in %s\n",
            search->tried_count, variant_name(search->best.variant), parameters,
            search->best_rate / 1e9, search->best_rate / before, config->tuning_file);
+    say_when_used(card, search->best.variant);
     return true;
 }
 
@@ -124,17 +136,42 @@ static size_t keep_distinct(struct card *cards, size_t count) {
     return kept;
 }
 
-static size_t find_cards(const struct config *config, struct card cards[DEVICES_MAX]) {
+static size_t keep_suited(struct card *cards, size_t count, const char *kernel) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!kernel || variant_suits(variant_named(kernel), cards[i].capability))
+            cards[kept++] = cards[i];
+        else
+            log_warning("device %u, %s, cannot run the %s kernel", cards[i].info.index,
+                        cards[i].info.name, kernel);
+    }
+    return kept;
+}
+
+/* Returns an exit status. */
+static int find_cards(const struct config *config, struct card cards[DEVICES_MAX], size_t *count) {
     const struct device_settings settings = {.choice = (enum device_choice)config->devices.choice,
                                              .listed = config->devices.listed};
-    char error[DEVICE_TEXT_MAX] =
-        "no GPU with FP64 to tune; --devices all also takes CPU devices, and dgemmctl doctor may "
-        "say why there is none";
-    size_t count = settings.choice == DEVICES_NONE ? 0 : runner_discover(cards, discover_seconds);
-    if (cards_choose(cards, &count, &settings, error) && count)
-        return keep_distinct(cards, count);
-    log_error("%s", error);
-    return 0;
+    const size_t offered =
+        settings.choice == DEVICES_NONE ? 0 : runner_discover(cards, discover_seconds);
+    *count = offered;
+    const uint64_t absent = cards_choose(cards, count, &settings);
+    if (absent) {
+        log_error("devices names %d, but OpenCL offers %zu with FP64, counted from 0",
+                  __builtin_ctzll(absent), offered);
+        return EXIT_USAGE;
+    }
+    if (!*count) {
+        log_error("no GPU with FP64 to tune; --devices all also takes CPU devices, and dgemmctl "
+                  "doctor may say why there is none");
+        return EXIT_FAILURE;
+    }
+    *count = keep_suited(cards, keep_distinct(cards, *count), config_kernel(config));
+    if (*count)
+        return EXIT_SUCCESS;
+    log_error("no device can run the %s kernel; without --kernel, the best that suits is tuned",
+              config_kernel(config));
+    return EXIT_USAGE;
 }
 
 static void make_folders_for(const char *file) {
@@ -149,8 +186,8 @@ static void make_folders_for(const char *file) {
 
 /* Saves it at once too, to learn before the search, not after, that it cannot be written. */
 static json_t *open_tuning(const char *path) {
-    char error[DEVICE_TEXT_MAX] = "there is no home folder for the results: give --tuning-file";
-    json_t *tuning = *path ? tuning_load(path, error) : NULL;
+    char error[DEVICE_TEXT_MAX] = "out of memory";
+    json_t *tuning = tuning_load(path, error);
     if (tuning)
         make_folders_for(path);
     if (tuning && tuning_save(tuning, path, error))
@@ -166,16 +203,24 @@ int tune_run(const struct config *config, const char *seconds) {
         log_error("--seconds is \"%.40s\", but takes a time of at least 1 s", seconds);
         return EXIT_USAGE;
     }
+    if (!*config->tuning_file) {
+        char usual[CONFIG_TEXT_MAX];
+        config_default_tuning_file(usual);
+        log_error("%s, so the results have nowhere to go: give --tuning-file FILE",
+                  *usual ? "tuning-file is none" : "there is no home folder");
+        return EXIT_USAGE;
+    }
     const double deadline = seconds_now() + limit;
     struct card cards[DEVICES_MAX];
-    const size_t count = find_cards(config, cards);
-    json_t *tuning = count ? open_tuning(config->tuning_file) : NULL;
+    size_t count = 0;
+    const int status = find_cards(config, cards, &count);
+    if (status != EXIT_SUCCESS)
+        return status;
+    json_t *tuning = open_tuning(config->tuning_file);
     bool tuned = tuning != NULL;
     for (size_t i = 0; tuning && i < count; i++)
         tuned &= tune_card(&cards[i], config, tuning,
                            fmax(0, deadline - seconds_now()) / (double)(count - i));
     json_decref(tuning);
-    if (tuned)
-        printf("The daemon uses the results from its next start.\n");
     return tuned ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -48,7 +48,8 @@ dgemmctl - run programs with dgemmd, and watch, measure and steer it
 
 *tune* [*--seconds* _n_] [*--devices* _list_] [*--kernel* _name_] [*--tuning-file* _file_]
 	Search for the fastest kernel parameters, by default for 120 seconds, and
-	store them for the daemon's next start.
+	store them for the daemon's next start. It reads no configuration unless
+	*--config* _file_ names one: for the service, _/etc/dgemmd/dgemmd.conf_.
 
 # ENVIRONMENT
 

@@ -50,7 +50,11 @@ static void status_and_metrics_show_the_daemons_figures(void **state) {
     char *sample = text_format("# TYPE dgemmd_device_tiles_total counter\n"
                                "dgemmd_device_tiles_total{device=\"0\"} %.0f\n",
                                tiles);
-    assert_contains(ctl(dgemmd, 0, "metrics").out, sample);
+    out = ctl(dgemmd, 0, "metrics").out;
+    assert_contains(out, sample);
+    assert_contains(out, "\ndgemmd_devices_left_out 0\n");
+    assert_contains(out, "\ndgemmd_recent_faults 0\n");
+    assert_contains(out, "\ndgemmd_user_sparse_bytes{");
     free(sample);
     free(phrase);
     json_decref(status);
@@ -108,7 +112,8 @@ static void watch_follows_changes_of_a_devices_mode(void **state) {
     ctl(dgemmd, 0, "device", "0", "enable");
     assert_true(status_is(dgemmd, "devices.0.mode", "enabled"));
     assert_contains(ctl(dgemmd, 1, "device", "99", "drain").err, "99");
-    assert_contains(ctl(dgemmd, 1, "device", "0", "melt").err, "drain");
+    assert_contains(ctl(dgemmd, 2, "device", "0", "melt").err, "drain");
+    assert_contains(ctl(dgemmd, 2, "device", "gpu", "drain").err, "\"gpu\"");
     free(path);
 }
 
@@ -187,6 +192,21 @@ static void tune_hands_its_arguments_to_the_daemon(void **state) {
     assert_contains(output.err, "soon");
 }
 
+static void tune_names_what_is_wrong_with_a_request(void **state) {
+    (void)state;
+    char *file = scratch_path("tuning.json");
+    assert_contains(ctl(NULL, 0, "tune", "--seconds", "5", "--help").out, "Usage: dgemmctl tune");
+    setenv("XDG_STATE_HOME", file, 1);
+    assert_contains(ctl(NULL, 2, "tune", "--tuning-file", "none").err, "tuning-file is none");
+    assert_contains(ctl(NULL, 2, "tune", "--devices", "63", "--tuning-file", file).err, "names 63");
+    if (!test_on_gpu())
+        assert_contains(
+            ctl(NULL, 2, "tune", "--devices", "all", "--kernel", "hopper", "--tuning-file", file)
+                .err,
+            "cannot run the hopper kernel");
+    free(file);
+}
+
 static int start_daemon(void **state) {
     (void)state;
     dgemmd = dgemmd_start(WORDS("--cpu-threads", "0", "--tile", "64"), NULL);
@@ -204,6 +224,7 @@ int main(void) {
         cmocka_unit_test(trace_reports_failures_and_spares_an_old_file),
         cmocka_unit_test(an_interrupted_trace_is_a_whole_file),
         cmocka_unit_test(tune_hands_its_arguments_to_the_daemon),
+        cmocka_unit_test(tune_names_what_is_wrong_with_a_request),
         cmocka_unit_test(a_clients_name_stays_text),
     };
     return cmocka_run_group_tests(tests, start_daemon, NULL);

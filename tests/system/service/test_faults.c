@@ -1,6 +1,6 @@
 /* What the service does about a device that lies, hangs or fails: the log, the status and the way
  * back. The results after a fault in each OpenCL call belong to numerics/faults.c. */
-#include "daemon/faults.h"
+#include "daemon/device/faults.h"
 #include "tests/system/service/daemons.h"
 
 #include <stdlib.h>
@@ -63,6 +63,8 @@ static void it_restarts_to_regain_a_device_but_not_for_ever(void **state) {
     struct dgemmd *dgemmd = dgemmd_start(flags, injection_environment(NULL));
     for (int life = 0; life < FAULTS_ALLOWED; life++) {
         assert_true(status_is(dgemmd, "devices.0.mode", "enabled"));
+        assert_true(status_number(dgemmd, "recent_faults") == life);
+        assert_true(status_number(dgemmd, "devices.0.recent_faults") == life);
         struct dgemmc_client *client = dgemmd_connect(dgemmd);
         struct gated gated = gated_submit(client);
         inject("clEnqueueWriteBuffer", MISCHIEF_ERROR, 1);
@@ -76,9 +78,52 @@ static void it_restarts_to_regain_a_device_but_not_for_ever(void **state) {
         assert_int_equal(dgemmd_await_ready(dgemmd), PROCESS_RUNNING);
     }
     assert_true(status_number(dgemmd, "devices") == 0 && log_has(dgemmd, "is left out"));
+    assert_true(status_is(dgemmd, "left_out.0.reason", "faults"));
     assert_serves(dgemmd);
     dgemmd_stop(dgemmd);
     free(path);
+}
+
+static struct dgemmd *launch_into_hang(const char *call) {
+    struct dgemmd *dgemmd = dgemmd_create();
+    const char *const *environment = injection_environment(NULL);
+    inject(call, MISCHIEF_HANG, 1);
+    dgemmd_launch(dgemmd, WORDS(ONLY_DEVICE), environment);
+    assert_eventually(injection_has_struck());
+    return dgemmd;
+}
+
+static void a_driver_that_hangs_at_the_start_is_done_without(void **state) {
+    (void)state;
+    for (int opening = 0; opening < 2; opening++) {
+        struct dgemmd *dgemmd = launch_into_hang(opening ? "clCreateContext" : "clGetPlatformIDs");
+        injection->time_is_up = true;
+        assert_int_equal(dgemmd_await_ready(dgemmd), PROCESS_RUNNING);
+        assert_true(log_has(dgemmd, "has hung") && status_number(dgemmd, "recent_faults") == 1);
+        assert_true(!opening || status_is(dgemmd, "left_out.0.reason", "hung"));
+        assert_serves(dgemmd);
+        dgemmd_stop(dgemmd);
+    }
+}
+
+static void a_stop_does_not_wait_for_a_card_to_open(void **state) {
+    (void)state;
+    dgemmd_stop(launch_into_hang("clCreateContext"));
+}
+
+static void a_listed_card_that_is_missing_does_not_withhold_the_others(void **state) {
+    (void)state;
+    struct dgemmd *dgemmd = dgemmd_start(WORDS(ONLY_DEVICE, "--devices", "0,63"), NULL);
+    assert_true(status_number(dgemmd, "devices") == 1 && log_has(dgemmd, "devices names 63"));
+    assert_true(status_is(dgemmd, "left_out.0.reason", "absent"));
+    dgemmd_stop(dgemmd);
+}
+
+static void a_setting_that_the_node_cannot_meet_is_a_bad_one(void **state) {
+    (void)state;
+    struct dgemmd *dgemmd = dgemmd_create();
+    assert_refuses_to_start(dgemmd, WORDS("--device-memory", "900T"), 2, "is 900 TiB, but");
+    assert_refuses_to_start(dgemmd, WORDS("--exclude-cores", "0-8191"), 2, "leaves none");
 }
 
 int main(void) {
@@ -87,6 +132,10 @@ int main(void) {
         cmocka_unit_test(the_work_of_a_hung_device_runs_elsewhere),
         cmocka_unit_test(a_hung_download_ends_the_process_to_return_the_output),
         cmocka_unit_test(it_restarts_to_regain_a_device_but_not_for_ever),
+        cmocka_unit_test(a_driver_that_hangs_at_the_start_is_done_without),
+        cmocka_unit_test(a_stop_does_not_wait_for_a_card_to_open),
+        cmocka_unit_test(a_listed_card_that_is_missing_does_not_withhold_the_others),
+        cmocka_unit_test(a_setting_that_the_node_cannot_meet_is_a_bad_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

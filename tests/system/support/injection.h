@@ -33,6 +33,7 @@ struct injection {
     atomic_long countdown; /* the call that takes it from 1 to 0 is spoiled */
     /* While not 0, a buffer that would take device_bytes past this is refused. */
     atomic_long device_bytes_max;
+    atomic_bool time_is_up; /* the daemon's limits on opening its devices run out at once */
     struct valve valves[COMMAND_KINDS];
     atomic_long device_bytes, device_bytes_peak; /* in buffers, over all devices */
 };

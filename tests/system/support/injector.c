@@ -3,8 +3,10 @@
 
 #include <CL/cl.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -223,4 +225,15 @@ WRAP(clReleaseProgram, (cl_program program), real(program))
 WRAP(clReleaseCommandQueue, (cl_command_queue queue), real(queue))
 WRAP(clReleaseContext, (cl_context context), real(context))
 // clang-format on
+
+int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespec *deadline) {
+    for (struct timespec now; sem_trywait(semaphore) != 0; usleep(NAP_MICROSECONDS)) {
+        clock_gettime(clock, &now);
+        if (shared->time_is_up || now.tv_sec > deadline->tv_sec) {
+            errno = ETIMEDOUT;
+            return -1;
+        }
+    }
+    return 0;
+}
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,6 +1,6 @@
 foreach name : ['config', 'faults', 'text', 'translate']
   test('daemon-' + name,
-    executable('test-daemon-' + name, 'test_@0@.c'.format(name), faults_source,
+    executable('test-daemon-' + name, 'test_@0@.c'.format(name),
       dependencies: [server_dep, support_dep]),
     env: test_env,
     suite: 'unit')
