@@ -4,6 +4,7 @@
 
 #include <CL/cl_ext.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -99,7 +100,11 @@ struct discovery {
 
 static void *discovery_main(void *argument) {
     struct discovery *discovery = argument;
+    /* LLVM leaves a signal stack of its own, which a sanitizer would unmap as the thread ends. */
+    stack_t signal_stack;
+    sigaltstack(NULL, &signal_stack);
     discovery->count = cards_discover(discovery->cards);
+    sigaltstack(&signal_stack, NULL);
     sem_post(&discovery->done);
     return NULL;
 }

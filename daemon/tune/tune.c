@@ -78,11 +78,13 @@ static void climb(struct tuner *tuner) {
 
 /* The daemon takes the first kernel that suits a card, however well another is tuned. */
 static void say_when_used(const struct card *card, enum variant tuned) {
-    struct choice choices[CHOICES_MAX];
-    if (tuning_choices(NULL, card, NULL, choices) && choices[0].recipe.variant != tuned)
+    enum variant first = VARIANT_HOPPER;
+    while (!variant_suits(first, card->capability))
+        first++;
+    if (first != tuned)
         printf("The daemon prefers the %s kernel on this device, and uses this result only with "
                "kernel = %s, or if that one fails its self-test.\n",
-               variant_name(choices[0].recipe.variant), variant_name(tuned));
+               variant_name(first), variant_name(tuned));
     else
         printf("The daemon uses this result from its next start.\n");
 }

@@ -1,10 +1,12 @@
 /* Preloaded into the tuner or the daemon. Each build takes the next letter of BAD_CANDIDATES,
  * counted across processes in the file BAD_CANDIDATES_COUNT: (g)ood, (w)rong results, (h)angs or
- * (c)rashes. Past the last letter, builds fail. */
-#include <CL/cl.h>
+ * (c)rashes. Past the last letter, builds fail. With BAD_CANDIDATES_NVIDIA set, a device
+ * passes for one of compute capability 9.0. */
+#include <CL/cl_ext.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -43,4 +45,15 @@ cl_int clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_boo
     if (fate == 'w' && blocking_read)
         ((double *)ptr)[size / sizeof(double) / 2] *= 2;
     return status;
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size,
+                       void *param_value, size_t *param_value_size_ret) {
+    __typeof__(clGetDeviceInfo) *real = dlsym(RTLD_NEXT, "clGetDeviceInfo");
+    const bool vendor = param_name == CL_DEVICE_VENDOR_ID;
+    if (!getenv("BAD_CANDIDATES_NVIDIA") ||
+        (!vendor && param_name != CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV))
+        return real(device, param_name, param_value_size, param_value, param_value_size_ret);
+    *(cl_uint *)param_value = vendor ? 0x10de : 9;
+    return CL_SUCCESS;
 }

@@ -60,7 +60,10 @@ static void tuning_survives_bad_candidates_and_the_daemon_uses_its_result(void *
     assert_false(status_is(daemon, "devices.0.parameter_source", "tuned"));
     dgemmd_stop(daemon);
 
+    setenv("BAD_CANDIDATES_NVIDIA", "1", 1);
     struct output tuned = tune_with(file, "g");
+    unsetenv("BAD_CANDIDATES_NVIDIA");
+    assert_contains(tuned.out, "only with kernel = portable");
     assert_contains(tuned.out, "discarded: does not build");
     output_free(&tuned);
 
