@@ -181,7 +181,8 @@ void config_print(const struct config *config, FILE *out) {
     for (const struct key *k = KEYS; k < KEYS + KEY_COUNT; k++) {
         char text[CONFIG_TEXT_MAX];
         k->type->write(k->type, (const char *)config + k->offset, text);
-        fprintf(out, "%s = %s\n", k->name, text);
+        const char *quote = !strpbrk(text, "#;") ? "" : strchr(text, '"') ? "'" : "\"";
+        fprintf(out, "%s = %s%s%s\n", k->name, quote, text, quote);
     }
 }
 

@@ -11,6 +11,8 @@ struct reader {
     FILE *file;
     struct config *config;
     int line;
+    char quoted[TYPED_LINE_MAX]; /* the value on `line`, if it is in quotes */
+    bool is_quoted;
     char mistake[CONFIG_ERROR_MAX]; /* on `line`, where reading then stops */
 };
 
@@ -40,11 +42,31 @@ static void blank_out(char *line, const char *invisible) {
         memset(at, ' ', strlen(invisible));
 }
 
+static bool ends_value(const char *rest) {
+    const size_t blanks = strspn(rest, " \t");
+    return !rest[blanks] || (blanks && strchr("#;", rest[blanks]));
+}
+
+/* Nothing in quotes is a comment, which inih does not know: it gets to see only a filler. */
+static bool lift_quoted(char *line, char quoted[TYPED_LINE_MAX]) {
+    char *open = strpbrk(line, "=:");
+    if (!open)
+        return false;
+    open += 1 + strspn(open + 1, " \t");
+    const char *close = *open == '"' || *open == '\'' ? strchr(open + 1, *open) : NULL;
+    while (close && !ends_value(close + 1))
+        close = strchr(close + 1, *open);
+    if (!close)
+        return false;
+    const size_t length = (size_t)(close - open - 1);
+    snprintf(quoted, TYPED_LINE_MAX, "%.*s", (int)length, open + 1);
+    memset(open + 1, 'x', length);
+    return true;
+}
+
 /* Leaves what inih should see. It would take an indented line to continue the previous value, and
  * a '#' after a value to be part of it. */
 static const char *trim_line(char *line) {
-    blank_out(line, "\xef\xbb\xbf"); /* byte-order mark */
-    blank_out(line, "\xc2\xa0");     /* no-break space */
     line += strspn(line, " \t");
     char *end = line;
     while (*end && !(strchr("#;", *end) && (end == line || isblank((unsigned char)end[-1]))))
@@ -60,6 +82,9 @@ static char *next_line(char *buffer, int size, void *stream) {
     char line[TYPED_LINE_MAX];
     if (*reader->mistake || !read_typed_line(reader, line))
         return NULL;
+    blank_out(line, "\xef\xbb\xbf"); /* byte-order mark */
+    blank_out(line, "\xc2\xa0");     /* no-break space */
+    reader->is_quoted = lift_quoted(line, reader->quoted);
     const char *text = trim_line(line);
     if (*text == '[' && text[strlen(text) - 1] != ']') {
         snprintf(reader->mistake, CONFIG_ERROR_MAX, "a [section] needs a line of its own");
@@ -75,15 +100,11 @@ static char *next_line(char *buffer, int size, void *stream) {
 static int take_setting(void *context, const char *section, const char *key, const char *value) {
     (void)section;
     struct reader *reader = context;
-    char bare[TYPED_LINE_MAX];
-    const size_t length = strlen(value);
-    if (*value == '"' || *value == '\'') {
-        if (length < 2 || value[length - 1] != *value) {
-            snprintf(reader->mistake, CONFIG_ERROR_MAX, "the value's quote is not closed");
-            return 0;
-        }
-        snprintf(bare, sizeof bare, "%.*s", (int)length - 2, value + 1);
-        value = bare;
+    if (reader->is_quoted) {
+        value = reader->quoted;
+    } else if (*value == '"' || *value == '\'') {
+        snprintf(reader->mistake, CONFIG_ERROR_MAX, "the value's quote is not closed");
+        return 0;
     }
     return config_set(reader->config, key, value, reader->mistake);
 }

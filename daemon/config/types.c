@@ -35,6 +35,11 @@ static void write_text(const struct config_type *type, const void *field, char *
     WRITE(text, "%s", *(const char *)field ? (const char *)field : "none");
 }
 
+/* Whose home "~" means would depend on who reads the file: the service, or whoever checks it. */
+static bool read_path(const struct config_type *type, const char *text, void *field) {
+    return *text != '~' && read_text(type, text, field);
+}
+
 static bool read_group(const struct config_type *type, const char *text, void *field) {
     return read_text(type, text, field) && (!*(char *)field || getgrnam(field));
 }
@@ -51,11 +56,11 @@ static bool read_cores(const struct config_type *type, const char *text, void *f
 #define TEXT_TYPE .size = CONFIG_TEXT_MAX, .write = write_text
 
 const struct config_type TYPE_SOCKET = {
-    "PATH",     "a path of 1 to 107 bytes",
-    TEXT_TYPE,  .read = read_text,
+    "PATH",     "a path of 1 to 107 bytes, with ~ written out",      TEXT_TYPE, .read = read_path,
     .least = 1, .most = sizeof((struct sockaddr_un){0}.sun_path) - 1};
-const struct config_type TYPE_PATH = {"FILE", "a path of at most 1023 bytes, or none", TEXT_TYPE,
-                                      .read = read_text, .most = CONFIG_TEXT_MAX - 1};
+const struct config_type TYPE_PATH = {"FILE",
+                                      "a path of at most 1023 bytes, with ~ written out, or none",
+                                      TEXT_TYPE, .read = read_path, .most = CONFIG_TEXT_MAX - 1};
 const struct config_type TYPE_GROUP = {"GROUP", "the name of a group on this node, or none",
                                        TEXT_TYPE, .read = read_group, .most = CONFIG_TEXT_MAX - 1};
 const struct config_type TYPE_CORES = {"LIST", "a list of cores such as 0-3,8, or none", TEXT_TYPE,

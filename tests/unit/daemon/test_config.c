@@ -87,6 +87,9 @@ static void a_mistake_names_its_file_line_and_cause(void **state) {
         {"socket-mode = 668", "octal"},
         {"socket-group = no such group", "socket-group is"},
         {"socket = \"/tmp/a", "quote"},
+        {"socket = \"/tmp/a # b", "quote"},
+        {"socket = ~/s", "~ written out"},
+        {"tuning-file = \"~/t.json\"", "~ written out"},
         {"verify = perhaps", "yes or no"},
         {"[all] tile = 4", "line of its own"},
         {"config = other.conf", "cannot name another"},
@@ -139,6 +142,22 @@ static void printed_settings_read_back_the_same(void **state) {
     free(text_again);
 }
 
+static void nothing_in_quotes_is_a_comment(void **state) {
+    (void)state;
+    const struct config config = accept_text("tuning-file = \"/a #b/t.json\" # not \"this\"\n"
+                                             "fault-file: '/a ;b/it's.json'\n"
+                                             "# socket = \"/x\"\n"
+                                             "socket = /s # = \"/y\"\n");
+    char *text = printed(&config);
+    const struct config both[] = {config, accept_text(text)};
+    for (size_t i = 0; i < COUNT_OF(both); i++) {
+        assert_string_equal(both[i].tuning_file, "/a #b/t.json");
+        assert_string_equal(both[i].fault_file, "/a ;b/it's.json");
+        assert_string_equal(both[i].socket, "/s");
+    }
+    free(text);
+}
+
 static bool configure(struct config *config, const char *const *words) {
     struct arguments arguments;
     int count = 0;
@@ -189,6 +208,7 @@ int main(void) {
         cmocka_unit_test(a_mistake_names_its_file_line_and_cause),
         cmocka_unit_test(a_long_comment_is_skipped_and_a_long_setting_is_never_cut),
         cmocka_unit_test(printed_settings_read_back_the_same),
+        cmocka_unit_test(nothing_in_quotes_is_a_comment),
         cmocka_unit_test(flags_override_the_file_wherever_they_stand),
         cmocka_unit_test(a_bad_command_line_names_the_word),
         cmocka_unit_test(a_reload_changes_only_what_it_can),
