@@ -56,6 +56,7 @@ static const struct metric {
     {&DAEMON, "jobs_completed_total", "jobs.completed", "Jobs that succeeded"},
     {&DAEMON, "jobs_failed_total", "jobs.failed", "Jobs that failed or were cancelled"},
     {&DAEMON, "jobs_cancelled_total", "jobs.cancelled", "Jobs that were cancelled"},
+    {&DAEMON, "jobs_failed_checks_total", "jobs.failed_checks", "Jobs that failed verification"},
     {&DAEMON, "jobs_refused_total", "jobs.refused", "Jobs that were never accepted"},
     {&DAEMON, "jobs_declined_total", "jobs.declined", "Calls left to a quicker caller"},
     {&DAEMON, "jobs_active", "jobs.active", "Jobs accepted and not yet ended"},

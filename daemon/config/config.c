@@ -51,6 +51,8 @@ static const struct key {
      "held matrices of one user"},
     {"user-jobs", &TYPE_COUNT_LIMIT, FIELD(quotas[QUOTA_JOBS]), ON_RELOAD,
      "outstanding jobs of one user"},
+    {"node-regions", &TYPE_COUNT_LIMIT, FIELD(node_regions), ON_RELOAD,
+     "shared allocations and holds of all users"},
     {"node-pinned", &TYPE_SIZE_LIMIT, FIELD(node_pinned), ON_RELOAD, "pinned memory of all users"},
     {"drain-deadline", &TYPE_DEADLINE, FIELD(drain_deadline), ON_RELOAD,
      "how long jobs may run on after SIGTERM"},
@@ -95,6 +97,15 @@ void config_default_tuning_file(char path[CONFIG_TEXT_MAX]) {
         *path = '\0';
 }
 
+static uint64_t mappings_max(void) {
+    char text[32] = "";
+    FILE *file = fopen("/proc/sys/vm/max_map_count", "re");
+    const uint64_t count = file && fgets(text, sizeof text, file) ? strtoull(text, NULL, 10) : 0;
+    if (file)
+        fclose(file);
+    return count ? count : 65530; /* the kernel's default */
+}
+
 void config_defaults(struct config *config) {
     const uint64_t mebibyte = UINT64_C(1) << 20;
     const uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
@@ -107,6 +118,8 @@ void config_defaults(struct config *config) {
     config->quotas[QUOTA_CONNECTIONS] = 2048;
     config->quotas[QUOTA_REGIONS] = 16384;             /* a process may have 65,530 mappings */
     config->quotas[QUOTA_MAPPED] = UINT64_C(16) << 40; /* and 128 TiB of addresses */
+    /* The rest is for the daemon's own threads, heap and drivers. */
+    config->node_regions = mappings_max() / 4 * 3;
     config->quotas[QUOTA_PINNED] = config->node_pinned = 3 * quarter;
     config->quotas[QUOTA_SPARSE] = 2 * quarter;
     config->quotas[QUOTA_HELD] = UINT64_C(4) << 40;

@@ -41,7 +41,7 @@ struct config {
     char tuning_file[CONFIG_TEXT_MAX], exclude_cores[CONFIG_TEXT_MAX];
     bool require_gpu, verify;
 
-    uint64_t quotas[QUOTA_COUNT], node_pinned;
+    uint64_t quotas[QUOTA_COUNT], node_regions, node_pinned;
 
     double drain_deadline, hang_timeout;
     char fault_file[CONFIG_TEXT_MAX];

@@ -68,10 +68,14 @@ enum error account_take(struct account *account, enum quota quota, uint64_t amou
                         struct cause *cause) {
     const struct config *config = account->accounts->config;
     const struct bound user = {NULL, config->quotas[quota], account->used[quota]};
-    const struct bound node = {"node-pinned", config->node_pinned, account->accounts->used[quota]};
+    const uint64_t by_all = account->accounts->used[quota];
     enum error error = check(account, quota, user, amount, cause);
     if (!error && quota == QUOTA_PINNED)
-        error = check(account, quota, node, amount, cause);
+        error = check(account, quota, (struct bound){"node-pinned", config->node_pinned, by_all},
+                      amount, cause);
+    if (!error && quota == QUOTA_REGIONS)
+        error = check(account, quota, (struct bound){"node-regions", config->node_regions, by_all},
+                      amount, cause);
     if (!error)
         account_force(account, quota, amount);
     return error;

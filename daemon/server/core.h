@@ -7,7 +7,7 @@
 #include "daemon/server/server.h"
 
 struct job_counts {
-    uint64_t completed, failed, cancelled, refused, declined, active;
+    uint64_t completed, failed, cancelled, refused, declined, active, failed_checks;
     double flops;
 };
 
@@ -35,6 +35,7 @@ struct server {
     size_t scheduled; /* jobs and fetches that have not ended */
     size_t holds, queued_replies;
     uint64_t pins_refused;
+    uint64_t next_check_warning; /* on the loop's clock */
     struct gauge cpu_gauge, device_gauges[DEVICES_MAX];
 
     uv_async_t news;

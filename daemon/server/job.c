@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+enum { CHECK_WARNING_GAP_MS = 10000 };
+
 /* A job that has already ended is not passed on: it has either succeeded or fails this one. */
 static enum error find_earlier(const struct session *session, const struct message *request,
                                struct sched_job *earlier[AFTER_MAX], size_t *count,
@@ -222,14 +224,23 @@ static enum error explain(const struct job *job, enum job_result result, struct 
                     "a device failed with output that cannot be computed again; "
                     "dgemmctl status shows its fault");
     case JOB_VERIFY_FAILED:
-        log_warning("job %" PRIu64 " of user %u failed verification", job->number,
-                    job->session->account->uid);
         return FAIL(cause, ERROR_VERIFY, "the result is outside the rounding bound");
     case JOB_NO_MEMORY:
         return FAIL(cause, ERROR_NO_MEMORY, "the daemon ran out of memory during the job");
     default:
         return ERROR_OK;
     }
+}
+
+/* A client can fail checks at will, by writing to its output, and must not fill the log. */
+static void count_failed_check(const struct job *job) {
+    struct server *server = job->session->server;
+    server->jobs.failed_checks++;
+    if (uv_now(server->loop) < server->next_check_warning)
+        return;
+    server->next_check_warning = uv_now(server->loop) + CHECK_WARNING_GAP_MS;
+    log_warning("job %" PRIu64 " of user %u failed verification; that makes %" PRIu64 " so far",
+                job->number, job->session->account->uid, server->jobs.failed_checks);
 }
 
 /* Every counter and limit is settled before the client hears of the end. */
@@ -242,6 +253,8 @@ static void finish(struct job *job, const struct job_news *news) {
                              .verdict = news->verdict};
     const enum error error = explain(job, news->result, &result.cause);
     result.error = error;
+    if (news->verdict == VERDICT_FAILED)
+        count_failed_check(job);
     sched_job_free(job->scheduled);
     session->scheduled--;
     session->server->scheduled--;

@@ -73,6 +73,10 @@ static enum error dispatch(struct session *session, const struct message *messag
     if (session->server->ending && is_new_work(message->type))
         return FAIL(cause, ERROR_DRAINING, "the daemon is %s, and takes no new work",
                     server_state(session->server));
+    const enum error error =
+        is_new_work(message->type) ? session_allow_work(session, cause) : ERROR_OK;
+    if (error)
+        return error;
     switch (message->type) {
     case MESSAGE_REGISTER:
         return region_register(session, message, fd, cause);

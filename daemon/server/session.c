@@ -11,6 +11,8 @@
 
 enum { BACKLOG_MAX = 256 }; /* with this many replies queued, a client's requests wait */
 
+enum { SPARES_MAX = 4 };
+
 struct session *session_ref(struct session *session) {
     session->references++;
     return session;
@@ -25,8 +27,20 @@ void session_unref(struct session *session) {
     free(session);
 }
 
+static bool is_administrator(uid_t uid) {
+    return uid == 0 || uid == geteuid();
+}
+
 bool session_is_administrator(const struct session *session) {
-    return session->account->uid == 0 || session->account->uid == geteuid();
+    return is_administrator(session->account->uid);
+}
+
+enum error session_allow_work(struct session *session, struct cause *cause) {
+    if (!session->is_spare)
+        return ERROR_OK;
+    const enum error error = account_take(session->account, QUOTA_CONNECTIONS, 1, cause);
+    session->is_spare = error != ERROR_OK;
+    return error;
 }
 
 bool session_may_see(const struct session *session, uid_t uid) {
@@ -59,7 +73,7 @@ void session_close(struct session *session) {
     const size_t queued = session->outbox.count;
     outbox_clear(&session->outbox);
     recount_replies(session, queued);
-    account_return(session->account, QUOTA_CONNECTIONS, 1);
+    account_return(session->account, QUOTA_CONNECTIONS, !session->is_spare);
     uv_close((uv_handle_t *)&session->poll, on_closed);
     close(session->socket);
 }
@@ -157,7 +171,7 @@ void session_turn_away(int socket, enum error error, const struct cause *cause) 
 }
 
 static enum error create(struct server *server, struct account *account, int socket, pid_t pid,
-                         struct cause *cause) {
+                         bool is_spare, struct cause *cause) {
     struct session *session = calloc(1, sizeof *session);
     struct sched_client *client = sched_client_open(server->node.sched, account->uid);
     if (!session || !client || uv_poll_init(server->loop, &session->poll, socket)) {
@@ -172,6 +186,7 @@ static enum error create(struct server *server, struct account *account, int soc
     session->number = ++server->last_session;
     session->connected = node_clock();
     session->pid = pid;
+    session->is_spare = is_spare;
     session->rank = -1;
     session->socket = socket;
     session->poll.data = session_ref(session);
@@ -184,6 +199,20 @@ static enum error create(struct server *server, struct account *account, int soc
     return ERROR_OK;
 }
 
+/* The oldest gives way, or an administrator's own programs could sit on all the spares. */
+static void free_a_spare(struct server *server, const struct account *account) {
+    struct session *session, *oldest = NULL;
+    size_t count = 0;
+    TAILQ_FOREACH (session, &server->sessions, link) {
+        if (session->account != account || !session->is_spare || session->state == SESSION_CLOSED)
+            continue;
+        oldest = oldest ? oldest : session;
+        count++;
+    }
+    if (oldest && count >= SPARES_MAX)
+        session_close(oldest);
+}
+
 static enum error admit(struct server *server, int socket, struct cause *cause) {
     struct ucred peer;
     if (server->phase >= PHASE_CLOSING)
@@ -194,8 +223,12 @@ static enum error admit(struct server *server, int socket, struct cause *cause) 
     if (!account)
         return FAIL(cause, ERROR_NO_MEMORY, "the daemon has no memory for another user");
     enum error error = account_take(account, QUOTA_CONNECTIONS, 1, cause);
-    if (!error && (error = create(server, account, socket, peer.pid, cause)))
-        account_return(account, QUOTA_CONNECTIONS, 1);
+    const bool is_spare = error && is_administrator(peer.uid);
+    if (is_spare)
+        free_a_spare(server, account);
+    if ((!error || is_spare) &&
+        (error = create(server, account, socket, peer.pid, is_spare, cause)))
+        account_return(account, QUOTA_CONNECTIONS, !is_spare);
     if (error)
         account_unref(account);
     return error;

@@ -40,6 +40,7 @@ struct session {
     uv_poll_t poll;
     struct outbox outbox;
     bool unwritable; /* a reply was lost, so no later one may follow */
+    bool is_spare;   /* an administrator's, beyond user-connections: for commands only */
     bool owes_progress;
     size_t commands_running, answers_unread;
 
@@ -63,6 +64,9 @@ void session_answer(struct session *session, uint64_t id, enum error error,
 void session_update(struct session *session);
 /* Cancels its jobs, drops its holds and regions, and closes the socket. Frees nothing at once. */
 void session_close(struct session *session);
+
+/* Before any work: a spare connection must find room within the limit. */
+enum error session_allow_work(struct session *session, struct cause *cause);
 
 bool session_is_administrator(const struct session *session);
 /* Whether it may see and cancel the work of user `uid`. */

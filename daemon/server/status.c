@@ -162,6 +162,7 @@ static json_t *describe_jobs(const struct server *server) {
         {"completed", json_count(jobs->completed)}, {"failed", json_count(jobs->failed)},
         {"cancelled", json_count(jobs->cancelled)}, {"refused", json_count(jobs->refused)},
         {"declined", json_count(jobs->declined)}, {"active", json_count(jobs->active)},
+        {"failed_checks", json_count(jobs->failed_checks)},
         {"stuck", json_count(sched_stuck_jobs(server->node.sched))},
         {"flops", json_measure(jobs->flops)});
 }
@@ -208,7 +209,8 @@ json_t *status_gather(const struct session *asker) {
     const double uptime = node_clock() - server->node.started;
     size_t hidden = 0;
     json_t *clients = list_clients(asker, &hidden);
-    json_t *limits = JSON_MEMBERS({"node_pinned", json_limit(config->node_pinned)});
+    json_t *limits = JSON_MEMBERS({"node_regions", json_limit(config->node_regions)},
+                                  {"node_pinned", json_limit(config->node_pinned)});
     return JSON_MEMBERS(
         {"version", json_string(DGEMMD_VERSION)}, {"pid", json_integer(getpid())},
         {"socket", describe_socket(asker->socket)}, {"uptime", json_measure(uptime)},

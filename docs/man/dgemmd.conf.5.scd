@@ -57,6 +57,10 @@ checks a file, and prints every value in force, defaults included.
 *user-connections*, *user-regions*, *user-jobs* = _count_ | unlimited
 	What one user may have at once.
 
+*node-regions* = _count_ | unlimited
+	Shared allocations and holds of all users. The default is three quarters of
+	vm.max_map_count.
+
 *user-mapped*, *user-held* = _size_ | unlimited
 	One user's shared memory, and the part of it in holds.
 

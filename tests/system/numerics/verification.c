@@ -66,6 +66,7 @@ static void extreme_input_is_not_taken_for_a_fault(void **state) {
 
 static void a_corrupted_download_is_caught(void **state) {
     (void)state;
+    const double before = status_number(rig.dgemmd, "jobs.failed_checks");
     for (unsigned i = 0; i < 4; i++) {
         struct product product = product_random(i & 2 ? NULL : rig.client, 70, 70, 70, &rig.rng);
         struct solve solve = solve_new(i & 2 ? NULL : rig.client, i, 70, 140, &rig.rng);
@@ -76,6 +77,7 @@ static void a_corrupted_download_is_caught(void **state) {
         product_free(&product);
         solve_free(&solve);
     }
+    assert_true(status_number(rig.dgemmd, "jobs.failed_checks") >= before + 8);
 }
 
 static void a_failed_check_counts_no_wrong_column_as_done(void **state) {

@@ -128,12 +128,31 @@ static void a_user_at_a_limit_leaves_the_others_theirs(void **state) {
     dgemmd_stop(dgemmd);
 }
 
+static void connections_are_limited(void **state) {
+    (void)state;
+    struct dgemmd *dgemmd =
+        start_open(WORDS(NO_DEVICES, "--socket-mode", "0666", "--user-connections", "2"));
+    struct dgemmc_client *first = client_of(dgemmd, FIRST_USER);
+    struct dgemmc_client *second = client_of(dgemmd, FIRST_USER), *client = NULL;
+    for (int i = 0; i < 50; i++) { /* the refusal may come before or after the hello is sent */
+        assert_error(connect_as(dgemmd, FIRST_USER, STRANGERS, &client), DGEMMC_LIMIT);
+        assert_contains(dgemmc_message(), "user-connections is 2");
+    }
+    dgemmc_disconnect(first);
+    assert_eventually(!connect_as(dgemmd, FIRST_USER, STRANGERS, &client));
+    assert_multiplies(client);
+    dgemmc_disconnect(client);
+    dgemmc_disconnect(second);
+    dgemmd_stop(dgemmd);
+}
+
 int main(void) {
     if (geteuid() || seteuid(FIRST_USER) || seteuid(0))
         return SKIPPED;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_sockets_group_and_mode_decide_who_connects),
         cmocka_unit_test(a_user_sees_and_cancels_only_their_own),
+        cmocka_unit_test(connections_are_limited),
         cmocka_unit_test(a_user_at_a_limit_leaves_the_others_theirs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

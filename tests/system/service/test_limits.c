@@ -7,23 +7,65 @@
 
 enum { N = 16, KIB = 1024, MIB = 1024 * KIB };
 
-static void connections_are_limited(void **state) {
+/* The tests' user is the daemon's, and so an administrator. test_access.c has the others. */
+static void past_its_connections_an_administrator_may_only_run_commands(void **state) {
     (void)state;
     struct dgemmd *dgemmd = dgemmd_create();
     dgemmd_launch(dgemmd, WORDS(NO_DEVICES, "--user-connections", "2"), NULL);
     assert_eventually(log_has(dgemmd, "is ready"));
-    struct wire first = wire_open(dgemmd), second = wire_open(dgemmd);
-    struct dgemmc_client *client = NULL;
-    for (int i = 0; i < 50; i++) { /* the refusal may come before or after the hello is sent */
-        assert_error(dgemmc_connect(dgemmd->socket, &client), DGEMMC_LIMIT);
-        assert_contains(dgemmc_message(), "user-connections is 2");
+    struct wire first = wire_open(dgemmd), second = wire_open(dgemmd), spares[5];
+    for (size_t i = 0; i < COUNT_OF(spares); i++) {
+        spares[i] = wire_open(dgemmd);
+        wire_ask(&spares[i], wire_gemm(1, N, 0), -1, ERROR_LIMIT, "user-connections is 2");
+        wire_ask(&spares[i], REQUEST(COMMAND, .words = {1, {"status"}}), -1, ERROR_OK, "");
     }
+    assert_int_equal(wire_receive(&spares[0]).type, MESSAGE_UNKNOWN);
+    wire_ask(&spares[1], PING, -1, ERROR_OK, "");
     assert_true(log_has(dgemmd, "user-connections"));
+    assert_true(status_number(dgemmd, "users.0.connections") == 2);
+
     wire_close(&first);
-    assert_eventually(!dgemmc_connect(dgemmd->socket, &client));
-    assert_multiplies(client);
-    dgemmc_disconnect(client);
+    assert_eventually(status_number(dgemmd, "users.0.connections") == 1);
+    const uint64_t region = wire_region(&spares[4], wire_gemm_bytes(N));
+    wire_ask(&spares[4], wire_gemm(region, N, 0), -1, ERROR_OK, "");
+    assert_true(status_number(dgemmd, "users.0.connections") == 2);
+    for (size_t i = 0; i < COUNT_OF(spares); i++)
+        wire_close(&spares[i]);
     wire_close(&second);
+    dgemmd_stop(dgemmd);
+}
+
+static void regions_are_limited_on_the_whole_node(void **state) {
+    (void)state;
+    struct dgemmd *dgemmd = dgemmd_start(WORDS(NO_DEVICES, "--node-regions", "2"), NULL);
+    struct dgemmc_client *client = dgemmd_connect(dgemmd);
+    void *memory = NULL, *more = NULL;
+    for (int i = 0; i < 2; i++)
+        assert_ok(dgemmc_alloc(client, KIB, 0, &memory));
+    assert_error(dgemmc_alloc(client, KIB, 0, &more), DGEMMC_LIMIT);
+    assert_contains(dgemmc_message(), "node-regions is 2");
+    assert_true(status_number(dgemmd, "limits.node_regions") == 2);
+    assert_ok(dgemmc_free(client, memory));
+    assert_ok(dgemmc_alloc(client, KIB, 0, &more));
+    dgemmc_disconnect(client);
+    dgemmd_stop(dgemmd);
+}
+
+static void overlaps_with_holds_are_limited(void **state) {
+    (void)state;
+    struct dgemmd *dgemmd = dgemmd_start(WORDS(NO_DEVICES), NULL);
+    struct wire wire = wire_open(dgemmd);
+    const uint64_t region = wire_region(&wire, wire_gemm_bytes(N));
+    uint64_t hold = 0;
+    for (int i = 0; i < 1024; i++)
+        hold = wire_ask(&wire, wire_hold(region, N), -1, ERROR_OK, "");
+    wire_ask(&wire, wire_hold(region, N), -1, ERROR_LIMIT, "overlap");
+    wire_ask(&wire, wire_gemm(region, N, 0), -1, ERROR_LIMIT, "overlap");
+    wire_ask(&wire, REQUEST(FETCH, .target = hold), -1, ERROR_LIMIT, "overlap");
+    assert_serves(dgemmd);
+    wire_ask(&wire, REQUEST(RELEASE, .target = hold), -1, ERROR_OK, "");
+    wire_ask(&wire, wire_gemm(region, N, 0), -1, ERROR_OK, "");
+    wire_close(&wire);
     dgemmd_stop(dgemmd);
 }
 
@@ -180,7 +222,9 @@ static void out_of_addresses_it_refuses_and_carries_on(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(connections_are_limited),
+        cmocka_unit_test(past_its_connections_an_administrator_may_only_run_commands),
+        cmocka_unit_test(regions_are_limited_on_the_whole_node),
+        cmocka_unit_test(overlaps_with_holds_are_limited),
         cmocka_unit_test(memory_is_limited_over_all_of_a_users_connections),
         cmocka_unit_test(jobs_and_holds_are_limited_but_a_release_never_is),
         cmocka_unit_test(jobs_cannot_fill_sparse_memory_without_end),
