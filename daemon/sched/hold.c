@@ -136,7 +136,6 @@ void holds_detach(struct sched_job *job) {
         return;
     hold_drop_panels(hold);
     uses_drop_hold(hold);
-    LIST_REMOVE(hold, link);
     free(hold->residents);
     free(hold);
 }

@@ -100,6 +100,7 @@ void sched_client_close(struct sched_client *client) {
         free(client->user);
     }
     sched_unlock(client->sched);
+    free(client->holds.at);
     free(client);
 }
 
@@ -110,7 +111,7 @@ static bool is_for_now(const struct sched_job *job) {
     const size_t bytes = matrix_bytes(task->a) + matrix_bytes(task->b) + matrix_bytes(task->c);
     return pool->run_now && pool->threads && task->kind != TASK_SCALE &&
            task_flops(task) <= run_now_flops_max && bytes <= RUN_NOW_BYTES_MAX && !options->gated &&
-           !options->verify && !options->after_count && LIST_EMPTY(&job->client->holds);
+           !options->verify && !options->after_count && !job->client->holds.count;
 }
 
 static void run_now(struct sched_job *job) {
@@ -235,11 +236,8 @@ static struct sched_job *fetch_create(struct sched_hold *hold) {
 static bool hold_join(struct sched_hold *hold) {
     struct sched_client *client = hold->client;
     sched_lock(client->sched);
-    const bool joined = uses_find_jobs(hold);
-    if (joined) {
-        hold->serial = hold->contents = ++client->sched->serial;
-        LIST_INSERT_HEAD(&client->holds, hold, link);
-    }
+    const bool joined = uses_add_hold(hold);
+    hold->serial = hold->contents = ++client->sched->serial;
     sched_unlock(client->sched);
     return joined;
 }

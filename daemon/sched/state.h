@@ -271,7 +271,21 @@ struct sched_hold {
     bool awaited;         /* a job waits for its write-back */
     struct use_list line; /* oldest first */
     struct use_list expected;
-    LIST_ENTRY(sched_hold) link;
+    size_t place; /* among its client's holds */
+};
+
+/* The addresses from a matrix's first element to its last. */
+struct span {
+    uintptr_t begin, end;
+};
+
+/* An array, because every new job is compared with all of it. */
+struct holds {
+    struct held {
+        struct span span;
+        struct sched_hold *hold;
+    } * at;
+    size_t count, capacity;
 };
 
 struct user {
@@ -297,7 +311,7 @@ struct sched_client {
     /* Workers look only at these, so a long queue costs them nothing. Both are by serial. */
     struct order runnable[LANE_COUNT]; /* active jobs, but for those idle at their gates */
     struct order claimed[LANE_COUNT];  /* those of them that have runs */
-    LIST_HEAD(, sched_hold) holds;
+    struct holds holds;
     struct booking booking;
     struct client_report report;
     LIST_ENTRY(sched_client) link;

@@ -47,10 +47,25 @@ static void destroy(struct use *use) {
     free(use);
 }
 
+static struct span span_of(struct matrix matrix) {
+    const struct matrix m = matrix_stored(matrix);
+    const size_t elements = m.rows && m.cols ? (m.cols - 1) * m.ld + m.rows : 0;
+    return (struct span){(uintptr_t)m.data, (uintptr_t)m.data + elements * sizeof(double)};
+}
+
+static bool spans_meet(struct span a, struct span b) {
+    return a.begin < b.end && b.begin < a.end;
+}
+
 bool uses_find_holds(struct sched_job *job) {
-    struct sched_hold *hold = NULL;
-    LIST_FOREACH (hold, &job->client->holds, link) {
-        if (!add_if_touched(job, hold)) {
+    const struct holds *holds = &job->client->holds;
+    if (!holds->count)
+        return true;
+    const struct span a = span_of(job->task.a), b = span_of(job->task.b), c = span_of(job->task.c);
+    for (const struct held *held = holds->at; held < holds->at + holds->count; held++) {
+        const bool near = held->hold == job->fetches || spans_meet(held->span, a) ||
+                          spans_meet(held->span, b) || spans_meet(held->span, c);
+        if (near && !add_if_touched(job, held->hold)) {
             uses_drop_job(job);
             return false;
         }
@@ -58,17 +73,35 @@ bool uses_find_holds(struct sched_job *job) {
     return true;
 }
 
-bool uses_find_jobs(struct sched_hold *hold) {
-    const struct sched_client *client = hold->client;
+static bool holds_append(struct holds *holds, struct held held) {
+    if (holds->count == holds->capacity) {
+        const size_t capacity = 2 * holds->capacity + 8;
+        struct held *at = reallocarray(holds->at, capacity, sizeof *at);
+        if (!at)
+            return false;
+        holds->at = at;
+        holds->capacity = capacity;
+    }
+    held.hold->place = holds->count;
+    holds->at[holds->count++] = held;
+    return true;
+}
+
+bool uses_add_hold(struct sched_hold *hold) {
+    struct holds *holds = &hold->client->holds;
+    const struct span span = span_of(hold->matrix);
+    if (!holds_append(holds, (struct held){span, hold}))
+        return false;
     bool found = add_if_touched(hold->release, hold);
-    for (struct sched_job *job = TAILQ_FIRST(&client->jobs); job && found;
+    for (struct sched_job *job = TAILQ_FIRST(&hold->client->jobs); job && found;
          job = TAILQ_NEXT(job, client_link))
         found = add_if_touched(job, hold);
-    for (struct sched_hold *other = LIST_FIRST(&client->holds); other && found;
-         other = LIST_NEXT(other, link))
-        if (matrix_overlap(other->matrix, hold->matrix))
+    for (size_t i = 0; i < hold->place && found; i++) {
+        struct sched_hold *other = holds->at[i].hold;
+        if (spans_meet(holds->at[i].span, span))
             found = add_if_touched(hold->release, other) &&
                     (other->release->serial || add_if_touched(other->release, hold));
+    }
     if (!found) {
         uses_drop_job(hold->release);
         uses_drop_hold(hold);
@@ -109,4 +142,7 @@ static void destroy_all(struct use_list *list) {
 void uses_drop_hold(struct sched_hold *hold) {
     destroy_all(&hold->line);
     destroy_all(&hold->expected);
+    struct holds *holds = &hold->client->holds;
+    holds->at[hold->place] = holds->at[--holds->count];
+    holds->at[hold->place].hold->place = hold->place;
 }

@@ -8,9 +8,9 @@
 /* Before a job is enlisted: finds the holds that it touches. False when out of memory. */
 bool uses_find_holds(struct sched_job *job);
 
-/* Before a hold joins its client's: finds the jobs that touch it, and the holds that its release
+/* Adds a hold to its client's. Finds the jobs that touch it, and the holds that its release
  * will, so that releasing needs no memory. False when out of memory. */
-bool uses_find_jobs(struct sched_hold *hold);
+bool uses_add_hold(struct sched_hold *hold);
 
 /* The job lines up at each of its holds. Each turn that it must wait for is one of its obstacles.
  */
