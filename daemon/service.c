@@ -2,7 +2,6 @@
 
 #include "daemon/endpoint.h"
 #include "daemon/log/log.h"
-#include "daemon/server/core.h"
 #include "daemon/server/listener.h"
 #include "daemon/supervisor.h"
 
@@ -65,7 +64,7 @@ static void on_signal(uv_signal_t *handle, int number) {
 /* Without a record of the fault, a dead card would restart the daemon for ever. */
 static void on_device_failed(void *context, unsigned index) {
     struct service *service = context;
-    if (node_record_fault(&service->server->node, index) && service->config.restart_on_fault)
+    if (server_record_fault(service->server, index) && service->config.restart_on_fault)
         server_drain(service->server, SERVER_RESTART);
     report(service, "WATCHDOG=1");
 }
@@ -78,7 +77,7 @@ static void on_stopped(void *context, bool tidy) {
     struct service *service = context;
     endpoint_remove(&service->endpoint);
     log_info("%s", exit_status(service) ? "exiting, to be restarted" : "stopped");
-    if (!tidy || devices_have_stuck_thread(service->server->node.devices))
+    if (!tidy || server_has_stuck_thread(service->server))
         _exit(exit_status(service));
     uv_stop(&service->loop);
 }

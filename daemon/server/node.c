@@ -158,9 +158,8 @@ bool node_place(struct node *node, const struct config *config) {
     return node->placement;
 }
 
-bool node_open(struct node *node, const struct config *config, uint64_t skipped,
-               void (*notify)(void *context), void *context) {
-    (void)skipped;
+bool node_open(struct node *node, const struct config *config, void (*notify)(void *context),
+               void *context) {
     node->warnings = json_array();
     node->fault_file = text_or_null(config->fault_file);
     node->faults = node->fault_file ? faults_load(node->fault_file) : json_array();

@@ -29,11 +29,11 @@ enum { EXIT_USAGE = 2 };
 double node_clock(void);
 
 /* Opening takes both calls. The first binds this thread to the daemon's cores. `notify` is as in
- * sched_settings, and `skipped` is not used. On failure, each logs the cause. A setting that the
+ * sched_settings. On failure, each logs the cause. A setting that the
  * devices turn out not to suit ends the process, with EXIT_USAGE. */
 bool node_place(struct node *node, const struct config *config);
-bool node_open(struct node *node, const struct config *config, uint64_t skipped,
-               void (*notify)(void *context), void *context);
+bool node_open(struct node *node, const struct config *config, void (*notify)(void *context),
+               void *context);
 /* Call once every client is closed and every pin is gone, and never after a device has failed. */
 void node_close(struct node *node);
 

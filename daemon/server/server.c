@@ -90,7 +90,7 @@ struct server *server_open(uv_loop_t *loop, const struct server_settings *settin
     uv_timer_init(loop, &server->phase_limit);
     server->news.data = server->before_sleep.data = server;
     server->watch.data = server->phase_limit.data = server;
-    if (!node_open(&server->node, settings->config, settings->skipped_devices, notify, server))
+    if (!node_open(&server->node, settings->config, notify, server))
         return NULL;
     server->thermometer = thermometer_open(server->node.devices);
     uv_prepare_start(&server->before_sleep, on_before_sleep);
@@ -108,6 +108,14 @@ void server_close(struct server *server) {
     if (server->pidfd >= 0)
         close(server->pidfd);
     free(server);
+}
+
+bool server_record_fault(struct server *server, unsigned index) {
+    return node_record_fault(&server->node, index);
+}
+
+bool server_has_stuck_thread(const struct server *server) {
+    return devices_have_stuck_thread(server->node.devices);
 }
 
 void server_warn(struct server *server, const char *text) {
