@@ -158,7 +158,8 @@ enum dgemmc_error dgemmc_job_wait_columns(struct dgemmc_job *job, int64_t column
 enum dgemmc_error dgemmc_hold(struct dgemmc_client *client, enum dgemmc_layout layout, int64_t rows,
                               int64_t cols, const double *matrix, int64_t ld,
                               struct dgemmc_hold **hold);
-/** Waits for the jobs submitted on the matrix so far, and brings it up to date in memory. */
+/** Waits for the jobs submitted on the matrix so far, and brings it up to date in memory.
+ * DGEMMC_DEPENDENCY if one that writes it has failed since the last fetch. */
 enum dgemmc_error dgemmc_hold_fetch(struct dgemmc_hold *hold);
 /** Fetches, ends the promise and frees the handle, whatever the result. */
 enum dgemmc_error dgemmc_hold_release(struct dgemmc_hold *hold);

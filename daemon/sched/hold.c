@@ -69,7 +69,7 @@ void sched_stir_hold(struct sched_hold *hold) {
 enum holds_state holds_prepare(struct sched_job *job) {
     const struct sched_hold *output = output_hold(job);
     const bool discard = job->fetches && job->fetch == FETCH_DISCARD;
-    bool clean = true, lost = false;
+    bool clean = true, lost = false, spoilt = false;
     const struct use *use = NULL;
     LIST_FOREACH (use, &job->uses, job_link) {
         struct sched_hold *hold = use->hold;
@@ -78,12 +78,15 @@ enum holds_state holds_prepare(struct sched_job *job) {
         const bool leave =
             job->fetches ? hold == job->fetches && job->fetch != FETCH_KEEP : use->writes;
         lost |= hold->lost && !discard;
+        spoilt |= use->spoilt && !discard && (!job->fetches || job->fetches == hold);
         if (hold != output)
             clean &= hold_flush(hold, leave, discard);
     }
     if (!clean)
         return HOLDS_WRITING_BACK;
-    return lost ? HOLDS_LOST : HOLDS_READY;
+    if (lost)
+        return HOLDS_LOST;
+    return spoilt ? HOLDS_SPOILT : HOLDS_READY;
 }
 
 static void hold_drop_panels(const struct sched_hold *hold) {

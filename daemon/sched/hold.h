@@ -7,7 +7,7 @@
 /* Whether a hung device may yet write to a held matrix that the job touches. */
 bool holds_are_stuck(const struct sched_job *job);
 
-enum holds_state { HOLDS_READY, HOLDS_WRITING_BACK, HOLDS_LOST };
+enum holds_state { HOLDS_READY, HOLDS_WRITING_BACK, HOLDS_LOST, HOLDS_SPOILT };
 
 /* Brings host memory up to date wherever the job will use it. If that takes time, the job is
  * stirred when it should call again. */

@@ -211,6 +211,8 @@ static void advance_waiting(struct sched_job *job) {
     const enum holds_state holds = holds_prepare(job);
     if (holds == HOLDS_LOST)
         job->result = JOB_DEVICE_FAILED;
+    else if (holds == HOLDS_SPOILT)
+        job->result = JOB_DEPENDENCY_FAILED;
     else if (holds == HOLDS_READY && is_empty(job))
         job->result = JOB_DONE;
     else if (holds == HOLDS_READY)

@@ -216,6 +216,7 @@ struct use {
     struct sched_job *job;
     struct sched_hold *hold;
     bool reads, writes;
+    bool spoilt; /* a writer ahead of it in the line has failed, with no fetch in between */
     enum use_state state;
     LIST_ENTRY(use) job_link;
     TAILQ_ENTRY(use) hold_link;
@@ -268,6 +269,7 @@ struct sched_hold {
     struct sched_job *writer;  /* whose output it is now */
     struct sched_job *release; /* allocated with the hold, so that releasing cannot fail */
     bool lost, stuck;
+    bool spoilt;          /* for the next use that lines up */
     bool awaited;         /* a job waits for its write-back */
     struct use_list line; /* oldest first */
     struct use_list expected;

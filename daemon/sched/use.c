@@ -9,10 +9,21 @@ static bool may_have_turn(const struct use *use) {
     return !ahead || (ahead->state == USE_HAS_TURN && !ahead->writes && !use->writes);
 }
 
+/* Readers that share a turn follow the same writers. */
+static void give_turn(struct use *use) {
+    const struct use *ahead = TAILQ_PREV(use, use_list, hold_link);
+    use->spoilt |= ahead && ahead->spoilt;
+    use->state = USE_HAS_TURN;
+}
+
 static void line_up(struct use *use) {
     TAILQ_REMOVE(&use->hold->expected, use, hold_link);
     TAILQ_INSERT_TAIL(&use->hold->line, use, hold_link);
-    use->state = may_have_turn(use) ? USE_HAS_TURN : USE_WAITING;
+    use->spoilt = use->hold->spoilt;
+    use->hold->spoilt = false;
+    use->state = USE_WAITING;
+    if (may_have_turn(use))
+        give_turn(use);
     use->job->obstacles += use->state == USE_WAITING;
 }
 
@@ -118,15 +129,24 @@ void uses_line_up(struct sched_job *job) {
 static void pass_turn(struct use *use) {
     for (; use && use->state == USE_WAITING && may_have_turn(use);
          use = TAILQ_NEXT(use, hold_link)) {
-        use->state = USE_HAS_TURN;
+        give_turn(use);
         job_clear_obstacle(use->job);
     }
+}
+
+/* A failure travels down the line until a fetch of this hold has reported it. */
+static bool spoils(const struct use *use) {
+    const struct sched_job *job = use->job;
+    if (use->state == USE_EXPECTED || job->fetches == use->hold)
+        return false;
+    return use->spoilt || (use->writes && !job->fetches && job->result != JOB_DONE);
 }
 
 void uses_drop_job(struct sched_job *job) {
     for (struct use *use = LIST_FIRST(&job->uses), *next; use; use = next) {
         next = LIST_NEXT(use, job_link);
         struct use *behind = TAILQ_NEXT(use, hold_link);
+        *(behind ? &behind->spoilt : &use->hold->spoilt) |= spoils(use);
         destroy(use);
         pass_turn(behind);
     }

@@ -218,7 +218,9 @@ static enum error explain(const struct job *job, enum job_result result, struct 
         return FAIL(cause, ERROR_CANCELLED, "%s",
                     job->cancel_reason ? job->cancel_reason : error_text(ERROR_CANCELLED));
     case JOB_DEPENDENCY_FAILED:
-        return FAIL(cause, ERROR_DEPENDENCY, "a job that this one was to follow failed");
+        return FAIL(
+            cause, ERROR_DEPENDENCY,
+            "a job that this one was to follow, or an earlier writer of a held matrix, failed");
     case JOB_DEVICE_FAILED:
         return FAIL(cause, ERROR_DEVICE,
                     "a device failed with output that cannot be computed again; "

@@ -227,10 +227,41 @@ static void other_clients_evict_a_hold_without_changing_its_result(void **state)
     }
 }
 
+static void assert_ends_with(struct dgemmc_job *job, enum dgemmc_error error) {
+    assert_error(dgemmc_job_wait(job, TEST_PATIENCE), error);
+    dgemmc_job_free(job);
+}
+
+static void a_cancelled_writer_fails_what_follows_it_up_to_a_fetch(void **state) {
+    (void)state;
+    struct product update = update_new(rig.client, false), reader = update_new(rig.client, false);
+    struct product reading = reader;
+    reading.a = grid_view(update.c, 0, 0, N, K);
+    struct dgemmc_hold *hold = rig_hold(rig.client, update.c);
+    struct dgemmc_job *earlier = rig_submit(&update, OPTIONS(.flags = DGEMMC_GATED));
+    struct dgemmc_job *cancelled = rig_submit(&update, NULL);
+    struct dgemmc_job *later[] = {rig_submit(&reading, NULL), rig_submit(&reading, NULL),
+                                  rig_submit(&update, NULL)};
+    assert_ok(dgemmc_job_cancel(cancelled));
+    assert_ends_with(cancelled, DGEMMC_CANCELLED);
+    assert_ok(dgemmc_job_ready(earlier, N));
+    job_finish(earlier);
+    expect(&update);
+    for (size_t i = 0; i < COUNT_OF(later); i++)
+        assert_ends_with(later[i], DGEMMC_DEPENDENCY);
+    assert_ends_with(rig_submit(&reading, NULL), DGEMMC_DEPENDENCY);
+    assert_error(dgemmc_hold_fetch(hold), DGEMMC_DEPENDENCY);
+    run_update(&update);
+    assert_ok(dgemmc_hold_release(hold));
+    assert_current_and_free(&reader);
+    assert_current_and_free(&update);
+}
+
 int test_holds(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(without_holds_everything_moves_once_per_job),
         RIG_TEST(held_inputs_go_up_once),
+        RIG_TEST(a_cancelled_writer_fails_what_follows_it_up_to_a_fetch),
         RIG_TEST(a_held_output_comes_down_only_when_fetched),
         RIG_TEST(jobs_on_a_hold_run_in_the_order_submitted),
         RIG_TEST(a_job_on_an_overlapping_view_sees_the_held_output),

@@ -24,6 +24,7 @@ struct slot {
     double bound; /* on its elements, whichever pending jobs succeed */
     struct dgemmc_hold *hold;
     bool whole_held;
+    bool may_be_spoilt; /* a job that may fail has written it since the last fetch */
 };
 
 struct place {
@@ -203,8 +204,11 @@ static void do_submit(struct actor *actor) {
             job.may_fail |= actor->pending[i].may_fail;
         }
     }
-    for (int i = 0; i < MATRICES; i++)
+    for (int i = 0; i < MATRICES; i++) {
         job.held_since[i] = slots[i].whole_held;
+        job.may_fail |= uses(&job, i) && slots[i].may_be_spoilt;
+    }
+    output->may_be_spoilt |= job.may_fail;
     enum dgemmc_error error = send_job(actor, &job, options);
     if (error == DGEMMC_DEPENDENCY && job.may_fail)
         return;
@@ -222,8 +226,10 @@ static void do_cancel(struct actor *actor) {
         return;
     int victim = (int)pick(actor->pending_count);
     assert_ok(dgemmc_job_cancel(actor->pending[victim].job));
-    for (int i = victim; i < actor->pending_count; i++)
+    for (int i = victim; i < actor->pending_count; i++) {
         actor->pending[i].may_fail = true;
+        actor->slots[actor->pending[i].c.slot].may_be_spoilt = true;
+    }
 }
 
 static void do_hold(struct actor *actor) {
@@ -259,8 +265,12 @@ static void check_slot(struct actor *actor, struct slot *slot, bool release) {
     open_gates(actor);
     if (!slot->whole_held)
         settle(actor);
-    if (slot->hold)
-        assert_ok(release ? dgemmc_hold_release(slot->hold) : dgemmc_hold_fetch(slot->hold));
+    if (slot->hold) {
+        enum dgemmc_error error = (release ? dgemmc_hold_release : dgemmc_hold_fetch)(slot->hold);
+        if (!slot->may_be_spoilt || error != DGEMMC_DEPENDENCY)
+            assert_ok(error);
+    }
+    slot->may_be_spoilt = false;
     if (release) {
         slot->hold = NULL;
         slot->whole_held = false;
