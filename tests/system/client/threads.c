@@ -73,7 +73,7 @@ static void short_lived_threads_leave_nothing_behind(void **state) {
             .client = client, .product = product_random(NULL, 3, 4, 5, &rng), .calls = 1};
     run_callers(callers, 1);
     struct usage before = process_usage(getpid());
-    for (size_t threads = 0; threads < 10000; threads += COUNT_OF(callers))
+    for (size_t threads = 0; threads < UNLESS_SANITIZED(10000, 2000); threads += COUNT_OF(callers))
         run_callers(callers, COUNT_OF(callers));
     struct usage after = process_usage(getpid());
     assert_int_equal(after.descriptors, before.descriptors);

@@ -8,7 +8,7 @@
 
 enum {
     CLIENTS = 256,
-    ROUNDS = 392,
+    ROUNDS = UNLESS_SANITIZED(392, 120),
     WARM_ROUNDS = 80, /* fill the trace's ring, and the allocator's cache in each thread */
     N = 4,
     GROWTH_MAX = 1 << 20, /* a leak of 16 bytes a job is more */

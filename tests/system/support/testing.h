@@ -48,6 +48,13 @@ bool test_on_gpu(void);
 /* DGEMMD_TEST_LONG=1: tests that have a longer form run it. */
 bool test_long(void);
 
+/* Sanitizers look at which code runs, not how often, so the longest tests shrink under them. */
+#ifdef __SANITIZE_ADDRESS__
+#define UNLESS_SANITIZED(full, less) (less)
+#else
+#define UNLESS_SANITIZED(full, less) (full)
+#endif
+
 /* Like printf, into memory that the caller frees. */
 char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 /* A whole file, which the caller frees. */

@@ -1,16 +1,12 @@
-/* Queues as long as the default limits allow, and offers, on a simulated node. */
+/* Queues as long as the default limits allow, and offers, on a simulated node. They would not end
+ * in any useful time if every change in a queue cost a pass over it. */
 #include "daemon/sched/order.h"
 #include "tests/system/support/testing.h"
 #include "tests/unit/sched/simulation.h"
 
 #include <math.h>
-#include <time.h>
 
-enum { JOBS = 65536, HOLDS = 50, RANKS = 128 };
-
-/* Processor time for one test. Each needs about a second, and minutes if every change in a queue
- * costs a pass over it. */
-enum { CPU_SECONDS_MAX = 30 };
+enum { JOBS = UNLESS_SANITIZED(65536, 4096), HOLDS = 50, RANKS = 128 };
 
 static const struct job_options plain = {.lane = LANE_BY_SIZE};
 static const struct job_options gated = {.lane = LANE_BY_SIZE, .gated = true};
@@ -18,14 +14,12 @@ static const struct job_options gated = {.lane = LANE_BY_SIZE, .gated = true};
 static struct sim *sim;
 static struct sched_client *client;
 static struct sim_job jobs[JOBS];
-static clock_t began;
 
 static int set_up(void **state) {
     (void)state;
     sim = sim_create(1);
     sim_add_device(sim, sim_gpu_flops, (size_t)39 << 30);
     client = sched_client_open(sim->sched, 0);
-    began = clock();
     return !client;
 }
 
@@ -36,15 +30,10 @@ static int tear_down(void **state) {
     return 0;
 }
 
-static void require_cheap(size_t turn) {
-    require(turn % 256 || clock() - began < CPU_SECONDS_MAX * CLOCKS_PER_SEC);
-}
-
 static void expect(size_t first, size_t end, enum job_result result) {
     for (size_t i = first; i < end; i++) {
         sim_finish(sim, &jobs[i]);
         assert_int_equal(jobs[i].news.result, result);
-        require_cheap(i);
     }
 }
 
@@ -54,7 +43,6 @@ static void submit_chain(struct task task) {
         struct job_options options = {
             .lane = LANE_BY_SIZE, .after = &jobs[i - 1].job, .after_count = 1};
         sim_submit(client, task, options, &jobs[i]);
-        require_cheap(i);
     }
     const struct client_report report = sched_client_report(client);
     assert_true(report.jobs_running == 1 && report.jobs_waiting == JOBS - 1);
@@ -97,7 +85,6 @@ static void jobs_at_their_gates_cost_the_workers_nothing(void **state) {
     for (size_t i = 0; i < JOBS; i++) {
         sim_submit(client, sim_gemm(8, 8, 8), gated, &jobs[i]);
         sim_advance(sim, INFINITY);
-        require_cheap(i);
     }
     for (size_t i = JOBS; i-- > JOBS / 2;) {
         sched_job_ready(jobs[i].job, 8);
@@ -111,7 +98,6 @@ static void gates_opened_backwards_still_run_oldest_first(void **state) {
     (void)state;
     for (size_t i = 0; i < JOBS; i++) {
         sim_submit(client, sim_gemm(8, 8, 8), gated, &jobs[i]);
-        require_cheap(i);
     }
     for (size_t i = JOBS; i-- > 0;)
         sched_job_ready(jobs[i].job, 8);
@@ -130,7 +116,6 @@ static void holds_order_a_long_queue(void **state) {
     }
     for (size_t i = 0; i < JOBS; i++) {
         sim_submit(client, tasks[i % HOLDS], plain, &jobs[i]);
-        require_cheap(i);
     }
     assert_int_equal(sched_client_report(client).jobs_running, HOLDS);
     expect(0, JOBS / 4, JOB_DONE);

@@ -5,6 +5,8 @@
 #include <math.h>
 
 static const size_t budget = (size_t)39 << 30;
+enum { DEVICES_MOST = UNLESS_SANITIZED(8, 4) };
+
 static const struct job_options by_size = {.lane = LANE_BY_SIZE};
 
 static struct sim *node_of(size_t devices, unsigned cpu_threads) {
@@ -35,7 +37,7 @@ static void assert_near_bound(const char *what, size_t devices, double seconds, 
 
 static void equal_devices_finish_near_the_lower_bound(void **state) {
     (void)state;
-    for (size_t devices = 2; devices <= 8; devices *= 2) {
+    for (size_t devices = 2; devices <= DEVICES_MOST; devices *= 2) {
         const struct task task = compute_bound(devices);
         assert_near_bound("equal GPUs", devices, time_on(devices, 0, task),
                           task_flops(&task) / ((double)devices * sim_gpu_flops));
@@ -44,7 +46,7 @@ static void equal_devices_finish_near_the_lower_bound(void **state) {
 
 static void transposed_operands_finish_near_the_lower_bound(void **state) {
     (void)state;
-    for (size_t devices = 4; devices <= 8; devices *= 2) {
+    for (size_t devices = 4; devices <= DEVICES_MOST; devices *= 2) {
         const size_t edge = devices == 8 ? 90000 : 60000;
         struct task task = sim_gemm(edge, edge, edge);
         task.a = matrix_transpose(task.a);
@@ -57,7 +59,7 @@ static void transposed_operands_finish_near_the_lower_bound(void **state) {
 static void unequal_devices_finish_near_the_lower_bound(void **state) {
     (void)state;
     static const double speeds[] = {1, 0.3, 0.7, 1, 0.5, 0.9, 0.2, 1};
-    for (size_t devices = 2; devices <= 8; devices *= 2) {
+    for (size_t devices = 2; devices <= DEVICES_MOST; devices *= 2) {
         /* They all claim full speed at first, so the split starts from a bad guess. */
         struct sim *sim = node_of(devices, 0);
         double rate = 0;
@@ -73,7 +75,7 @@ static void unequal_devices_finish_near_the_lower_bound(void **state) {
 
 static void a_device_that_slows_down_halfway_is_made_up_for(void **state) {
     (void)state;
-    for (size_t devices = 2; devices <= 8; devices *= 2) {
+    for (size_t devices = 2; devices <= DEVICES_MOST; devices *= 2) {
         struct sim *sim = node_of(devices, 0);
         struct sched_client *client = sched_client_open(sim->sched, 0);
         const struct task task = compute_bound(devices);

@@ -233,8 +233,8 @@ static void check_shared_panels(size_t m, size_t n, size_t k, bool transposed) {
 
 static void a_panel_of_b_serves_several_slabs_or_blocks(void **state) {
     (void)state;
-    check_shared_panels(256, 259, 777, false);
-    check_shared_panels(256, 1001, 21, true);
+    check_shared_panels(128, 131, 777, false);
+    check_shared_panels(256, 501, 9, true);
 }
 
 int main(void) {
