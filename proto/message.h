@@ -48,6 +48,8 @@ enum {
     JOB_FLAGS_ALL = 31,
 };
 
+enum { AFTER_FAILED = 0 }; /* in `after`: a job that the client knows to have failed */
+
 struct id_list {
     size_t count;
     uint64_t ids[AFTER_MAX];

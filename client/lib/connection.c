@@ -292,22 +292,19 @@ void connection_post(struct connection *connection, enum message_type type, uint
 }
 
 /* Done under the same hold of the lock as the send, so that `failures_seen` fits the ids. */
-static enum error name_predecessors(const struct connection *connection, struct envelope envelope) {
+static void name_predecessors(const struct connection *connection, struct envelope envelope) {
     struct id_list *after = &envelope.message->after;
     after->count = 0;
     for (size_t i = 0; i < envelope.after_count; i++) {
         const struct request *earlier = envelope.after[i];
-        if (earlier->ended && earlier->error)
-            return REPORT(ERROR_DEPENDENCY, "a job that this one was to follow failed: %s",
-                          earlier->cause.text);
-        if (!earlier->ended && earlier->connection != connection)
-            return REPORT(ERROR_DEPENDENCY,
-                          "a job that this one was to follow was lost with its connection");
-        if (!earlier->ended)
+        /* The daemon must fail the job itself, or the holds that it writes would not learn of it.
+         */
+        if (earlier->ended ? earlier->error != ERROR_OK : earlier->connection != connection)
+            after->ids[after->count++] = AFTER_FAILED;
+        else if (!earlier->ended)
             after->ids[after->count++] = earlier->id;
     }
     envelope.message->failures_seen = after->count ? connection->failures_seen : 0;
-    return ERROR_OK;
 }
 
 static void request_begin(struct request *request, struct connection *connection,
@@ -384,9 +381,7 @@ enum error connection_send(struct connection *connection, struct envelope envelo
     flush_backlog(connection);
     /* A request that threads share may have been sent by another while this one waited for room. */
     while (!request || !request->connection) {
-        enum error error = name_predecessors(connection, envelope);
-        if (error)
-            return error;
+        name_predecessors(connection, envelope);
         enum packet_status status = STAILQ_EMPTY(&connection->backlog)
                                         ? transmit(connection, envelope.message, envelope.fd)
                                         : PACKET_AGAIN;
@@ -395,8 +390,8 @@ enum error connection_send(struct connection *connection, struct envelope envelo
                 request_begin(request, connection, envelope.message);
             break;
         }
-        error = status == PACKET_AGAIN ? await_room(connection, limit, start)
-                                       : send_failure(connection, status);
+        enum error error = status == PACKET_AGAIN ? await_room(connection, limit, start)
+                                                  : send_failure(connection, status);
         if (error)
             return error;
     }
@@ -516,15 +511,6 @@ enum error request_watch(struct request *request, int *fd) {
 void request_unwatch(struct request *request) {
     close_fd(&request->watch_fd);
     close_fd(&request->signal_fd);
-}
-
-void request_refuse(struct request *request, enum error error) {
-    *request = (struct request){.ended = true,
-                                .error = error,
-                                .cause = *thread_cause(),
-                                .answer_fd = -1,
-                                .watch_fd = -1,
-                                .signal_fd = -1};
 }
 
 void request_finish(struct request *request) {

@@ -86,9 +86,6 @@ bool request_test(struct request *request);
 enum error request_watch(struct request *request, int *fd);
 void request_unwatch(struct request *request);
 
-/* Ends a request that was never sent, with `error` and this thread's cause. */
-void request_refuse(struct request *request, enum error error);
-
 /* Forgets a request, sent or not, ended or not. A late answer is ignored. */
 void request_finish(struct request *request);
 

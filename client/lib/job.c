@@ -49,11 +49,7 @@ enum error job_submit(struct dgemmc_client *client, const struct invocation *inv
         error = job_send(client, connection, invocation, NULL, &created->request, NO_LIMIT);
     connection_unref(connection);
     client->submitting--;
-
-    /* The caller sees the same whether the earlier job failed a moment ago or fails later. */
-    if (error == ERROR_DEPENDENCY) {
-        request_refuse(&created->request, error);
-    } else if (error) {
+    if (error) {
         free(created);
         return error;
     }

@@ -51,6 +51,8 @@ void job_enlist(struct sched_job *job, struct sched_job *const *after) {
     TAILQ_INIT(&job->followers);
     TAILQ_INSERT_TAIL(&client->jobs, job, client_link);
     client->report.jobs_waiting += !job->fetches;
+    if (job->options.follows_failure)
+        job->result = JOB_DEPENDENCY_FAILED;
     for (size_t i = 0; i < job->options.after_count; i++)
         follow(job, &job->after[i], after[i]);
     uses_line_up(job);

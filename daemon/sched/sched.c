@@ -111,7 +111,8 @@ static bool is_for_now(const struct sched_job *job) {
     const size_t bytes = matrix_bytes(task->a) + matrix_bytes(task->b) + matrix_bytes(task->c);
     return pool->run_now && pool->threads && task->kind != TASK_SCALE &&
            task_flops(task) <= run_now_flops_max && bytes <= RUN_NOW_BYTES_MAX && !options->gated &&
-           !options->verify && !options->after_count && !job->client->holds.count;
+           !options->verify && !options->after_count && job->result == JOB_RUNNING &&
+           !job->client->holds.count;
 }
 
 static void run_now(struct sched_job *job) {

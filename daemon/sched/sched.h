@@ -45,6 +45,7 @@ struct job_options {
     unsigned max_devices;           /* 0 for all */
     struct sched_job *const *after; /* of the same client, and not yet freed */
     size_t after_count;
+    bool follows_failure; /* it was also to follow a job that has failed and is gone */
 };
 
 /* The task's memory must stay mapped until the job's end is in the news. A tiny job may be

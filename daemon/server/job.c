@@ -10,20 +10,25 @@ enum { CHECK_WARNING_GAP_MS = 10000 };
 
 /* A job that has already ended is not passed on: it has either succeeded or fails this one. */
 static enum error find_earlier(const struct session *session, const struct message *request,
-                               struct sched_job *earlier[AFTER_MAX], size_t *count,
+                               struct sched_job *earlier[AFTER_MAX], struct job_options *options,
                                struct cause *cause) {
+    options->after = earlier;
     for (size_t i = 0; i < request->after.count; i++) {
         const uint64_t id = request->after.ids[i];
-        if (!id || id >= request->id)
+        if (id >= request->id)
             return FAIL(cause, ERROR_INVALID, "after names %" PRIu64 ", which is no earlier job",
                         id);
         const struct job *job = names_find(&session->jobs, id);
-        const enum error error =
-            job ? ERROR_OK : failures_judge(&session->failures, id, request->failures_seen, cause);
-        if (error)
+        if (job) {
+            earlier[options->after_count++] = job->scheduled;
+            continue;
+        }
+        const enum error error = id == AFTER_FAILED ? ERROR_DEPENDENCY
+                                                    : failures_judge(&session->failures, id,
+                                                                     request->failures_seen, cause);
+        if (error && error != ERROR_DEPENDENCY)
             return error;
-        if (job)
-            earlier[(*count)++] = job->scheduled;
+        options->follows_failure |= error == ERROR_DEPENDENCY;
     }
     return ERROR_OK;
 }
@@ -32,7 +37,6 @@ static struct job_options read_options(struct job *job, const struct message *re
                                        const struct task *task) {
     const uint64_t flags = request->flags;
     struct job_options options = {
-        .id = job->number,
         .owner = job,
         .lane = flags & JOB_FLAG_SIDE_LANE   ? LANE_SIDE
                 : flags & JOB_FLAG_MAIN_LANE ? LANE_MAIN
@@ -65,18 +69,17 @@ static enum error schedule(struct job *job, const struct message *request, struc
     struct session *session = job->session;
     struct task task;
     struct sched_job *earlier[AFTER_MAX];
-    size_t count = 0;
     enum error error = lease_operands(job, &task, cause);
-    if (error || (error = find_earlier(session, request, earlier, &count, cause)))
+    if (error)
+        return error;
+    struct job_options options = read_options(job, request, &task);
+    if ((error = find_earlier(session, request, earlier, &options, cause)))
         return error;
     if (!(job->named = names_add(&session->jobs, &job->name)))
         return FAIL(cause, ERROR_NO_MEMORY, "the daemon has no memory for another job");
-    job->number = ++session->server->last_job;
+    options.id = job->number = ++session->server->last_job;
     job->flops = task_flops(&task);
     job->columns = task.c.cols;
-    struct job_options options = read_options(job, request, &task);
-    options.after = earlier;
-    options.after_count = count;
     if ((job->scheduled = sched_submit(session->client, &task, &options)))
         return ERROR_OK;
     names_remove(&session->jobs, &job->name);
@@ -178,17 +181,6 @@ static void count_end(struct job_counts *counts, enum error error, double flops)
     counts->failed += !!error;
     counts->cancelled += error == ERROR_CANCELLED;
     counts->flops += error ? 0 : flops;
-}
-
-/* Whether the job that it follows fails just before or just after it arrives, it counts the same.
- */
-void job_count_refusal(struct session *session, enum error error) {
-    if (error == ERROR_DEPENDENCY) {
-        count_end(&session->counts, error, 0);
-        count_end(&session->server->jobs, error, 0);
-    } else {
-        session->server->jobs.refused++;
-    }
 }
 
 /* While replies queue, only a job's latest progress is kept. */

@@ -146,7 +146,7 @@ bool request_serve(struct session *session, struct packet *packet, enum packet_s
         error = greeted ? dispatch(session, &message, &packet->fd, &cause)
                         : greet(session, &message, &cause);
     if (error && is_job(message.type))
-        job_count_refusal(session, error);
+        session->server->jobs.refused++;
     if (error)
         session_answer(session, message.id, error, &cause);
     return session->state == SESSION_OPEN;

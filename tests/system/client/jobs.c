@@ -110,6 +110,12 @@ static void a_cancelled_job_fails_those_that_follow_whenever_they_come(void **st
         dgemmc_job_free(jobs[i]);
     }
     assert_error(product_run(fixture->client, &fixture->other, after), DGEMMC_DEPENDENCY);
+    struct product tiny = fixture->other; /* which the daemon would compute on the spot */
+    tiny.transa = tiny.transb = DGEMMC_NO_TRANS;
+    tiny.a = grid_view(tiny.a, 0, 0, 2, 2);
+    tiny.b = grid_view(tiny.b, 0, 0, 2, 2);
+    tiny.c = grid_view(tiny.c, 0, 0, 2, 2);
+    assert_error(product_run(fixture->client, &tiny, after), DGEMMC_DEPENDENCY);
     assert_error(product_run(fixture->client, &fixture->other,
                              OPTIONS(.after = &fixture->gated, .after_count = 1, .patience = 60)),
                  DGEMMC_DEPENDENCY);

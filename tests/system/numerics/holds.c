@@ -257,10 +257,27 @@ static void a_cancelled_writer_fails_what_follows_it_up_to_a_fetch(void **state)
     assert_current_and_free(&update);
 }
 
+static void a_writer_that_follows_a_known_failure_spoils_the_hold_too(void **state) {
+    (void)state;
+    struct product update = update_new(rig.client, false), other = update_new(rig.client, false);
+    struct dgemmc_hold *hold = rig_hold(rig.client, update.c);
+    struct dgemmc_job *failed = rig_submit(&other, OPTIONS(.flags = DGEMMC_GATED));
+    assert_ok(dgemmc_job_cancel(failed));
+    assert_error(dgemmc_job_wait(failed, TEST_PATIENCE), DGEMMC_CANCELLED);
+    assert_ends_with(rig_submit(&update, OPTIONS(.after = &failed, .after_count = 1)),
+                     DGEMMC_DEPENDENCY);
+    assert_ends_with(rig_submit(&update, NULL), DGEMMC_DEPENDENCY);
+    assert_error(dgemmc_hold_release(hold), DGEMMC_DEPENDENCY);
+    dgemmc_job_free(failed);
+    assert_current_and_free(&other);
+    assert_current_and_free(&update);
+}
+
 int test_holds(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(without_holds_everything_moves_once_per_job),
         RIG_TEST(held_inputs_go_up_once),
+        RIG_TEST(a_writer_that_follows_a_known_failure_spoils_the_hold_too),
         RIG_TEST(a_cancelled_writer_fails_what_follows_it_up_to_a_fetch),
         RIG_TEST(a_held_output_comes_down_only_when_fetched),
         RIG_TEST(jobs_on_a_hold_run_in_the_order_submitted),

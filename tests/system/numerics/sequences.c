@@ -209,10 +209,7 @@ static void do_submit(struct actor *actor) {
         job.may_fail |= uses(&job, i) && slots[i].may_be_spoilt;
     }
     output->may_be_spoilt |= job.may_fail;
-    enum dgemmc_error error = send_job(actor, &job, options);
-    if (error == DGEMMC_DEPENDENCY && job.may_fail)
-        return;
-    assert_ok(error);
+    assert_ok(send_job(actor, &job, options));
     actor->pending[actor->pending_count++] = job;
 }
 
