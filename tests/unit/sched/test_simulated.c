@@ -124,6 +124,25 @@ static void the_pool_never_delays_a_job_and_speeds_up_a_link_bound_one(void **st
     assert_true(1.2 * time_on(1, 14, shallow) <= time_on(1, 0, shallow));
 }
 
+static void assert_loss_within(const char *what, double seconds, double base, double most) {
+    print_message("simulation: %s: %.1f%% longer\n", what, 100 * (seconds / base - 1));
+    assert_true(seconds <= (1 + most) * base);
+}
+
+static void the_worst_known_cases_get_no_worse(void **state) {
+    (void)state;
+    struct task task = sim_gemm(1024, 1024, 128);
+    assert_loss_within("1024 x 1024 x 128 with the pool", time_on(1, 14, task), time_on(1, 0, task),
+                       0.2);
+    task = sim_gemm(2048, 4096, 4096);
+    task.b = matrix_transpose(task.b);
+    assert_loss_within("2048 x 4096 x 4096 NT with the pool", time_on(1, 14, task),
+                       time_on(1, 0, task), 0.1);
+    task = sim_gemm(100000, 100000, 100000);
+    assert_loss_within("100000^3 on the most GPUs", time_on(DEVICES_MOST, 0, task),
+                       task_flops(&task) / (DEVICES_MOST * sim_gpu_flops), 0.1);
+}
+
 static void each_panel_is_uploaded_once_when_memory_allows(void **state) {
     (void)state;
     struct sim *sim = node_of(1, 0);
@@ -314,6 +333,7 @@ int main(void) {
         cmocka_unit_test(blocks_are_stolen_from_a_device_that_has_almost_stopped),
         cmocka_unit_test(a_device_that_was_slow_is_tried_again),
         cmocka_unit_test(the_pool_never_delays_a_job_and_speeds_up_a_link_bound_one),
+        cmocka_unit_test(the_worst_known_cases_get_no_worse),
         cmocka_unit_test(each_panel_is_uploaded_once_when_memory_allows),
         cmocka_unit_test(spare_cores_take_c_off_the_link_only_when_that_is_the_limit),
         cmocka_unit_test(a_small_budget_costs_few_extra_uploads),
