@@ -1,7 +1,6 @@
 #include "daemon/config/arguments.h"
 #include "daemon/cpu/cpu.h"
 #include "daemon/log/log.h"
-#include "daemon/server/node.h"
 #include "daemon/service.h"
 #include "daemon/tune/tune.h"
 

@@ -62,9 +62,9 @@ static void on_signal(uv_signal_t *handle, int number) {
 }
 
 /* Without a record of the fault, a dead card would restart the daemon for ever. */
-static void on_device_failed(void *context, unsigned index) {
+static void on_device_failed(void *context, bool recorded) {
     struct service *service = context;
-    if (server_record_fault(service->server, index) && service->config.restart_on_fault)
+    if (recorded && service->config.restart_on_fault)
         server_drain(service->server, SERVER_RESTART);
     report(service, "WATCHDOG=1");
 }
@@ -77,7 +77,7 @@ static void on_stopped(void *context, bool tidy) {
     struct service *service = context;
     endpoint_remove(&service->endpoint);
     log_info("%s", exit_status(service) ? "exiting, to be restarted" : "stopped");
-    if (!tidy || server_has_stuck_thread(service->server))
+    if (!tidy)
         _exit(exit_status(service));
     uv_stop(&service->loop);
 }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 enum { CONFIG_TEXT_MAX = 1024, CONFIG_ERROR_MAX = 768, CONFIG_KEYS_MAX = 64 };
+enum { EXIT_USAGE = 2 }; /* after a bad flag or setting */
 
 /* What one user may have at once, over all their connections. */
 enum quota {

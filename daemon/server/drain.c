@@ -32,7 +32,8 @@ static void close_all(struct server *server) {
 static void stop(struct server *server, bool tidy) {
     server->phase = PHASE_STOPPED;
     uv_timer_stop(&server->phase_limit);
-    server->settings.stopped(server->settings.context, tidy);
+    server->settings.stopped(server->settings.context,
+                             tidy && !devices_have_stuck_thread(server->node.devices));
 }
 
 static void on_limit(uv_timer_t *timer) {

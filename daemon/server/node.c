@@ -44,7 +44,7 @@ json_t *node_warnings(struct node *node) {
     return copy;
 }
 
-static bool record_fault(struct node *node, const struct device_info *device) {
+bool node_record_fault(struct node *node, const struct device_info *device) {
     faults_add(node->faults, device, time(NULL));
     if (!node->fault_file)
         return false;
@@ -52,13 +52,6 @@ static bool record_fault(struct node *node, const struct device_info *device) {
     if (!saved)
         log_error("the fault causes no restart, as %s cannot be written: %m", node->fault_file);
     return saved;
-}
-
-bool node_record_fault(struct node *node, unsigned index) {
-    size_t device = 0;
-    while (devices_info(node->devices, device)->index != index)
-        device++;
-    return record_fault(node, devices_info(node->devices, device));
 }
 
 size_t node_recent_faults(const struct node *node, const struct device_info *device) {
@@ -70,7 +63,7 @@ static bool is_dead(void *node, const struct device_info *card) {
 }
 
 static void on_device_hung(void *node, const struct device_info *card) {
-    record_fault(node, card);
+    node_record_fault(node, card);
 }
 
 static void on_device_warning(void *node, const char *text) {

@@ -24,8 +24,6 @@ struct node {
     json_t *warnings;
 };
 
-enum { EXIT_USAGE = 2 };
-
 double node_clock(void);
 
 /* Opening takes both calls. The first binds this thread to the daemon's cores. `notify` is as in
@@ -37,9 +35,8 @@ bool node_open(struct node *node, const struct config *config, void (*notify)(vo
 /* Call once every client is closed and every pin is gone, and never after a device has failed. */
 void node_close(struct node *node);
 
-/* Counts a fault of the device in use that --devices calls `index`. Returns whether the fault file
- * now has it. */
-bool node_record_fault(struct node *node, unsigned index);
+/* Counts a fault of a device or, with NULL, of a driver. Returns whether the fault file has it. */
+bool node_record_fault(struct node *node, const struct device_info *device);
 /* Those that still count, of one device or, with NULL, in all. */
 size_t node_recent_faults(const struct node *node, const struct device_info *device);
 

@@ -21,7 +21,7 @@ static void check_devices(struct server *server) {
         const struct device_info *info = devices_info(node->devices, i);
         server->failed_devices |= UINT64_C(1) << i;
         node_warn(node, "device %zu (%s) has failed: %s", i, info->name, report.fault);
-        server->settings.device_failed(server->settings.context, info->index);
+        server->settings.device_failed(server->settings.context, node_record_fault(node, info));
     }
     if (server->failed_devices && !server->ending && sched_stuck_jobs(node->sched)) {
         node_warn(node, "a hung device may yet write a job's output; only exiting returns it");
@@ -108,14 +108,6 @@ void server_close(struct server *server) {
     if (server->pidfd >= 0)
         close(server->pidfd);
     free(server);
-}
-
-bool server_record_fault(struct server *server, unsigned index) {
-    return node_record_fault(&server->node, index);
-}
-
-bool server_has_stuck_thread(const struct server *server) {
-    return devices_have_stuck_thread(server->node.devices);
 }
 
 void server_warn(struct server *server, const char *text) {

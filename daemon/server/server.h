@@ -10,8 +10,8 @@ struct server;
 
 struct server_settings {
     const struct config *config; /* borrowed, and read afresh at each use */
-    /* Called once for each device that fails, with its number for --devices. */
-    void (*device_failed)(void *context, unsigned index);
+    /* Called once for each device that fails. `recorded` is whether a file keeps the count. */
+    void (*device_failed)(void *context, bool recorded);
     /* The drain is over. Unless `tidy`, threads may be stuck in a driver: call _exit(). */
     void (*stopped)(void *context, bool tidy);
     void *context;
@@ -32,11 +32,6 @@ enum server_ending { SERVER_STOP = 1, SERVER_RESTART };
 void server_drain(struct server *server, enum server_ending ending);
 /* 0 until it drains. It restarts by itself if a hung device keeps a job's output. */
 enum server_ending server_ending(const struct server *server);
-
-/* Counts a fault of the device with this number for --devices. False if no file keeps the count. */
-bool server_record_fault(struct server *server, unsigned index);
-/* Whether a thread never came back from opening a device, so that only _exit() can end it. */
-bool server_has_stuck_thread(const struct server *server);
 
 /* Logs a warning, and keeps it for the status. */
 void server_warn(struct server *server, const char *text);

@@ -12,7 +12,6 @@
 #include <sys/stat.h>
 #include <uv.h>
 
-enum { EXIT_USAGE = 2 };
 static const double default_seconds = 120, discover_seconds = 60;
 /* One candidate may take this share of a device's time before it counts as hung. */
 static const double patience_share = 0.25, patience_max = 60;

@@ -24,9 +24,10 @@ struct client {
 static uv_loop_t loop;
 static struct server *server;
 
-static void on_device_failed(void *context, unsigned index) {
+static void on_device_failed(void *context, bool recorded) {
     (void)context;
-    fprintf(stderr, "device %u has failed\n", index);
+    (void)recorded;
+    fputs("a device has failed\n", stderr);
     abort();
 }
 
