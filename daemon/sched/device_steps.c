@@ -247,10 +247,11 @@ static bool next_piece_is_final(const struct claim *claim) {
     const struct sched_job *job = claim->run->job;
     if (tally_finished(claim->slabs))
         return true;
+    if (job->task.kind != TASK_TRSM || job->board.free)
+        return false;
     const struct area piece = pieces_at(claim->store.pieces, claim->store.steps.issued);
     const struct rates rates = estimate_rates(claim->run->worker);
-    return job->task.kind == TASK_TRSM && !job->board.free &&
-           range_end(piece.rows) <= job->plan.slabs.at[claim->slabs.finished] &&
+    return range_end(piece.rows) <= job->plan.slabs.at[claim->slabs.finished] &&
            claim->left.flops / rates.flops < 2 * claim->left.down / rates.down;
 }
 

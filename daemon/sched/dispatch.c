@@ -93,16 +93,15 @@ static double seconds_at(const struct op *op, struct rates rates) {
 
 /* Arithmetic counts at the node's best rate, or a client that is given a slow worker would pay for
  * that worker's time by waiting for the fast ones. */
-static double service_of(const struct worker *worker, const struct op *op) {
-    const struct sched *sched = worker->sched;
-    struct rates rates = estimate_rates(worker);
+static double service_of(const struct sched *sched, const struct op *op, struct rates rates) {
     for (size_t i = 0; op->cost.flops > 0 && i < sched->worker_count; i++)
         rates.flops = fmax(rates.flops, estimate_rates(sched->workers[i]).flops);
     return seconds_at(op, rates);
 }
 
 static void charge(struct worker *worker, const struct op *op) {
-    const double seconds = seconds_at(op, estimate_rates(worker));
+    const struct rates rates = estimate_rates(worker);
+    const double seconds = seconds_at(op, rates);
     const bool side = op->job && op->job->lane == LANE_SIDE;
     if (!side)
         worker->side_credit = fmin(worker->side_credit + side_weight * seconds, side_burst_seconds);
@@ -111,7 +110,7 @@ static void charge(struct worker *worker, const struct op *op) {
     if (!op->job)
         return;
     struct user *user = op->job->client->user;
-    const double service = service_of(worker, op);
+    const double service = service_of(worker->sched, op, rates);
     share_charge(&user->clients, &op->job->client->share, service);
     share_charge(&worker->sched->user_shares, &user->share, service);
 }

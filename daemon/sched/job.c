@@ -153,8 +153,7 @@ static bool job_plan(struct sched_job *job) {
     struct plan_request request = {
         .tile = sched->settings.tile,
         .lookahead = job->options.lookahead,
-        .cut_anywhere = job->options.gated || job->options.progress || job->options.lookahead ||
-                        job->options.verify,
+        .cut_anywhere = job->options.gated || job->options.progress || job->options.verify,
         .input_held = job->a_owner != job->serial || job->b_owner != job->serial,
         .output_held = job->output != NULL,
         .host_merges = merge_is_possible(job),

@@ -41,6 +41,11 @@ struct matrix matrix_stored(struct matrix m) {
     return m.transposed ? matrix_transpose(m) : m;
 }
 
+size_t matrix_extent(struct matrix m) {
+    m = matrix_stored(m);
+    return m.rows && m.cols ? (m.cols - 1) * m.ld + m.rows : 0;
+}
+
 bool matrix_same(struct matrix a, struct matrix b) {
     a = matrix_stored(a);
     b = matrix_stored(b);
@@ -54,7 +59,7 @@ bool matrix_overlap(struct matrix a, struct matrix b) {
     const struct matrix low = matrix_stored(a_first ? a : b);
     const struct matrix high = matrix_stored(a_first ? b : a);
     const size_t distance = ((uintptr_t)high.data - (uintptr_t)low.data) / sizeof(double);
-    if (distance >= (low.cols - 1) * low.ld + low.rows)
+    if (distance >= matrix_extent(low))
         return false;
     if (low.ld != high.ld)
         return true;

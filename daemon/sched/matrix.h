@@ -31,6 +31,9 @@ struct matrix matrix_transpose(struct matrix m);
 /* The plain column-major rectangle beneath a view. */
 struct matrix matrix_stored(struct matrix m);
 
+/* The elements from its first to its last, with the gaps between its columns. */
+size_t matrix_extent(struct matrix m);
+
 /* Whether two views lie on the same rectangle. */
 bool matrix_same(struct matrix a, struct matrix b);
 

@@ -59,9 +59,8 @@ static void destroy(struct use *use) {
 }
 
 static struct span span_of(struct matrix matrix) {
-    const struct matrix m = matrix_stored(matrix);
-    const size_t elements = m.rows && m.cols ? (m.cols - 1) * m.ld + m.rows : 0;
-    return (struct span){(uintptr_t)m.data, (uintptr_t)m.data + elements * sizeof(double)};
+    const uintptr_t begin = (uintptr_t)matrix.data;
+    return (struct span){begin, begin + matrix_extent(matrix) * sizeof(double)};
 }
 
 static bool spans_meet(struct span a, struct span b) {
