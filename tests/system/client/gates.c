@@ -14,6 +14,14 @@ static struct product plain_product(struct dgemmc_client *client, int64_t n, int
     return product_new(client, (struct product_shape){ROWS, n, k, .alpha = 1, .beta = 1}, rng);
 }
 
+static void assert_returns_right(struct dgemmc_client *client, const struct product *product) {
+    alarm(TEST_PATIENCE);
+    enum dgemmc_error error = product_run(client, product, NULL);
+    alarm(0);
+    assert_ok(error);
+    assert_true(product_is_right(product));
+}
+
 static void a_staged_call_reads_the_final_columns_of_an_unfinished_job(void **state) {
     (void)state;
     struct dgemmc_client *client = connect_with_staging(common_daemon(), "128K");
@@ -27,11 +35,7 @@ static void a_staged_call_reads_the_final_columns_of_an_unfinished_job(void **st
     assert_ok(dgemmc_job_ready(job, DEPTH));
     assert_ok(dgemmc_job_wait_columns(job, DEPTH, TEST_PATIENCE));
 
-    alarm(TEST_PATIENCE);
-    enum dgemmc_error error = product_run(client, &reader, NULL);
-    alarm(0);
-    assert_ok(error);
-    assert_true(product_is_right(&reader));
+    assert_returns_right(client, &reader);
     dgemmc_job_free(job);
     product_free(&update);
     product_free(&private);
@@ -49,11 +53,7 @@ static void a_staged_call_writes_behind_a_closed_gate(void **state) {
     struct dgemmc_job *job = NULL;
     assert_ok(product_submit(client, &update, OPTIONS(.flags = DGEMMC_GATED), &job));
 
-    alarm(TEST_PATIENCE);
-    enum dgemmc_error error = product_run(client, &writer, NULL);
-    alarm(0);
-    assert_ok(error);
-    assert_true(product_is_right(&writer));
+    assert_returns_right(client, &writer);
     dgemmc_job_free(job);
     product_free(&update);
     product_free(&private);

@@ -172,11 +172,7 @@ static struct held_pair held_pair_new(void) {
     for (size_t i = 0; i < 2; i++) {
         const struct product_shape shape = {65, 65, 97, .alpha = 1, .beta = 2};
         struct product *product = &pair.products[i];
-        *product = product_new(rig.client, shape, &rig.rng);
-        grid_fill_integers(product->a, &rig.rng, 3);
-        grid_fill_integers(product->b, &rig.rng, 3);
-        grid_fill_integers(product->c, &rig.rng, 3);
-        product_remember(product);
+        *product = rig_exact_product(rig.client, shape);
         pair.holds[i] = rig_hold(rig.client, product->c);
         update_held(product);
     }

@@ -6,12 +6,7 @@ enum { N = 200, K = 70, C_BYTES = N * N * 8, INPUT_BYTES = 2 * N * K * 8 };
 /* C += A B in small integers, with `before` kept as what C should be. */
 static struct product update_new(struct dgemmc_client *client, bool row_major) {
     struct product_shape shape = {N, N, K, row_major, .alpha = 1, .beta = 1};
-    struct product update = product_new(client, shape, &rig.rng);
-    grid_fill_integers(update.a, &rig.rng, 3);
-    grid_fill_integers(update.b, &rig.rng, 3);
-    grid_fill_integers(update.c, &rig.rng, 3);
-    product_remember(&update);
-    return update;
+    return rig_exact_product(client, shape);
 }
 
 static void expect(const struct product *update) {

@@ -56,6 +56,15 @@ const char *tight_budget(void) {
     return test_on_gpu() ? "8M" : "256K";
 }
 
+struct product rig_exact_product(struct dgemmc_client *client, struct product_shape shape) {
+    struct product product = product_new(client, shape, &rig.rng);
+    grid_fill_integers(product.a, &rig.rng, 3);
+    grid_fill_integers(product.b, &rig.rng, 3);
+    grid_fill_integers(product.c, &rig.rng, 3);
+    product_remember(&product);
+    return product;
+}
+
 struct dgemmc_job *rig_submit(const struct product *product, const struct dgemmc_options *options) {
     struct dgemmc_job *job = NULL;
     assert_ok(product_submit(rig.client, product, options, &job));

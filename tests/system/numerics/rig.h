@@ -36,6 +36,9 @@ const char *tight_budget(void);
 
 #define OPTIONS(...) (&(struct dgemmc_options){.size = sizeof(struct dgemmc_options), __VA_ARGS__})
 
+/* In small integers, so that every order of summation gives the same result. */
+struct product rig_exact_product(struct dgemmc_client *client, struct product_shape shape);
+
 struct dgemmc_job *rig_submit(const struct product *product, const struct dgemmc_options *options);
 struct dgemmc_hold *rig_hold(struct dgemmc_client *client, struct grid grid);
 struct dgemmc_outcome outcome_of(struct dgemmc_job *job);

@@ -96,9 +96,8 @@ static void jobs_at_their_gates_cost_the_workers_nothing(void **state) {
 
 static void gates_opened_backwards_still_run_oldest_first(void **state) {
     (void)state;
-    for (size_t i = 0; i < JOBS; i++) {
+    for (size_t i = 0; i < JOBS; i++)
         sim_submit(client, sim_gemm(8, 8, 8), gated, &jobs[i]);
-    }
     for (size_t i = JOBS; i-- > 0;)
         sched_job_ready(jobs[i].job, 8);
     expect(0, JOBS, JOB_DONE);
@@ -114,9 +113,8 @@ static void holds_order_a_long_queue(void **state) {
         tasks[h] = sim_gemm(8, 8, 8);
         require((holds[h] = sched_hold(client, tasks[h].c)));
     }
-    for (size_t i = 0; i < JOBS; i++) {
+    for (size_t i = 0; i < JOBS; i++)
         sim_submit(client, tasks[i % HOLDS], plain, &jobs[i]);
-    }
     assert_int_equal(sched_client_report(client).jobs_running, HOLDS);
     expect(0, JOBS / 4, JOB_DONE);
     for (size_t i = HOLDS; i < JOBS / 4; i++)
