@@ -7,7 +7,7 @@ cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE', '-DCL_TARGET_OPENCL_VERSION=120',
   '-DDGEMMD_VERSION="@0@"'.format(meson.project_version()),
-  '-Wvla', '-Wshadow', '-Wconversion',
+  '-Wvla', '-Wshadow', '-Wconversion', '-Wpointer-arith',
   language: 'c')
 
 # Headers are included by their path from here, as in "daemon/sched/sched.h".

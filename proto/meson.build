@@ -1,6 +1,6 @@
 proto_sources = files(
-  'address.c', 'call.c', 'descriptor.c', 'error.c', 'failures.c', 'memfd.c', 'message.c',
-  'packet.c', 'scan.c')
+  'address.c', 'call.c', 'descriptor.c', 'error.c', 'failures.c', 'matrix.c', 'memfd.c',
+  'message.c', 'overlap.c', 'packet.c', 'scan.c', 'task.c')
 
 proto_lib = static_library('proto', proto_sources,
   include_directories: root_include,

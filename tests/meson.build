@@ -1,4 +1,5 @@
 subdir('system/support')
+subdir('unit/proto')
 subdir('unit/sched')
 subdir('unit/cpu')
 subdir('unit/client')

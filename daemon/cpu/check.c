@@ -52,8 +52,7 @@ static struct range tile_at(struct range whole, size_t first) {
 }
 
 static const double *element(struct matrix m, size_t row, size_t col) {
-    const struct strides s = matrix_strides(m);
-    return m.data + (s.origin + (ptrdiff_t)row * s.row + (ptrdiff_t)col * s.col);
+    return matrix_at(m, row, col);
 }
 
 static void add_down_columns(const struct stretch *v, struct matrix tile, struct stretch *sums) {
@@ -109,7 +108,7 @@ static void project(const struct check *check, vector_source *source, struct mat
 }
 
 static double pivot(const struct task *task, size_t i) {
-    return task->unit_diagonal ? 1 : *element(task->a, i, i);
+    return task->a.unit_diagonal ? 1 : *element(task->a, i, i);
 }
 
 /* Adds the share of the triangle that lies on the diagonal in `cols`. */
@@ -136,7 +135,7 @@ static void store(const struct stretch *sums, struct range cols, double *values,
 }
 
 void check_weigh(const struct check *check, struct range columns) {
-    const bool triangular = check->task.kind == TASK_TRSM;
+    const bool triangular = check->task.kind == TASK_SOLVE;
     for (size_t j = columns.first; j < range_end(columns); j += TILE) {
         const struct range cols = tile_at(columns, j);
         struct stretch sums;
@@ -173,7 +172,7 @@ static struct bound rounding_bound(const struct check *check) {
         .relative = 2 * DBL_EPSILON * (rows + (double)task->a.cols + 4),
         .floor = 2 * rows * DBL_MIN * (1 + fabs(task->alpha) + fabs(task->beta)),
     };
-    for (size_t j = 0; task->kind == TASK_TRSM && j < task->a.cols; j++)
+    for (size_t j = 0; task->kind == TASK_SOLVE && j < task->a.cols; j++)
         bound.floor += DBL_MIN * check->weight_sizes[j];
     return bound;
 }
@@ -247,8 +246,8 @@ bool check_after(const struct check *check, struct range columns) {
     const struct bound bound = rounding_bound(check);
     for (size_t j = columns.first; j < range_end(columns); j += TILE) {
         const struct range cols = tile_at(columns, j);
-        if (check->task.kind == TASK_TRSM ? !solutions_pass(check, bound, cols)
-                                          : !products_pass(check, bound, cols))
+        if (check->task.kind == TASK_SOLVE ? !solutions_pass(check, bound, cols)
+                                           : !products_pass(check, bound, cols))
             return false;
     }
     return true;

@@ -16,7 +16,7 @@ enum { RATE_SIZE = 256, RATE_TRIALS = 4 };
 static void scale(double beta, struct matrix c) {
     c = matrix_stored(c);
     for (size_t j = 0; j < c.cols && beta != 1; j++) {
-        double *column = c.data + j * c.ld;
+        double *column = matrix_at(c, 0, j);
         if (beta == 0)
             memset(column, 0, c.rows * sizeof *column);
         else
@@ -74,7 +74,7 @@ static void multiply(struct task t) {
 /* Whether multiplying by each pivot's reciprocal is as good as dividing by it. */
 static bool reciprocals_are_normal(struct matrix a) {
     for (size_t i = 0; i < a.rows; i++) {
-        const double pivot = fabs(a.data[i * (a.ld + 1)]);
+        const double pivot = fabs(*(const double *)matrix_at(a, i, i));
         if (pivot < DBL_MIN || pivot > 1 / DBL_MIN)
             return false;
     }
@@ -82,10 +82,11 @@ static bool reciprocals_are_normal(struct matrix a) {
 }
 
 static void solve_row(const struct task *t) {
-    const double pivot = t->unit_diagonal ? 1 : t->a.data[0];
+    const double pivot = t->a.unit_diagonal ? 1 : *(const double *)t->a.data;
+    double *x = t->c.data;
     const size_t stride = t->c.transposed ? 1 : t->c.ld;
     for (size_t j = 0; j < t->c.cols; j++)
-        t->c.data[j * stride] = t->beta * t->c.data[j * stride] / pivot;
+        x[j * stride] = t->beta * x[j * stride] / pivot;
 }
 
 static struct task half_solve(struct task t, int which) {
@@ -97,15 +98,15 @@ static struct task half_solve(struct task t, int which) {
 
 static void solve(struct task t) {
     if (openblas_fits(t.a) && openblas_fits(t.c) &&
-        (t.unit_diagonal || reciprocals_are_normal(t.a))) {
+        (t.a.unit_diagonal || reciprocals_are_normal(t.a))) {
         openblas_trsm(&t);
     } else if (t.a.rows == 1) {
         solve_row(&t);
     } else {
         /* X1 = L11 \ beta B1, then X2 = L22 \ (beta B2 - L21 X1). */
         solve(half_solve(t, 0));
-        multiply(task_gemm(-1, half_cols(half_rows(t.a, 1), 0), half_rows(t.c, 0), t.beta,
-                           half_rows(t.c, 1)));
+        multiply(task_product(-1, half_cols(half_rows(t.a, 1), 0), half_rows(t.c, 0), t.beta,
+                              half_rows(t.c, 1)));
         solve(half_solve(t, 1));
     }
 }
@@ -117,10 +118,10 @@ void compute_task(const struct task *task) {
     case TASK_SCALE:
         scale(task->beta, task->c);
         break;
-    case TASK_GEMM:
+    case TASK_PRODUCT:
         multiply(*task);
         break;
-    case TASK_TRSM:
+    case TASK_SOLVE:
         solve(*task);
         break;
     }
@@ -141,8 +142,8 @@ double compute_rate(void) {
         data[i] = 1 / (double)(i + 1);
     const struct matrix a = {.data = data, .rows = RATE_SIZE, .cols = RATE_SIZE, .ld = RATE_SIZE};
     struct matrix c = a;
-    c.data += count;
-    const struct task task = task_gemm(1, a, a, 0, c);
+    c.data = data + count;
+    const struct task task = task_product(1, a, a, 0, c);
     double best = INFINITY;
     for (int trial = 0; trial < RATE_TRIALS; trial++) {
         const double start = wall_seconds();

@@ -2,7 +2,7 @@
 #ifndef DGEMMD_COMPUTE_H
 #define DGEMMD_COMPUTE_H
 
-#include "daemon/sched/task.h"
+#include "proto/task.h"
 
 /* OpenBLAS must be open. Allocates nothing, and cannot fail. */
 void compute_task(const struct task *task);

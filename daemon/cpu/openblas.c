@@ -96,6 +96,6 @@ void openblas_trsm(const struct task *task) {
     const struct matrix c = task->c;
     const bool upper = a.rows_reversed != (relative_to(a, c) == CblasTrans);
     real_dtrsm(layout_of(c), CblasLeft, upper ? CblasUpper : CblasLower, relative_to(a, c),
-               task->unit_diagonal ? CblasUnit : CblasNonUnit, (blasint)c.rows, (blasint)c.cols,
+               a.unit_diagonal ? CblasUnit : CblasNonUnit, (blasint)c.rows, (blasint)c.cols,
                task->beta, a.data, (blasint)leading(a), c.data, (blasint)leading(c));
 }

@@ -28,8 +28,8 @@ static void copy_elements(const struct copy *copy, struct range elements) {
     for (size_t at = elements.first; at < range_end(elements);) {
         const size_t row = at % rows, col = at / rows;
         const size_t count = size_min(rows - row, range_end(elements) - at);
-        double *to = copy->to.data + row + col * copy->to.ld;
-        const double *from = copy->from.data + row + col * copy->from.ld;
+        double *to = matrix_at(copy->to, row, col);
+        const double *from = matrix_at(copy->from, row, col);
         if (copy->add)
             sum_run(to, from, copy->factor, count);
         else

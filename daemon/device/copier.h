@@ -3,7 +3,7 @@
 #ifndef DGEMMD_COPIER_H
 #define DGEMMD_COPIER_H
 
-#include "daemon/sched/matrix.h"
+#include "proto/matrix.h"
 
 #include <stdatomic.h>
 #include <sys/queue.h>

@@ -31,7 +31,7 @@ static int64_t value(uint64_t matrix, size_t i, size_t j) {
 }
 
 static double *element(struct matrix m, size_t i, size_t j) {
-    return m.transposed ? &m.data[j + i * m.ld] : &m.data[i + j * m.ld];
+    return matrix_at(m, i, j);
 }
 
 static cl_mem device_memory(struct bench *bench, size_t elements) {

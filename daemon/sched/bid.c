@@ -10,12 +10,12 @@ struct panel_key bid_panel_key(const struct sched_job *job, enum step_kind load,
                                size_t slab) {
     const struct task *task = &job->task;
     const struct range depth = cuts_part(&job->plan.slabs, slab);
-    const struct matrix b = task->kind == TASK_TRSM ? task->c : task->b;
+    const struct matrix b = task->kind == TASK_SOLVE ? task->c : task->b;
     if (load == STEP_LOAD_B) {
         const struct area part = plan_b_panel(&job->plan, area.cols, slab);
         return (struct panel_key){job->b_owner, load, matrix_block(b, part.rows, part.cols)};
     }
-    if (task->kind == TASK_TRSM)
+    if (task->kind == TASK_SOLVE)
         area.rows = (struct range){depth.first, task->a.rows - depth.first};
     return (struct panel_key){job->a_owner, load, matrix_block(task->a, area.rows, depth)};
 }
@@ -40,6 +40,8 @@ struct field field_of(const struct sched_job *job) {
         struct worker *device = sched->workers[i];
         if (device->spec.is_pool || !estimate_serves(device, job->lane) || !fits(job, device))
             continue;
+        if (job->options.only_devices && !(job->options.only_devices >> device->device & 1))
+            continue;
         if (device == job->taker)
             return (struct field){{device}, 1, 1};
         able.workers[able.count++] = device;
@@ -51,7 +53,7 @@ struct field field_of(const struct sched_job *job) {
     if (job->taker == sched->pool && sched->pool->spec.threads)
         field.count = 0;
     field.devices = field.count;
-    if (!field.count || estimate_serves(sched->pool, job->lane))
+    if (!field.count || (estimate_serves(sched->pool, job->lane) && !job->options.only_devices))
         field.workers[field.count++] = sched->pool;
     return field;
 }
@@ -141,7 +143,7 @@ double bid_missing_a(const struct sched_job *job, const struct worker *worker, s
 struct cost bid_block_cost(const struct sched_job *job, const struct worker *worker, size_t block) {
     const struct area area = plan_block(&job->plan, block);
     struct cost cost = estimate_area(worker, &job->task, area);
-    if (worker->spec.is_pool || job->task.kind != TASK_GEMM)
+    if (worker->spec.is_pool || job->task.kind != TASK_PRODUCT)
         return cost;
     const bool load = job->task.beta != 0 && job->board.blocks[block].state != BLOCK_RESIDENT;
     cost.up = missing_bytes(job, worker, STEP_LOAD_B, area) + (load ? cost.down : 0);

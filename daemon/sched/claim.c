@@ -64,7 +64,7 @@ static bool equip_for_device(struct claim *claim) {
         claim->scale_due = claim->has_contents && task->beta != 1;
         return claim->operands != NULL;
     }
-    if (task->kind == TASK_GEMM && task->beta != 0)
+    if (task->kind == TASK_PRODUCT && task->beta != 0)
         claim->load = transfer_start(device, output);
     if (!job->output)
         claim->store = transfer_start(device, output);

@@ -110,7 +110,7 @@ static enum reuse reuse_of_b(const struct claim *claim) {
         range_end(panel.cols) > range_end(claim->area.cols))
         return REUSE_SOON;
     const bool own = job->b_owner == job->serial;
-    if (job->task.kind == TASK_TRSM || (own && job->plan.bands == 1))
+    if (job->task.kind == TASK_SOLVE || (own && job->plan.bands == 1))
         return REUSE_NEVER;
     /* A job that runs front to back takes a column through all its bands at once. */
     if (!own || job->options.progress || job->options.gated)
@@ -122,7 +122,7 @@ static enum reuse reuse_of_b(const struct claim *claim) {
 static bool prepare_slab(struct turn *turn, struct claim *claim) {
     struct sched_job *job = claim->run->job;
     struct worker *device = turn->worker;
-    const bool solve = job->task.kind == TASK_TRSM;
+    const bool solve = job->task.kind == TASK_SOLVE;
     struct panel_key keys[2] = {bid_panel_key(job, STEP_LOAD_A, claim->area, claim->prepared),
                                 bid_panel_key(job, STEP_LOAD_B, claim->area, claim->prepared)};
     if (solve)
@@ -208,12 +208,12 @@ static bool compute(struct claim *claim, struct op *op) {
         step.kind = STEP_SCALE;
         step.factor = job->task.beta;
         claim->scale_due = false;
-    } else if (job->task.kind == TASK_TRSM) {
+    } else if (job->task.kind == TASK_SOLVE) {
         step.kind = STEP_SOLVE;
         step.factor = job->task.beta;
         step.row = slab.first;
         step.rows -= slab.first;
-        step.unit_diagonal = job->task.unit_diagonal;
+        step.unit_diagonal = job->task.a.unit_diagonal;
         op->cost.flops = cost_solve(device, step.rows, step.cols, slab.count);
     } else {
         step.kind = STEP_MULTIPLY;
@@ -247,7 +247,7 @@ static bool next_piece_is_final(const struct claim *claim) {
     const struct sched_job *job = claim->run->job;
     if (tally_finished(claim->slabs))
         return true;
-    if (job->task.kind != TASK_TRSM || job->board.free)
+    if (job->task.kind != TASK_SOLVE || job->board.free)
         return false;
     const struct area piece = pieces_at(claim->store.pieces, claim->store.steps.issued);
     const struct rates rates = estimate_rates(claim->run->worker);

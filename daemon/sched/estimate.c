@@ -22,7 +22,7 @@ struct rates estimate_rates(const struct worker *worker) {
 struct cost estimate_area(const struct worker *worker, const struct task *task, struct area area) {
     const size_t rows = area.rows.count, cols = area.cols.count, depth = task->a.cols;
     const double elements = (double)rows * (double)cols, bytes = elements * sizeof(double);
-    const bool solve = task->kind == TASK_TRSM;
+    const bool solve = task->kind == TASK_SOLVE;
     if (worker->spec.is_pool)
         return (struct cost){.flops = elements * (double)size_max(depth, 1) * (solve ? 1 : 2)};
     if (solve)
@@ -33,13 +33,14 @@ struct cost estimate_area(const struct worker *worker, const struct task *task, 
 }
 
 double estimate_a_bytes(const struct task *task, size_t rows) {
-    return (double)rows * (double)task->a.cols * sizeof(double) / (task->kind == TASK_TRSM ? 2 : 1);
+    return (double)rows * (double)task->a.cols * sizeof(double) /
+           (task->kind == TASK_SOLVE ? 2 : 1);
 }
 
 /* How many of the pool's threads the task can occupy. */
 static double parallelism(const struct task *task) {
     const double cols = (double)task->c.cols;
-    return ceil(task->kind == TASK_TRSM ? cols / 16 : (double)task->c.rows * cols / (64 * 64));
+    return ceil(task->kind == TASK_SOLVE ? cols / 16 : (double)task->c.rows * cols / (64 * 64));
 }
 
 double estimate_task(const struct worker *worker, const struct task *task, struct cost backlog) {

@@ -31,7 +31,7 @@ static struct sched_hold *output_hold(const struct sched_job *job) {
     const struct job_options *options = &job->options;
     const bool capped =
         options->max_devices && options->max_devices < job->client->sched->device_count;
-    if (job->task.kind != TASK_GEMM || options->gated || options->progress || options->verify ||
+    if (job->task.kind != TASK_PRODUCT || options->gated || options->progress || options->verify ||
         capped || options->lane == LANE_SIDE)
         return NULL;
     const struct use *use = use_of(job, job->task.c);

@@ -211,8 +211,8 @@ bool plan_make(struct plan *plan, const struct task *task, const struct plan_req
                           .cols = task->c.cols,
                           .lookahead = request->lookahead,
                           .opening = {.lead = 1, .b_blocks = 1}};
-    return task->kind == TASK_TRSM ? plan_solve(plan, task, request)
-                                   : plan_product(plan, task, request);
+    return task->kind == TASK_SOLVE ? plan_solve(plan, task, request)
+                                    : plan_product(plan, task, request);
 }
 
 void plan_free(struct plan *plan) {

@@ -19,7 +19,7 @@ enum {
 /* The largest pieces that still give each thread one. */
 static struct pieces cut_pieces(const struct claim *claim) {
     const struct task *task = &claim->run->job->task;
-    const bool solve = task->kind == TASK_TRSM;
+    const bool solve = task->kind == TASK_SOLVE;
     const size_t rows = claim->area.rows.count, cols = claim->area.cols.count;
     struct pieces pieces = {rows, cols, solve ? rows : size_min(rows, PIECE_ROWS_MAX),
                             size_min(cols, solve ? STRIP_COLS_MAX : PIECE_COLS_MAX)};
@@ -45,7 +45,7 @@ static size_t step_depth(struct area piece) {
 }
 
 static size_t stage_count(const struct task *task, struct area piece) {
-    if (task->kind == TASK_TRSM)
+    if (task->kind == TASK_SOLVE)
         return 2 * size_parts(task->a.cols, SOLVE_ROWS) - 1;
     return size_max(size_parts(task->a.cols, step_depth(piece)), 1);
 }
@@ -70,8 +70,8 @@ static struct task solve_stage(struct task task, struct area piece, size_t stage
     const struct matrix solved = matrix_block(task.c, top, piece.cols);
     task.beta = first ? 1 : task.beta;
     if (stage % 2)
-        return task_gemm(-1, matrix_block(task.a, below, top), solved, task.beta,
-                         matrix_block(task.c, below, piece.cols));
+        return task_product(-1, matrix_block(task.a, below, top), solved, task.beta,
+                            matrix_block(task.c, below, piece.cols));
     task.a = matrix_block(task.a, top, top);
     task.c = solved;
     return task;
@@ -99,7 +99,7 @@ static bool next_of_claim(struct claim *claim, struct op *op) {
     op->claim = claim;
     op->step.kind = STEP_TASK;
     op->step.task =
-        (task->kind == TASK_TRSM ? solve_stage : product_stage)(*task, op->piece, op->stage);
+        (task->kind == TASK_SOLVE ? solve_stage : product_stage)(*task, op->piece, op->stage);
     op->cost.flops = task_flops(&op->step.task);
     claim->touched = true;
     return true;

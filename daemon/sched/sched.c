@@ -111,8 +111,8 @@ static bool is_for_now(const struct sched_job *job) {
     const size_t bytes = matrix_bytes(task->a) + matrix_bytes(task->b) + matrix_bytes(task->c);
     return pool->run_now && pool->threads && task->kind != TASK_SCALE &&
            task_flops(task) <= run_now_flops_max && bytes <= RUN_NOW_BYTES_MAX && !options->gated &&
-           !options->verify && !options->after_count && job->result == JOB_RUNNING &&
-           !job->client->holds.count;
+           !options->verify && !options->only_devices && !options->after_count &&
+           job->result == JOB_RUNNING && !job->client->holds.count;
 }
 
 static void run_now(struct sched_job *job) {
@@ -160,6 +160,10 @@ struct sched_job *sched_submit(struct sched_client *client, const struct task *t
     job->ready = options->gated ? 0 : task->c.cols;
     job->after = (struct dependency *)(job + 1);
     return admit(job, options->after);
+}
+
+size_t sched_job_bytes(const struct task *task, const struct job_options *options) {
+    return options->verify ? 2 * (task->a.cols + task->c.cols) * sizeof(double) : 0;
 }
 
 void sched_job_ready(struct sched_job *job, size_t columns) {
@@ -219,6 +223,9 @@ bool sched_collect(struct sched *sched, struct job_news *news) {
                                   .done = job->done,
                                   .touched = ended ? job->touched : job->task.c.cols,
                                   .keep_mapped = job->keep_mapped};
+        for (size_t i = 0; i < sched->worker_count; i++)
+            if (job->last_band[i] && !sched->workers[i]->spec.is_pool)
+                news->devices |= UINT64_C(1) << sched->workers[i]->device;
     }
     sched_unlock(sched);
     return job != NULL;

@@ -2,7 +2,7 @@
 #ifndef DGEMMD_SCHED_H
 #define DGEMMD_SCHED_H
 
-#include "daemon/sched/task.h"
+#include "proto/task.h"
 
 #include <stdint.h>
 
@@ -42,7 +42,9 @@ struct job_options {
     bool gated, progress, verify;
     uint64_t seed; /* for verification; unknown to the client */
     size_t lookahead;
-    unsigned max_devices;           /* 0 for all */
+    unsigned max_devices;  /* 0 for all */
+    uint64_t only_devices; /* unless 0, bit i lets device i take part, and the pool does only if
+                              none of them can */
     struct sched_job *const *after; /* of the same client, and not yet freed */
     size_t after_count;
     bool follows_failure; /* it was also to follow a job that has failed and is gone */
@@ -52,6 +54,8 @@ struct job_options {
  * computed before this returns. NULL when out of memory. */
 struct sched_job *sched_submit(struct sched_client *client, const struct task *task,
                                const struct job_options *options);
+/* A bound on the memory that the scheduler keeps for such a job, beyond a fixed amount. */
+size_t sched_job_bytes(const struct task *task, const struct job_options *options);
 void sched_job_ready(struct sched_job *job, size_t columns);
 void sched_job_cancel(struct sched_job *job);
 /* Cancels all its jobs at once, so that the end of one starts no other, and drops its booking. */
@@ -99,6 +103,7 @@ struct job_news {
     enum job_result result;
     enum verdict verdict;
     size_t done, touched; /* columns: final before `done`, untouched from `touched` on */
+    uint64_t devices;     /* bit i is set if device i had any of its blocks */
     bool keep_mapped;     /* a hung device may yet read the operands: never unmap or unpin them */
 };
 

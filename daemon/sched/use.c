@@ -1,6 +1,7 @@
 #include "daemon/sched/use.h"
 
 #include "daemon/sched/job.h"
+#include "proto/overlap.h"
 
 #include <stdlib.h>
 
@@ -31,8 +32,8 @@ static void line_up(struct use *use) {
 static bool add_if_touched(struct sched_job *job, struct sched_hold *hold) {
     const struct task *task = &job->task;
     const bool reads =
-        matrix_overlap(task->a, hold->matrix) || matrix_overlap(task->b, hold->matrix);
-    const bool writes = job->fetches == hold || matrix_overlap(task->c, hold->matrix);
+        rectangles_overlap(task->a, hold->matrix) || rectangles_overlap(task->b, hold->matrix);
+    const bool writes = job->fetches == hold || rectangles_overlap(task->c, hold->matrix);
     if (!reads && !writes)
         return true;
     struct use *use = malloc(sizeof *use);
@@ -60,7 +61,7 @@ static void destroy(struct use *use) {
 
 static struct span span_of(struct matrix matrix) {
     const uintptr_t begin = (uintptr_t)matrix.data;
-    return (struct span){begin, begin + matrix_extent(matrix) * sizeof(double)};
+    return (struct span){begin, begin + matrix_span(matrix)};
 }
 
 static bool spans_meet(struct span a, struct span b) {

@@ -8,6 +8,10 @@ struct matrix translate_operand(const struct call *call, enum operand_name name)
         .rows = (size_t)shape.rows, .cols = (size_t)shape.cols, .ld = (size_t)shape.ld};
 }
 
+struct triangle {
+    bool right, upper, transposed, unit_diagonal;
+};
+
 /* A row-major solve is the column-major one from the other side, on the other triangle. */
 static struct triangle stored_triangle(const struct call *call) {
     const bool row_major = call->layout == CALL_ROW_MAJOR;
@@ -22,14 +26,21 @@ static struct matrix op(int64_t trans, struct matrix m) {
 }
 
 struct task translate_call(const struct call *call, const struct matrix operands[OPERAND_COUNT]) {
-    if (call->routine == ROUTINE_TRSM)
-        return task_trsm(stored_triangle(call), call->alpha, operands[OPERAND_A],
-                         operands[OPERAND_B]);
+    if (call->routine == ROUTINE_TRSM) {
+        const struct triangle form = stored_triangle(call);
+        struct matrix triangle = operands[OPERAND_A];
+        triangle.structure = form.upper ? STRUCTURE_UPPER : STRUCTURE_LOWER;
+        triangle.unit_diagonal = form.unit_diagonal;
+        /* X A = B is A' X' = B'. */
+        return task_solve(call->alpha,
+                          form.transposed != form.right ? matrix_transpose(triangle) : triangle,
+                          form.right ? matrix_transpose(operands[OPERAND_B]) : operands[OPERAND_B]);
+    }
     const struct matrix a = op(call->transa, operands[OPERAND_A]);
     const struct matrix b = op(call->transb, operands[OPERAND_B]);
     const bool row_major = call->layout == CALL_ROW_MAJOR;
-    return task_gemm(call->alpha, row_major ? b : a, row_major ? a : b, call->beta,
-                     operands[OPERAND_C]);
+    return task_product(call->alpha, row_major ? b : a, row_major ? a : b, call->beta,
+                        operands[OPERAND_C]);
 }
 
 static int64_t clamp(int64_t value, int64_t most) {

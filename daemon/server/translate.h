@@ -2,8 +2,8 @@
 #ifndef DGEMMD_SERVER_TRANSLATE_H
 #define DGEMMD_SERVER_TRANSLATE_H
 
-#include "daemon/sched/task.h"
 #include "proto/call.h"
+#include "proto/task.h"
 
 /* The rectangle beneath an operand, with no memory yet; 0 x 0 if the call does not use it. */
 struct matrix translate_operand(const struct call *call, enum operand_name name);

@@ -32,7 +32,7 @@ static void check_spans(const struct call *call, uint64_t region_bytes) {
         return;
     const struct task task = translate_call(call, operands);
     insist(task.kind == TASK_SCALE || task.a.rows == task.c.rows);
-    insist(task.kind != TASK_GEMM || (task.a.cols == task.b.rows && task.b.cols == task.c.cols));
+    insist(task.kind != TASK_PRODUCT || (task.a.cols == task.b.rows && task.b.cols == task.c.cols));
     insist(!task.c.rows || task.c.cols == (size_t)call_columns(call));
 }
 

@@ -18,7 +18,7 @@ size_t random_below(size_t limit) {
 double *at(struct matrix m, size_t row, size_t col) {
     row = m.rows_reversed ? m.rows - 1 - row : row;
     col = m.cols_reversed ? m.cols - 1 - col : col;
-    return &m.data[m.transposed ? col + row * m.ld : row + col * m.ld];
+    return (double *)m.data + (m.transposed ? col + row * m.ld : row + col * m.ld);
 }
 
 static size_t mapped_bytes(struct matrix stored) {
@@ -34,7 +34,7 @@ struct matrix view_create(size_t rows, size_t cols, bool transposed, size_t padd
     madvise(m.data, mapped_bytes(m), MADV_NOHUGEPAGE);
     for (size_t j = 0; j < m.cols; j++)
         for (size_t i = 0; i <= m.rows; i++)
-            m.data[i + j * m.ld] = i < m.rows ? random_value() : NAN;
+            *at(m, i, j) = i < m.rows ? random_value() : NAN;
     return transposed ? matrix_transpose(m) : m;
 }
 
@@ -53,7 +53,7 @@ void view_free(struct matrix m) {
         return;
     m = matrix_stored(m);
     for (size_t j = 0; j < m.cols; j++)
-        assert_true(isnan(m.data[m.rows + j * m.ld]));
+        assert_true(isnan(*at(m, m.rows, j)));
     munmap(m.data, mapped_bytes(m));
 }
 
@@ -70,26 +70,27 @@ void view_scale(struct matrix m, double factor) {
 }
 
 struct task random_product(unsigned form, size_t m, size_t n, size_t k, size_t padding) {
-    struct task task =
-        task_gemm(1.5, view_create(m, k, form & 1U, padding), view_create(k, n, form & 4U, padding),
-                  -0.75, view_create(m, n, form & 2U, padding));
+    struct task task = task_product(1.5, view_create(m, k, form & 1U, padding),
+                                    view_create(k, n, form & 4U, padding), -0.75,
+                                    view_create(m, n, form & 2U, padding));
     task.a.rows_reversed = task.c.rows_reversed = form & 8U;
     task.a.cols_reversed = task.b.rows_reversed = form & 8U;
     return task;
 }
 
 struct task random_solve(unsigned form, size_t m, size_t n, size_t padding) {
-    struct task task = {.kind = TASK_TRSM,
+    struct task task = {.kind = TASK_SOLVE,
                         .beta = -1.25,
                         .a = view_create(m, m, form & 1U, padding),
-                        .c = view_create(m, n, form & 2U, padding),
-                        .unit_diagonal = form & 8U};
+                        .c = view_create(m, n, form & 2U, padding)};
+    task.a.structure = STRUCTURE_LOWER;
+    task.a.unit_diagonal = form & 8U;
     task.a.rows_reversed = task.a.cols_reversed = task.c.rows_reversed = form & 4U;
     view_scale(task.a, 1 / (double)m);
     for (size_t j = 0; j < m; j++) {
         for (size_t i = 0; i < j; i++)
             *at(task.a, i, j) = NAN;
-        *at(task.a, j, j) = task.unit_diagonal ? NAN : 2 + random_value();
+        *at(task.a, j, j) = task.a.unit_diagonal ? NAN : 2 + random_value();
     }
     return task;
 }

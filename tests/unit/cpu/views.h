@@ -2,7 +2,7 @@
 #ifndef DGEMMD_TEST_VIEWS_H
 #define DGEMMD_TEST_VIEWS_H
 
-#include "daemon/sched/task.h"
+#include "proto/task.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 foreach name, helpers : {
-  'matrix': [], 'queues': 'simulation.c', 'simulated': 'simulation.c', 'threads': 'stand_in.c'}
+  'queues': 'simulation.c', 'simulated': 'simulation.c', 'threads': 'stand_in.c'}
   test('sched-' + name,
     executable('test-sched-' + name, 'test_@0@.c'.format(name), helpers,
       dependencies: [sched_dep, support_dep]),

@@ -75,11 +75,13 @@ static struct matrix nowhere(size_t rows, size_t cols) {
 }
 
 struct task sim_gemm(size_t m, size_t n, size_t k) {
-    return task_gemm(1, nowhere(m, k), nowhere(k, n), 1, nowhere(m, n));
+    return task_product(1, nowhere(m, k), nowhere(k, n), 1, nowhere(m, n));
 }
 
 struct task sim_trsm(size_t m, size_t n) {
-    return task_trsm((struct triangle){0}, 1, nowhere(m, m), nowhere(m, n));
+    struct matrix triangle = nowhere(m, m);
+    triangle.structure = STRUCTURE_LOWER;
+    return task_solve(1, triangle, nowhere(m, n));
 }
 
 void sim_submit(struct sched_client *client, struct task task, struct job_options options,

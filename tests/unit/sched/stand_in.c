@@ -9,7 +9,7 @@ enum { PADDING = 4 };
 
 double *view_at(struct matrix view, size_t i, size_t j) {
     const struct strides s = matrix_strides(view);
-    return view.data + s.origin + (ptrdiff_t)i * s.row + (ptrdiff_t)j * s.col;
+    return (double *)view.data + s.origin + (ptrdiff_t)i * s.row + (ptrdiff_t)j * s.col;
 }
 
 /* Also right for a triangle with more rows than columns: those below it are only updated. */
@@ -28,13 +28,13 @@ void task_run_plainly(const struct task *task) {
     for (size_t j = 0; j < task->c.cols; j++) {
         for (size_t i = 0; i < task->c.rows; i++) {
             double sum = 0, *c = view_at(task->c, i, j);
-            for (size_t k = 0; task->kind == TASK_GEMM && k < task->a.cols; k++)
+            for (size_t k = 0; task->kind == TASK_PRODUCT && k < task->a.cols; k++)
                 sum += *view_at(task->a, i, k) * *view_at(task->b, k, j);
             *c = task->alpha * sum + (task->beta == 0 ? 0 : task->beta * *c);
         }
     }
-    if (task->kind == TASK_TRSM)
-        substitute(task->a, task->c, task->unit_diagonal);
+    if (task->kind == TASK_SOLVE)
+        substitute(task->a, task->c, task->a.unit_diagonal);
 }
 
 /* A block and a panel of B are column-major, and a panel of A is row-major. */
@@ -87,10 +87,10 @@ static void compute(const struct step *step) {
         return;
     }
     if (step->kind == STEP_MULTIPLY)
-        task = task_gemm(step->factor, on_device(step->a, true, rows, depth),
-                         on_device(step->b, false, (struct range){step->b_row, depth.count},
-                                   (struct range){step->b_col, cols.count}),
-                         step->add, task.c);
+        task = task_product(step->factor, on_device(step->a, true, rows, depth),
+                            on_device(step->b, false, (struct range){step->b_row, depth.count},
+                                      (struct range){step->b_col, cols.count}),
+                            step->add, task.c);
     task_run_plainly(&task);
 }
 

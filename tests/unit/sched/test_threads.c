@@ -48,14 +48,15 @@ static struct task random_task(struct node *node, struct chain *chain, struct ma
                                bool solve) {
     const double factor = (double)pick(node, 0, 3) - 1;
     if (solve) {
-        const struct triangle form = {pick(node, 0, 1), pick(node, 0, 1), pick(node, 0, 1),
-                                      pick(node, 0, 1)};
-        const size_t order = form.right ? c.cols : c.rows;
-        return task_trsm(form, factor, view_of(chain->a, order, order, false), c);
+        const struct matrix sides = pick(node, 0, 1) ? matrix_transpose(c) : c;
+        struct matrix triangle = view_of(chain->a, sides.rows, sides.rows, pick(node, 0, 1));
+        triangle.structure = pick(node, 0, 1) ? STRUCTURE_UPPER : STRUCTURE_LOWER;
+        triangle.unit_diagonal = pick(node, 0, 1);
+        return task_solve(factor, triangle, sides);
     }
     const size_t k = pick(node, 0, 1) ? EDGE : pick(node, 0, EDGE);
-    return task_gemm(2, view_of(chain->a, c.rows, k, false),
-                     view_of(chain->b, k, c.cols, pick(node, 0, 1)), factor, c);
+    return task_product(2, view_of(chain->a, c.rows, k, false),
+                        view_of(chain->b, k, c.cols, pick(node, 0, 1)), factor, c);
 }
 
 static void start_chain(struct node *node, struct chain *chain) {
@@ -201,8 +202,8 @@ static void check_shared_panels(size_t m, size_t n, size_t k, bool transposed) {
     stand_in_start(&node.pool, node.sched, 0, 1e7);
     stand_in_start(&node.devices[0], node.sched, 64 << 20, 2e10);
     const struct task task =
-        task_gemm(1, random_matrix(&node, m, k, false), random_matrix(&node, k, n, transposed), 0,
-                  random_matrix(&node, m, n, false));
+        task_product(1, random_matrix(&node, m, k, false), random_matrix(&node, k, n, transposed),
+                     0, random_matrix(&node, m, n, false));
     struct sched_client *client = sched_client_open(node.sched, 0);
     struct sched_job *job = sched_submit(client, &task, &(struct job_options){.lane = LANE_MAIN});
     struct job_news news;
@@ -216,7 +217,7 @@ static void check_shared_panels(size_t m, size_t n, size_t k, bool transposed) {
         const struct range row = {i, 1};
         const struct matrix left = matrix_block(task.c, row, range_all(n));
         const struct task undo =
-            task_gemm(-1, matrix_block(task.a, row, range_all(k)), task.b, 1, left);
+            task_product(-1, matrix_block(task.a, row, range_all(k)), task.b, 1, left);
         task_run_plainly(&undo);
         for (size_t j = 0; j < n; j++)
             require(*view_at(left, 0, j) == 0);
