@@ -1,14 +1,14 @@
 proto_sources = files(
-  'address.c', 'call.c', 'descriptor.c', 'error.c', 'failures.c', 'matrix.c', 'memfd.c',
-  'message.c', 'overlap.c', 'packet.c', 'scan.c', 'task.c')
+  'address.c', 'call.c', 'clock.c', 'descriptor.c', 'error.c', 'failures.c', 'matrix.c', 'memfd.c',
+  'message.c', 'overlap.c', 'packet.c', 'parse.c', 'scan.c', 'task.c')
 
 proto_lib = static_library('proto', proto_sources,
   include_directories: root_include,
-  dependencies: msgpack_dep,
+  dependencies: [msgpack_dep, threads_dep],
   gnu_symbol_visibility: 'hidden',
   pic: true)
 
 proto_dep = declare_dependency(
   link_with: proto_lib,
   include_directories: root_include,
-  dependencies: msgpack_dep)
+  dependencies: [msgpack_dep, threads_dep])

@@ -1,12 +1,12 @@
 #include "client/ctl/cli.h"
 
 #include "client/ctl/text.h"
+#include "proto/parse.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { MESSAGE_MAX = 2048, SECONDS_MAX = 86400 };
 
@@ -45,17 +45,15 @@ void cli_expect_words(const struct cli *cli, int count) {
 }
 
 unsigned cli_count(const char *option, unsigned most) {
-    char *end = NULL;
-    const long long value = strtoll(optarg, &end, 10);
-    if (*end || value < 1 || value > most)
+    uint64_t value = 0;
+    if (!parse_count(optarg, &value) || value < 1 || value > most)
         refuse("%s is \"%s\", but must be a whole number from 1 to %u", option, optarg, most);
     return (unsigned)value;
 }
 
 double cli_seconds(const char *option) {
-    char *end = NULL;
-    const double value = strtod(optarg, &end);
-    if (*end || !(value > 0 && value <= SECONDS_MAX))
+    double value = 0;
+    if (!parse_seconds(optarg, &value) || value <= 0 || value > SECONDS_MAX)
         refuse("%s is \"%s\", but must be a number of seconds above 0 and up to %d", option, optarg,
                SECONDS_MAX);
     return value;
@@ -82,10 +80,4 @@ void refuse(const char *format, ...) {
     report(format, arguments);
     va_end(arguments);
     exit(EXIT_USAGE);
-}
-
-double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }

@@ -39,7 +39,4 @@ int complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* The same, but exits with EXIT_USAGE. */
 _Noreturn void refuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* The same clock in every process. */
-double seconds_now(void);
-
 #endif

@@ -13,7 +13,7 @@ ctl_to_libraries = run_command('realpath', '--canonicalize-missing', '--no-symli
 
 dgemmctl_exe = executable('dgemmctl', dgemmctl_sources, doctor_node_sources,
   include_directories: root_include,
-  dependencies: [dgemmclient_dep, jansson_dep, math_dep, dependency('dl')],
+  dependencies: [dgemmclient_dep, proto_dep, jansson_dep, math_dep, dependency('dl')],
   install: true,
   install_rpath: get_option('prefix') == '/usr' ? '' : '$ORIGIN' / ctl_to_libraries)
 

@@ -3,6 +3,7 @@
 #include "client/ctl/race.h"
 
 #include "client/ctl/cli.h"
+#include "proto/clock.h"
 
 #include <errno.h>
 #include <math.h>
@@ -33,9 +34,9 @@ static int runner_main(int line, struct shape shape, unsigned index) {
     char order = 0;
     while (right && send(line, &span, sizeof span, MSG_NOSIGNAL) > 0 &&
            recv(line, &order, 1, 0) > 0) {
-        span.start = seconds_now();
+        span.start = clock_now();
         right = order == ORDER_RUN ? problem_run(problem) : problem_check(problem);
-        span.end = seconds_now();
+        span.end = clock_now();
     }
     problem_destroy(problem);
     return right ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -3,6 +3,7 @@
 #include "client/ctl/cli.h"
 #include "client/ctl/commands.h"
 #include "client/ctl/query.h"
+#include "proto/clock.h"
 
 #include <errno.h>
 #include <math.h>
@@ -67,8 +68,8 @@ static void poll_daemon(struct recording *recording) {
 static int record(struct recording *recording, const sigset_t *signals, double end,
                   siginfo_t *info) {
     int signal_number = -1;
-    while (signal_number < 0 && seconds_now() < end) {
-        const double wait = fmax(0, fmin(POLL_SECONDS, end - seconds_now()));
+    while (signal_number < 0 && clock_now() < end) {
+        const double wait = fmax(0, fmin(POLL_SECONDS, end - clock_now()));
         const struct timespec timeout = {(time_t)wait, (long)(1e9 * fmod(wait, 1))};
         signal_number = sigtimedwait(signals, info, &timeout);
         poll_daemon(recording);
@@ -117,7 +118,7 @@ static int record_live(struct recording *recording, double seconds, char **comma
     sigprocmask(SIG_BLOCK, &signals, &mask);
     if (*command)
         return record_command(recording, command, &signals, &mask);
-    record(recording, &signals, seconds_now() + seconds, NULL);
+    record(recording, &signals, clock_now() + seconds, NULL);
     return EXIT_SUCCESS;
 }
 

@@ -6,7 +6,7 @@
 #ifndef DGEMMC_CONNECTION_H
 #define DGEMMC_CONNECTION_H
 
-#include "client/lib/clock.h"
+#include "proto/clock.h"
 #include "proto/message.h"
 
 #include <sys/queue.h>

@@ -3,47 +3,17 @@
 #include "client/lib/crew.h"
 #include "client/lib/headroom.h"
 #include "client/lib/report.h"
+#include "proto/parse.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
-
-static const char *skip_spaces(const char *text) {
-    while (isspace((unsigned char)*text))
-        text++;
-    return text;
-}
-
-/* Passes a unit such as "G", "GB" or "GiB", all powers of 1024, and returns its bytes. */
-static uint64_t read_unit(const char **text) {
-    static const char letters[] = "KMGT";
-    const char *letter = **text ? strchr(letters, toupper((unsigned char)**text)) : NULL;
-    if (letter)
-        *text += strncasecmp(*text + 1, "iB", 2) == 0 ? 2 : 1;
-    if (toupper((unsigned char)**text) == 'B')
-        ++*text;
-    return letter ? (uint64_t)1 << 10 * (letter - letters + 1) : 1;
-}
-
-static bool parse_number(const char *text, bool with_unit, uint64_t *value) {
-    text = skip_spaces(text);
-    if (!isdigit((unsigned char)*text))
-        return false;
-    char *end = NULL;
-    errno = 0;
-    uint64_t number = strtoull(text, &end, 10);
-    text = skip_spaces(end);
-    uint64_t unit = with_unit ? read_unit(&text) : 1;
-    return errno == 0 && !*skip_spaces(text) && !__builtin_mul_overflow(number, unit, value);
-}
 
 /* Leaves `value` alone if the variable is unset or empty. */
 static enum error read_variable(const char *name, bool is_size, uint64_t *value) {
     const char *text = secure_getenv(name);
-    if (!text || !*text || parse_number(text, is_size, value))
+    if (!text || !*text || (is_size ? parse_size : parse_count)(text, value))
         return ERROR_OK;
     return REPORT(ERROR_INVALID, "%s is \"%.40s\", but must be %s", name, text,
                   is_size ? "a size such as 512M or 4G" : "a whole number");
@@ -54,7 +24,7 @@ static bool read_rank(uint64_t *rank) {
                                         "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "SLURM_PROCID"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         const char *text = getenv(names[i]);
-        if (text && parse_number(text, false, rank))
+        if (text && parse_count(text, rank))
             return true;
     }
     return false;

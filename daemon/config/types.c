@@ -4,26 +4,22 @@
 #include "daemon/device/device.h"
 #include "daemon/log/log.h"
 #include "daemon/sched/sched.h"
+#include "proto/parse.h"
 
 #include <grp.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/un.h>
 
 #define WRITE(text, ...) (snprintf(text, CONFIG_TEXT_MAX, __VA_ARGS__))
-
-static bool is_word(const char *text, const char *word) {
-    return strcasecmp(text, word) == 0;
-}
 
 static bool in_range(const struct config_type *type, double number) {
     return number >= type->least && number <= type->most;
 }
 
 static bool read_text(const struct config_type *type, const char *text, void *field) {
-    if (is_word(text, "none"))
+    if (parse_is_word(text, "none"))
         text = "";
     memset(field, 0, CONFIG_TEXT_MAX);
     WRITE(field, "%s", text);
@@ -68,7 +64,7 @@ const struct config_type TYPE_CORES = {"LIST", "a list of cores such as 0-3,8, o
 
 static bool read_mode(const struct config_type *type, const char *text, void *field) {
     (void)type;
-    if (is_word(text, "auto")) {
+    if (parse_is_word(text, "auto")) {
         *(int *)field = -1;
         return true;
     }
@@ -91,7 +87,7 @@ const struct config_type TYPE_MODE = {"MODE", "an octal mode such as 0660, or au
 
 static bool read_choice(const struct config_type *type, const char *text, void *field) {
     for (int i = 0; type->words[i]; i++) {
-        if (is_word(text, type->words[i])) {
+        if (parse_is_word(text, type->words[i])) {
             *(int *)field = i;
             return true;
         }
@@ -158,9 +154,9 @@ const struct config_type TYPE_DEVICES = {"WHICH",
 
 static bool read_number(const struct config_type *type, const char *text, void *field) {
     uint64_t count = 0;
-    if (is_word(text, "auto"))
+    if (parse_is_word(text, "auto"))
         *(int64_t *)field = -1;
-    else if (value_read_count(text, &count) && in_range(type, (double)count))
+    else if (parse_count(text, &count) && in_range(type, (double)count))
         *(int64_t *)field = (int64_t)count;
     else
         return false;
@@ -184,8 +180,8 @@ const struct config_type TYPE_TILE = {"N", "a number from 1 to 1048576, or auto"
 
 static bool read_budget(const struct config_type *type, const char *text, void *field) {
     *(uint64_t *)field = 0;
-    return is_word(text, "auto") ||
-           (value_read_size(text, field) && in_range(type, (double)*(uint64_t *)field));
+    return parse_is_word(text, "auto") ||
+           (parse_size(text, field) && in_range(type, (double)*(uint64_t *)field));
 }
 
 static void write_budget(const struct config_type *type, const void *field, char *text) {
@@ -206,8 +202,8 @@ const struct config_type TYPE_BUDGET = {"SIZE",
 
 static bool read_count_limit(const struct config_type *type, const char *text, void *field) {
     *(uint64_t *)field = CONFIG_UNLIMITED;
-    return is_word(text, "unlimited") ||
-           (value_read_count(text, field) && in_range(type, (double)*(uint64_t *)field));
+    return parse_is_word(text, "unlimited") ||
+           (parse_count(text, field) && in_range(type, (double)*(uint64_t *)field));
 }
 
 static void write_count_limit(const struct config_type *type, const void *field, char *text) {
@@ -220,7 +216,8 @@ static void write_count_limit(const struct config_type *type, const void *field,
 static bool read_size_limit(const struct config_type *type, const char *text, void *field) {
     (void)type;
     *(uint64_t *)field = CONFIG_UNLIMITED;
-    return is_word(text, "unlimited") || value_read_size(text, field);
+    return parse_is_word(text, "unlimited") ||
+           (parse_size(text, field) && *(uint64_t *)field <= INT64_MAX);
 }
 
 static void write_size_limit(const struct config_type *type, const void *field, char *text) {
@@ -243,7 +240,7 @@ const struct config_type TYPE_SIZE_LIMIT = {"SIZE", "a size such as 8G or 512 Mi
                                             .write = write_size_limit};
 
 static bool read_time(const struct config_type *type, const char *text, void *field) {
-    return value_read_seconds(text, field) && in_range(type, *(double *)field);
+    return parse_seconds(text, field) && in_range(type, *(double *)field);
 }
 
 static void write_time(const struct config_type *type, const void *field, char *text) {
@@ -260,7 +257,7 @@ const struct config_type TYPE_TIMEOUT = {"TIME", "a time from 10 ms to 24 h, suc
 
 static bool read_switch(const struct config_type *type, const char *text, void *field) {
     (void)type;
-    return value_read_bool(text, field);
+    return parse_switch(text, field);
 }
 
 static void write_switch(const struct config_type *type, const void *field, char *text) {

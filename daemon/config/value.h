@@ -13,12 +13,6 @@ struct value_list {
     uint64_t words[VALUE_LIST_BITS / 64];
 };
 
-bool value_read_count(const char *text, uint64_t *count);
-/* "4096", "8G", "1.5 GiB". Every unit is a power of 1024. */
-bool value_read_size(const char *text, uint64_t *bytes);
-/* "30", "500 ms", "2min". */
-bool value_read_seconds(const char *text, double *seconds);
-bool value_read_bool(const char *text, bool *yes);
 /* "0,2", "0-3, 8": numbers below `end`, which is at most VALUE_LIST_BITS. */
 bool value_read_list(const char *text, unsigned end, struct value_list *list);
 

@@ -1,4 +1,4 @@
-cpu_libraries = [openblas_dep, hwloc_dep, threads_dep, math_dep, dependency('dl')]
+cpu_libraries = [proto_dep, openblas_dep, hwloc_dep, threads_dep, math_dep, dependency('dl')]
 cpu_lib = static_library('cpu',
   'check.c', 'compute.c', 'load.c', 'openblas.c', 'placement.c', 'pool.c',
   include_directories: root_include,

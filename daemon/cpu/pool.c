@@ -2,6 +2,7 @@
 #include "daemon/cpu/compute.h"
 #include "daemon/cpu/load.h"
 #include "daemon/cpu/openblas.h"
+#include "proto/clock.h"
 
 #include <errno.h>
 #include <fenv.h>
@@ -101,15 +102,14 @@ enum wakening { WAKE_WORK, WAKE_STALE, WAKE_STOP };
 
 /* `woken` stays set until a thread takes it, so a wake that comes just before this is not lost. */
 static enum wakening sleep_until_woken(struct cpu_pool *pool) {
-    struct timespec stale;
-    clock_gettime(CLOCK_MONOTONIC, &stale);
-    stale.tv_sec += STALE_SECONDS;
-    int status = 0;
+    const double stale = clock_after(STALE_SECONDS);
     pthread_mutex_lock(&pool->lock);
-    while (!pool->stopping && !(pool->woken && pool->worker) && status != ETIMEDOUT)
-        status = atomic_load(&pool->width) < pool->threads
-                     ? pthread_cond_clockwait(&pool->changed, &pool->lock, CLOCK_MONOTONIC, &stale)
-                     : pthread_cond_wait(&pool->changed, &pool->lock);
+    while (!pool->stopping && !(pool->woken && pool->worker)) {
+        const double until = atomic_load(&pool->width) < pool->threads ? stale : INFINITY;
+        if (clock_now() >= until)
+            break;
+        clock_wait(&pool->changed, &pool->lock, until);
+    }
     const enum wakening reason = pool->stopping ? WAKE_STOP : pool->woken ? WAKE_WORK : WAKE_STALE;
     pool->woken = false;
     pthread_mutex_unlock(&pool->lock);

@@ -1,7 +1,7 @@
 #include "daemon/config/value.h"
-#include "daemon/device/deadline.h"
 #include "daemon/device/faults.h"
 #include "daemon/device/feeder.h"
+#include "proto/clock.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -120,7 +120,7 @@ static void open_cards(struct devices *devices, const struct card *cards, size_t
         (void)snprintf(text, sizeof text, "the tuning file is ignored: %s", error);
         settings->warn(settings->context, text);
     }
-    const struct timespec deadline = deadline_in(OPEN_SECONDS_MAX);
+    const double deadline = clock_after(OPEN_SECONDS_MAX);
     for (size_t i = 0; i < count; i++)
         started[i] = feeder_start(&cards[i], settings, tuning);
     for (size_t i = 0; i < count; i++) {

@@ -1,6 +1,6 @@
 #include "daemon/device/discover.h"
 
-#include "daemon/device/deadline.h"
+#include "proto/clock.h"
 
 #include <CL/cl_ext.h>
 #include <pthread.h>
@@ -119,7 +119,7 @@ bool cards_discover_within(unsigned seconds, struct card cards[DEVICES_MAX], siz
         return true;
     }
     *count = 0;
-    if (!deadline_wait(deadline_in(seconds), &discovery->done))
+    if (!clock_wait_semaphore(&discovery->done, clock_after(seconds)))
         return false;
     pthread_join(thread, NULL);
     *count = discovery->count;

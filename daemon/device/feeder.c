@@ -1,6 +1,6 @@
 #include "daemon/device/feeder.h"
 
-#include "daemon/device/deadline.h"
+#include "proto/clock.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -23,17 +23,10 @@ static void feeder_wake(void *context) {
 enum waking { WOKEN_BY_TIME, WOKEN_BY_NEWS, WOKEN_TO_STOP };
 
 static enum waking feeder_sleep(struct feeder *feeder, double seconds) {
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    const long nanoseconds = until.tv_nsec + (isinf(seconds) ? 0 : (long)(seconds * 1e9));
-    until = (struct timespec){until.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+    const double until = clock_now() + seconds;
     pthread_mutex_lock(&feeder->lock);
-    if (!feeder->has_news && !feeder->stopping) {
-        if (isinf(seconds))
-            pthread_cond_wait(&feeder->woken, &feeder->lock);
-        else if (seconds > 0)
-            pthread_cond_clockwait(&feeder->woken, &feeder->lock, CLOCK_MONOTONIC, &until);
-    }
+    if (!feeder->has_news && !feeder->stopping && seconds > 0)
+        clock_wait(&feeder->woken, &feeder->lock, until);
     enum waking waking = feeder->has_news ? WOKEN_BY_NEWS : WOKEN_BY_TIME;
     if (feeder->stopping)
         waking = WOKEN_TO_STOP;
@@ -128,8 +121,8 @@ struct feeder *feeder_start(const struct card *card, const struct device_setting
     return NULL;
 }
 
-bool feeder_await(struct feeder *feeder, struct timespec deadline) {
-    return deadline_wait(deadline, &feeder->opened);
+bool feeder_await(struct feeder *feeder, double deadline) {
+    return clock_wait_semaphore(&feeder->opened, deadline);
 }
 
 bool feeder_join(struct feeder *feeder, struct sched *sched) {

@@ -30,7 +30,7 @@ struct feeder *feeder_start(const struct card *card, const struct device_setting
 
 /* Waits until the opening has ended. If the deadline comes first, leave the feeder alone for good,
  * and keep its `tuning`: the thread may yet wake, though it never gets work. */
-bool feeder_await(struct feeder *feeder, struct timespec deadline);
+bool feeder_await(struct feeder *feeder, double deadline);
 
 /* Call after feeder_await(). If the card is usable, sets it to work for `sched`. */
 bool feeder_join(struct feeder *feeder, struct sched *sched);

@@ -1,8 +1,9 @@
 #include "daemon/device/link.h"
 
+#include "proto/clock.h"
+
 #include <math.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 /* With a host pitch of 4 GiB or more, NVIDIA's driver moves the wrong data and reports success. */
@@ -62,22 +63,16 @@ cl_mem link_pin(cl_context context, void *memory, size_t bytes) {
     return clCreateBuffer(context, CL_MEM_USE_HOST_PTR, bytes, memory, NULL);
 }
 
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 /* The best rate of a few transfers, or 0 if one fails. */
 static double timed(cl_command_queue queue, enum queue direction, struct matrix host, cl_mem raw) {
     double best = 0;
     for (int turn = 0; turn < 3; turn++) {
-        const double start = seconds_now();
+        const double start = clock_now();
         const cl_int status =
             link_enqueue(queue, direction, host, (struct placing){raw, 0, 0, host.rows}, NULL);
         if (clFinish(queue) != CL_SUCCESS || status != CL_SUCCESS)
             return 0;
-        best = fmax(best, (double)matrix_bytes(host) / (seconds_now() - start));
+        best = fmax(best, (double)matrix_bytes(host) / (clock_now() - start));
     }
     return best;
 }

@@ -1,4 +1,4 @@
-device_deps = [sched_dep, kernels_dep, opencl_dep, jansson_dep]
+device_deps = [proto_dep, sched_dep, kernels_dep, opencl_dep, jansson_dep]
 device_dep = declare_dependency(
   link_with: static_library('device',
     'copier.c', 'device.c', 'discover.c', 'engine.c', 'faults.c', 'feeder.c', 'link.c',

@@ -1,12 +1,12 @@
 #include "daemon/server/command.h"
 
-#include "daemon/config/value.h"
 #include "daemon/log/log.h"
 #include "daemon/log/text.h"
 #include "daemon/server/job.h"
 #include "daemon/server/status.h"
 #include "daemon/server/trace.h"
 #include "proto/memfd.h"
+#include "proto/parse.h"
 
 #include <inttypes.h>
 #include <linux/sockios.h>
@@ -71,7 +71,7 @@ static struct job *find_job(const struct session *asker, uint64_t number) {
 static enum error run_cancel(struct command *command, struct cause *cause) {
     const char *word = command->words.words[1];
     uint64_t number = 0;
-    struct job *job = value_read_count(word, &number) ? find_job(command->session, number) : NULL;
+    struct job *job = parse_count(word, &number) ? find_job(command->session, number) : NULL;
     if (!job)
         return FAIL(cause, ERROR_INVALID, "there is no job %s; dgemmctl status lists them", word);
     if (job->session->account != command->session->account)
@@ -95,7 +95,7 @@ static enum error run_device(struct command *command, struct cause *cause) {
     if (mode == DEVICE_FAILED)
         return FAIL(cause, ERROR_INVALID, "\"%s\" is none of drain, side and enable", verb);
     uint64_t device = 0;
-    if (!value_read_count(which, &device) || device >= devices_count(node->devices))
+    if (!parse_count(which, &device) || device >= devices_count(node->devices))
         return FAIL(cause, ERROR_INVALID, "there is no device %s: the daemon has %zu, from 0",
                     which, devices_count(node->devices));
     if (!sched_set_mode(node->sched, device, mode))

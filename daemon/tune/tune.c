@@ -1,10 +1,11 @@
 #include "daemon/tune/tune.h"
 
-#include "daemon/config/value.h"
 #include "daemon/device/tuning.h"
 #include "daemon/log/log.h"
 #include "daemon/tune/runner.h"
 #include "daemon/tune/search.h"
+#include "proto/clock.h"
+#include "proto/parse.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -23,21 +24,17 @@ struct tuner {
     struct search search;
 };
 
-static double seconds_now(void) {
-    return 1e-9 * (double)uv_hrtime();
-}
-
 static double measure(struct tuner *tuner, const struct recipe *recipe, double patience,
                       const char *note) {
     char error[DEVICE_TEXT_MAX], parameters[RECIPE_TEXT_MAX];
-    const double left = tuner->deadline - seconds_now();
+    const double left = tuner->deadline - clock_now();
     const double rate = runner_try(&tuner->runner, recipe, fmin(patience, left), error);
     recipe_describe(recipe, parameters);
-    printf("%5.0f s  %s %s: ", seconds_now() - tuner->started, variant_name(recipe->variant),
+    printf("%5.0f s  %s %s: ", clock_now() - tuner->started, variant_name(recipe->variant),
            parameters);
     if (rate > 0)
         printf("%.1f GFLOP/s%s\n", rate / 1e9, note);
-    else if (seconds_now() >= tuner->deadline - 0.01)
+    else if (clock_now() >= tuner->deadline - 0.01)
         printf("out of time\n");
     else
         printf("discarded: %s\n", error);
@@ -49,7 +46,7 @@ static double measure(struct tuner *tuner, const struct recipe *recipe, double p
 static bool find_start(struct tuner *tuner, const json_t *tuning, const char *kernel) {
     struct choice choices[CHOICES_MAX];
     const size_t count = tuning_choices(tuning, tuner->card, kernel, choices);
-    for (size_t i = 0; i < count && seconds_now() < tuner->deadline; i++) {
+    for (size_t i = 0; i < count && clock_now() < tuner->deadline; i++) {
         const double patience = i + 1 < count ? 2 * tuner->patience : INFINITY;
         const double rate = measure(tuner, &choices[i].recipe, patience, ", in use now");
         if (rate > 0) {
@@ -63,7 +60,7 @@ static bool find_start(struct tuner *tuner, const json_t *tuning, const char *ke
 static void climb(struct tuner *tuner) {
     struct search *search = &tuner->search;
     struct recipe recipe;
-    while (seconds_now() < tuner->deadline && search_next(search, &recipe)) {
+    while (clock_now() < tuner->deadline && search_next(search, &recipe)) {
         double rate = measure(tuner, &recipe, tuner->patience, "");
         /* One lucky timing does not make a winner. */
         if (search_is_gain(search, rate))
@@ -94,8 +91,8 @@ static bool tune_card(const struct card *card, const struct config *config, json
     char error[DEVICE_TEXT_MAX] = "out of memory", parameters[RECIPE_TEXT_MAX];
     tuner = (struct tuner){.card = card,
                            .runner.index = card->info.index,
-                           .started = seconds_now(),
-                           .deadline = seconds_now() + seconds,
+                           .started = clock_now(),
+                           .deadline = clock_now() + seconds,
                            .patience = fmin(patience_share * seconds, patience_max)};
     printf("Device %u, %s, for %.0f s\n", card->info.index, card->info.name, seconds);
     (void)fflush(stdout);
@@ -200,7 +197,7 @@ static json_t *open_tuning(const char *path) {
 
 int tune_run(const struct config *config, const char *seconds) {
     double limit = default_seconds;
-    if (seconds && !(value_read_seconds(seconds, &limit) && limit >= 1)) {
+    if (seconds && !(parse_seconds(seconds, &limit) && limit >= 1)) {
         log_error("--seconds is \"%.40s\", but takes a time of at least 1 s", seconds);
         return EXIT_USAGE;
     }
@@ -211,7 +208,7 @@ int tune_run(const struct config *config, const char *seconds) {
                   *usual ? "tuning-file is none" : "there is no home folder");
         return EXIT_USAGE;
     }
-    const double deadline = seconds_now() + limit;
+    const double deadline = clock_now() + limit;
     struct card cards[DEVICES_MAX];
     size_t count = 0;
     const int status = find_cards(config, cards, &count);
@@ -221,7 +218,7 @@ int tune_run(const struct config *config, const char *seconds) {
     bool tuned = tuning != NULL;
     for (size_t i = 0; tuning && i < count; i++)
         tuned &= tune_card(&cards[i], config, tuning,
-                           fmax(0, deadline - seconds_now()) / (double)(count - i));
+                           fmax(0, deadline - clock_now()) / (double)(count - i));
     json_decref(tuning);
     return tuned ? EXIT_SUCCESS : EXIT_FAILURE;
 }

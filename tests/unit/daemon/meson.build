@@ -1,4 +1,4 @@
-foreach name : ['config', 'faults', 'text', 'translate']
+foreach name : ['config', 'faults', 'parse', 'text', 'translate']
   test('daemon-' + name,
     executable('test-daemon-' + name, 'test_@0@.c'.format(name),
       dependencies: [server_dep, support_dep]),

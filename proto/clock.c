@@ -1,6 +1,6 @@
-#include "client/lib/clock.h"
+#include "proto/clock.h"
 
-#include <time.h>
+#include <errno.h>
 
 static const double FAR_OFF = 1e15; /* as good as never, and still fits a time_t */
 
@@ -14,16 +14,18 @@ double clock_after(double timeout) {
     return timeout >= 0 ? clock_now() + timeout : INFINITY;
 }
 
-static struct timespec to_timespec(double seconds) {
+struct timespec clock_timespec(double seconds) {
     if (seconds <= 0)
         return (struct timespec){0};
+    if (seconds > FAR_OFF)
+        seconds = FAR_OFF;
     time_t whole = (time_t)seconds;
     return (struct timespec){whole, (long)((seconds - (double)whole) * 999999999.0)};
 }
 
 void clock_wait(pthread_cond_t *condition, pthread_mutex_t *lock, double until) {
     if (until < FAR_OFF) {
-        struct timespec time = to_timespec(until);
+        struct timespec time = clock_timespec(until);
         pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &time);
     } else {
         pthread_cond_wait(condition, lock);
@@ -31,8 +33,16 @@ void clock_wait(pthread_cond_t *condition, pthread_mutex_t *lock, double until) 
 }
 
 void clock_poll(struct pollfd *watched, nfds_t count, pthread_mutex_t *lock, double until) {
-    struct timespec span = to_timespec(until < FAR_OFF ? until - clock_now() : 0);
+    struct timespec span = clock_timespec(until < FAR_OFF ? until - clock_now() : 0);
     pthread_mutex_unlock(lock);
     ppoll(watched, count, until < FAR_OFF ? &span : NULL, NULL);
     pthread_mutex_lock(lock);
+}
+
+bool clock_wait_semaphore(sem_t *semaphore, double until) {
+    const struct timespec time = clock_timespec(until);
+    while (sem_clockwait(semaphore, CLOCK_MONOTONIC, &time) != 0)
+        if (errno != EINTR)
+            return false;
+    return true;
 }

@@ -1,0 +1,28 @@
+/* Time in seconds on the monotonic clock, which every process of a node shares. A deadline is such
+ * a time, and INFINITY is never. */
+#ifndef DGEMMD_CLOCK_H
+#define DGEMMD_CLOCK_H
+
+#include <math.h>
+#include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdbool.h>
+#include <time.h>
+
+double clock_now(void);
+
+/* When a caller's timeout expires: never, if it is negative. */
+double clock_after(double timeout);
+
+/* A deadline or a duration for a system call. Negative times become 0, and INFINITY is far off. */
+struct timespec clock_timespec(double seconds);
+
+/* Each releases `lock` while it waits, and may return early. */
+void clock_wait(pthread_cond_t *condition, pthread_mutex_t *lock, double until);
+void clock_poll(struct pollfd *watched, nfds_t count, pthread_mutex_t *lock, double until);
+
+/* False if the deadline comes before a post. */
+bool clock_wait_semaphore(sem_t *semaphore, double until);
+
+#endif
