@@ -1,4 +1,5 @@
 #include "tests/bench/blas.h"
+#include "tests/bench/neighbour.h"
 #include "tests/bench/sections.h"
 
 #include <err.h>
@@ -48,6 +49,8 @@ int main(int argc, char **argv) {
         return worker_client(argv[2], strtoul(argv[3], NULL, 10));
     if (argc == 4 && strcmp(argv[1], "--worker-blas") == 0)
         return worker_blas(argv[2], strtoul(argv[3], NULL, 10));
+    if (argc == 2 && strcmp(argv[1], "--worker-neighbour") == 0)
+        return worker_neighbour();
     struct options options;
     options_parse(&options, argc, argv);
     return run(&options, argc, argv);

@@ -1,5 +1,6 @@
 #include "tests/bench/product.h"
 
+#include "tests/bench/check.h"
 #include "tests/bench/report.h"
 
 #include <stdint.h>
@@ -7,6 +8,14 @@
 bool product_succeeds(enum dgemmc_error error, const char *what) {
     return error == DGEMMC_OK ||
            report_failure("%s: %s: %s", what, dgemmc_strerror(error), dgemmc_message());
+}
+
+static void product_free(struct dgemmc_client *client, double *memory[3]) {
+    for (size_t i = 0; i < 3; i++) {
+        if (memory[i])
+            product_succeeds(dgemmc_free(client, memory[i]), "dgemmc_free");
+        memory[i] = NULL;
+    }
 }
 
 bool product_allocate(struct dgemmc_client *client, struct counts counts, double *memory[3]) {
@@ -25,12 +34,17 @@ bool product_allocate(struct dgemmc_client *client, struct counts counts, double
     return true;
 }
 
-void product_free(struct dgemmc_client *client, double *memory[3]) {
-    for (size_t i = 0; i < 3; i++) {
-        if (memory[i])
-            product_succeeds(dgemmc_free(client, memory[i]), "dgemmc_free");
-        memory[i] = NULL;
-    }
+bool product_new_call(struct dgemmc_client *client, struct shape shape, struct call *call) {
+    double *memory[3];
+    if (!product_allocate(client, shape_counts(shape), memory))
+        return false;
+    *call = call_bind(shape, memory[0], memory[1], memory[2]);
+    fill_operands(call);
+    return true;
+}
+
+void product_free_call(struct dgemmc_client *client, const struct call *call) {
+    product_free(client, (double *[]){call->a, call->b, call->c});
 }
 
 static enum dgemmc_transpose transpose(bool transposed) {
@@ -52,6 +66,11 @@ static enum dgemmc_error submit(struct dgemmc_client *client, const struct call 
                                (int64_t)call->ldc, options, job);
 }
 
+bool product_submit(struct dgemmc_client *client, const struct call *call,
+                    const struct dgemmc_options *options, struct dgemmc_job **job) {
+    return product_succeeds(submit(client, call, options, job), "submit");
+}
+
 static bool product_run(void *context, const struct call *call) {
     struct product *p = context;
     if (p->job_count == PRODUCT_JOBS_MAX)
@@ -62,7 +81,7 @@ static bool product_run(void *context, const struct call *call) {
         options.after = &p->jobs[p->job_count - 1];
         options.after_count = 1;
     }
-    if (!product_succeeds(submit(p->client, call, &options, &p->jobs[p->job_count]), "submit"))
+    if (!product_submit(p->client, call, &options, &p->jobs[p->job_count]))
         return false;
     p->job_count++;
     return true;

@@ -30,6 +30,11 @@ bool product_is_busy(const struct product *product);
 bool product_succeeds(enum dgemmc_error error, const char *what);
 /* Shared memory for A, B and C, at least one element each; all NULL on failure. */
 bool product_allocate(struct dgemmc_client *client, struct counts counts, double *memory[3]);
-void product_free(struct dgemmc_client *client, double *memory[3]);
+/* A call on random operands in shared memory of its own. */
+bool product_new_call(struct dgemmc_client *client, struct shape shape, struct call *call);
+void product_free_call(struct dgemmc_client *client, const struct call *call);
+/* Starts one job, and reports an error. */
+bool product_submit(struct dgemmc_client *client, const struct call *call,
+                    const struct dgemmc_options *options, struct dgemmc_job **job);
 
 #endif

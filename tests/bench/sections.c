@@ -6,6 +6,7 @@ const struct section SECTIONS[] = {
     {"ready", "the daemon's start, with a warm cache", section_ready, 0},
     {"tiny", "a tiny job's round trip", section_tiny, 0},
     {"link", "transfers to and from the device, and memcpy", section_link, 0},
+    {"growth", "ten times the clients, jobs, holds and blocks", section_growth, 0},
     {"side", "side jobs during a stream of large ones", section_side, 32768},
     {"kernel", "the kernel alone, sustained, in turns with cuBLAS", section_kernel, 32768},
     {"pool", "with the CPU pool and without it", section_pool, 32768},

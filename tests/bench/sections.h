@@ -20,6 +20,7 @@ extern const struct section SECTION_OF_SHAPES;
 void section_ready(struct bench *bench);
 void section_tiny(struct bench *bench);
 void section_link(struct bench *bench);
+void section_growth(struct bench *bench);
 void section_side(struct bench *bench);
 void section_kernel(struct bench *bench);
 void section_pool(struct bench *bench);

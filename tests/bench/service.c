@@ -9,6 +9,7 @@
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 /* PoCL takes a minute to build CLBlast's kernels, during turns with the daemon. */
@@ -145,4 +146,22 @@ double service_count(const struct service *service, const char *group, const cha
     double count = json_is_number(value) ? json_number_value(value) : NAN;
     json_decref(status);
     return count;
+}
+
+double service_devices_count(const struct service *service, const char *key) {
+    json_t *status = service_ask(service, "status");
+    const json_t *devices = json_object_get(status, "devices");
+    double count = status ? 0 : NAN;
+    for (size_t i = 0; i < json_array_size(devices); i++)
+        count += json_number_value(json_object_get(json_array_get(devices, i), key));
+    json_decref(status);
+    return count;
+}
+
+double service_processor_seconds(const struct service *service) {
+    clockid_t clock = 0;
+    struct timespec used;
+    if (clock_getcpuclockid(service->daemon.pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
+        return NAN;
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
 }

@@ -41,5 +41,9 @@ void service_unwatch(void);
 json_t *service_ask(const struct service *service, const char *command);
 /* A number in the status, such as "cpu" and "tiles"; NaN on failure. */
 double service_count(const struct service *service, const char *group, const char *key);
+/* The sum over all devices of a number such as "flops"; NaN on failure. */
+double service_devices_count(const struct service *service, const char *key);
+/* The processor time that all the daemon's threads have used; NaN if it has ended. */
+double service_processor_seconds(const struct service *service);
 
 #endif

@@ -53,7 +53,7 @@ static void every_section_reports_checked_figures(void **state) {
         run_expecting(0, WORDS(bench_program(), "--scale", "256", "--time", "0", "--output", path,
                                "--skip", test_long() ? "" : "clblast"));
     json_t *results = json_load_file(path, 0, NULL);
-    assert_int_equal(json_number_at(results, "sections"), 15);
+    assert_int_equal(json_number_at(results, "sections"), 16);
     size_t i = 0;
     json_t *section = NULL;
     json_array_foreach (json_at(results, "sections"), i, section)

@@ -57,15 +57,10 @@ static bool work(struct dgemmc_client *client, const struct call *call) {
 
 static bool work_with_dgemmd(struct shape shape) {
     struct dgemmc_client *client = NULL;
-    double *memory[3];
+    struct call call;
     if (!product_succeeds(dgemmc_connect(NULL, &client), "dgemmc_connect"))
         return false;
-    bool good = product_allocate(client, shape_counts(shape), memory);
-    if (good) {
-        struct call call = call_bind(shape, memory[0], memory[1], memory[2]);
-        fill_operands(&call);
-        good = work(client, &call);
-    }
+    bool good = product_new_call(client, shape, &call) && work(client, &call);
     dgemmc_disconnect(client);
     return good;
 }

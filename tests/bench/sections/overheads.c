@@ -1,5 +1,4 @@
 /* Costs that do not depend on the arithmetic: starting up, a round trip, and moving bytes. */
-#include "tests/bench/check.h"
 #include "tests/bench/floor.h"
 #include "tests/bench/sections.h"
 
@@ -25,12 +24,9 @@ void section_ready(struct bench *bench) {
 
 static double time_tiny(struct bench *bench, struct shape shape) {
     struct service *service = &bench->service;
-    double *memory[3];
-    if (!bench_use(bench, &STANDARD) ||
-        !product_allocate(service->client, shape_counts(shape), memory))
+    struct call call;
+    if (!bench_use(bench, &STANDARD) || !product_new_call(service->client, shape, &call))
         return NAN;
-    struct call call = call_bind(shape, memory[0], memory[1], memory[2]);
-    fill_operands(&call);
     struct product product = {.client = service->client};
     double tiles = service_count(service, "cpu", "tiles");
     service_watch(service);
@@ -38,7 +34,7 @@ static double time_tiny(struct bench *bench, struct shape shape) {
     service_unwatch();
     if (!(service_count(service, "cpu", "tiles") > tiles))
         report_note("the CPU did not serve these jobs");
-    product_free(service->client, memory);
+    product_free_call(service->client, &call);
     return seconds;
 }
 

@@ -53,19 +53,16 @@ static bool run_checked(struct trial *t) {
 
 static bool run_trial(struct bench *bench, const struct variant *variant, struct trial *t) {
     struct shape small = bench_shape(bench, shape_cube(1024));
-    double *memory[3];
     if (!bench_call(bench, variant, bench_shape(bench, shape_cube(32768)), &t->large) ||
-        !product_allocate(bench->service.client, shape_counts(small), memory))
+        !product_new_call(bench->service.client, small, &t->small))
         return false;
-    t->small = call_bind(small, memory[0], memory[1], memory[2]);
-    fill_operands(&t->small);
     t->stream = (struct product){.client = bench->service.client, .flags = DGEMMC_MAIN_LANE};
     t->side = (struct product){.client = bench->service.client, .flags = DGEMMC_SIDE_LANE};
     t->stream_jobs = bench_effort(bench, STREAM_JOBS, 0).runs;
     service_watch(&bench->service);
     bool good = run_checked(t);
     service_unwatch();
-    product_free(bench->service.client, memory);
+    product_free_call(bench->service.client, &t->small);
     return good;
 }
 
