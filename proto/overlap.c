@@ -1,16 +1,8 @@
 #include "proto/overlap.h"
 
-#include <stdint.h>
-
 typedef unsigned __int128 wide;
 
-/* A stored rectangle, in bytes: `count` runs of `length`, one every `pitch`. */
-struct runs {
-    uintptr_t start;
-    size_t length, pitch, count;
-};
-
-static struct runs runs_of(struct matrix m) {
+struct runs runs_of(struct matrix m) {
     m = matrix_stored(m);
     const size_t bytes = element_bytes(m.element), pitch = m.cols > 1 ? m.ld : m.rows;
     return (struct runs){(uintptr_t)m.data, m.rows * bytes, pitch * bytes, m.cols};
@@ -49,11 +41,12 @@ static bool runs_meet(struct runs low, struct runs high) {
            floor_sum(count, high.pitch, distance + gap, low.pitch);
 }
 
+bool runs_overlap(struct runs a, struct runs b) {
+    return a.start <= b.start ? runs_meet(a, b) : runs_meet(b, a);
+}
+
 bool rectangles_overlap(struct matrix a, struct matrix b) {
-    if (matrix_is_empty(a) || matrix_is_empty(b))
-        return false;
-    const struct runs first = runs_of(a), second = runs_of(b);
-    return first.start <= second.start ? runs_meet(first, second) : runs_meet(second, first);
+    return !matrix_is_empty(a) && !matrix_is_empty(b) && runs_overlap(runs_of(a), runs_of(b));
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): once for each of the two that is a triangle */

@@ -1,6 +1,9 @@
+#include "proto/matrix_index.h"
 #include "proto/overlap.h"
 #include "tests/system/support/rng.h"
 #include "tests/system/support/testing.h"
+
+#include <string.h>
 
 enum { ELEMENTS = 400, TURNS = 50000 };
 
@@ -83,9 +86,60 @@ static void a_block_of_any_view_uses_the_elements_that_its_triangle_has(void **s
     }
 }
 
+static bool count_visit(void *owner, void *context) {
+    (void)context;
+    ++*(unsigned *)owner;
+    return false;
+}
+
+static void an_index_finds_each_overlapping_member_once(void **state) {
+    (void)state;
+    enum { MEMBERS = 40 };
+    struct rng rng = rng_seeded(3);
+    struct matrix_index index = {0};
+    struct matrix_entry entries[MEMBERS] = {0};
+    unsigned visits[MEMBERS];
+    for (int turn = 0; turn < TURNS / 4; turn++) {
+        const size_t slot = pick(&rng, 0, MEMBERS - 1);
+        struct matrix added = random_rectangle(&rng);
+        if (turn / 500 % 2) /* mostly one pitch, where the bounds prune by rows */
+            added = (struct matrix){
+                .data = added.data, .rows = pick(&rng, 1, 3), .cols = added.cols, .ld = 23};
+        matrix_index_remove(&index, &entries[slot]);
+        if (pick(&rng, 0, 3))
+            matrix_index_add(&index, &entries[slot], disguised(&rng, added), &visits[slot]);
+        const struct matrix query = random_rectangle(&rng);
+        memset(visits, 0, sizeof visits);
+        assert_false(matrix_index_find(&index, query, count_visit, NULL));
+        for (size_t i = 0; i < MEMBERS; i++)
+            assert_int_equal(visits[i], entries[i].node.member &&
+                                            rectangles_overlap(entries[i].matrix, query));
+    }
+}
+
+static void a_tree_keeps_its_members_sorted(void **state) {
+    (void)state;
+    enum { KEYS = 101 };
+    struct tree tree = {0};
+    struct tree_node nodes[KEYS];
+    for (size_t i = 0; i < KEYS; i++)
+        nodes[i] = (struct tree_node){.key = {{i / 10, i % 10}}, .owner = &nodes[i]};
+    for (size_t turn = 0; turn < 5000; turn++) {
+        tree_set(&tree, &nodes[turn * 37 % KEYS], turn % 7 < 4);
+        const struct tree_node *next = NULL;
+        for (size_t i = KEYS; i-- > 0;) {
+            require(tree_after(&tree, nodes[i].key) == next);
+            next = nodes[i].member ? &nodes[i] : next;
+        }
+        require(tree_first(&tree) == next);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(overlap_is_exact_for_any_leading_dimensions_and_triangles),
+        cmocka_unit_test(an_index_finds_each_overlapping_member_once),
+        cmocka_unit_test(a_tree_keeps_its_members_sorted),
         cmocka_unit_test(overlap_of_a_billion_columns_takes_no_pass_over_them),
         cmocka_unit_test(a_block_of_any_view_uses_the_elements_that_its_triangle_has),
     };
