@@ -23,7 +23,6 @@ server_dep = declare_dependency(
     'server/job.c', 'server/json.c', 'server/listener.c', 'server/mapping.c', 'server/names.c',
     'server/node.c', 'server/outbox.c', 'server/region.c', 'server/request.c', 'server/server.c',
     'server/session.c', 'server/status.c', 'server/thermometer.c', 'server/trace.c',
-    'server/translate.c',
     dependencies: server_uses))
 
 dgemmd_exe = executable('dgemmd',

@@ -1,106 +1,170 @@
 #include "proto/call.h"
 
-#include <inttypes.h>
-#include <stddef.h>
+#include "proto/overlap.h"
+#include "proto/routine.h"
 
-uint64_t shape_span(struct shape shape) {
-    if (shape.rows == 0 || shape.cols == 0)
-        return 0;
-    int64_t span = 0;
-    if (__builtin_mul_overflow(shape.cols - 1, shape.ld, &span) ||
-        __builtin_add_overflow(span, shape.rows, &span) ||
-        __builtin_mul_overflow(span, (int64_t)sizeof(double), &span))
-        return UINT64_MAX;
-    return (uint64_t)span;
+#include <inttypes.h>
+#include <string.h>
+
+static const struct operand_rule *rule_of(const struct call *call, enum operand_name name) {
+    return &routines[call->routine].operands[name];
+}
+
+static enum argument size_argument(const struct call *call, enum size_name size) {
+    if (size == SIZE_OF_SIDE)
+        return call->side == CALL_LEFT ? ARG_M : ARG_N;
+    return size == SIZE_M ? ARG_M : size == SIZE_N ? ARG_N : ARG_K;
+}
+
+static size_t size_of(const struct call *call, enum size_name size) {
+    return size == SIZE_NONE ? 0 : (size_t)call_integer(call, size_argument(call, size));
+}
+
+static bool is_empty(const struct call *call, enum operand_name name) {
+    return !size_of(call, rule_of(call, name)->rows) || !size_of(call, rule_of(call, name)->cols);
 }
 
 enum operand_name call_output(const struct call *call) {
-    if (call->routine == ROUTINE_GEMM)
-        return OPERAND_C;
-    return call->routine == ROUTINE_TRSM ? OPERAND_B : OPERAND_A;
-}
-
-/* The rectangle beneath op(X), which is rows x cols. */
-static struct shape stored(const struct call *call, enum operand_name name, int64_t trans,
-                           int64_t rows, int64_t cols) {
-    bool flipped = (trans != CALL_NO_TRANS) != (call->layout == CALL_ROW_MAJOR);
-    return (struct shape){flipped ? cols : rows, flipped ? rows : cols, call->operands[name].ld};
-}
-
-struct shape call_shape(const struct call *call, enum operand_name name) {
-    if (name > call_output(call))
-        return (struct shape){0, 0, 1};
-    if (name == call_output(call))
-        return stored(call, name, CALL_NO_TRANS, call->m, call->n);
-    if (call->routine == ROUTINE_TRSM) {
-        int64_t order = call->side == CALL_LEFT ? call->m : call->n;
-        return stored(call, name, CALL_NO_TRANS, order, order);
-    }
-    return name == OPERAND_A ? stored(call, name, call->transa, call->m, call->k)
-                             : stored(call, name, call->transb, call->k, call->n);
+    return routines[call->routine].output;
 }
 
 bool call_uses(const struct call *call, enum operand_name name) {
-    if (call->m == 0 || call->n == 0 || name > call_output(call))
-        return false;
-    if (name == call_output(call))
-        return true;
-    return call->alpha != 0 && (call->routine == ROUTINE_TRSM || call->k != 0);
+    return !is_empty(call, call_output(call)) &&
+           (name == call_output(call) || (call->alpha != 0 && !is_empty(call, name)));
+}
+
+/* op(X) with its full sizes, whether or not the call uses it. */
+static struct matrix declared(const struct call *call, enum operand_name name) {
+    const struct operand_rule *rule = rule_of(call, name);
+    const struct operand *operand = &call->operands[name];
+    const bool trans = rule->trans && call_integer(call, rule->trans) != CALL_NO_TRANS;
+    struct matrix m = {.data = operand->data,
+                       .rows = size_of(call, rule->rows),
+                       .cols = size_of(call, rule->cols),
+                       .ld = (size_t)operand->ld,
+                       .element = (enum element)call->element,
+                       .unit_diagonal = rule->diag && call_integer(call, rule->diag) == CALL_UNIT,
+                       .transposed = trans != (call->layout == CALL_ROW_MAJOR),
+                       .pinned = operand->pinned};
+    if (rule->uplo)
+        m.structure = (call_integer(call, rule->uplo) == CALL_UPPER) != trans ? STRUCTURE_UPPER
+                                                                              : STRUCTURE_LOWER;
+    return m;
+}
+
+struct matrix call_operand(const struct call *call, enum operand_name name) {
+    return call_uses(call, name) ? declared(call, name)
+                                 : (struct matrix){.ld = 1, .element = (enum element)call->element};
+}
+
+static struct task reduce(const struct call *call) {
+    const struct matrix operands[OPERAND_COUNT] = {
+        declared(call, OPERAND_A), declared(call, OPERAND_B), declared(call, OPERAND_C)};
+    return routines[call->routine].reduce(call, operands);
+}
+
+struct task call_task(const struct call *call) {
+    const enum operand_name output = call_output(call);
+    return call_uses(call, output) ? reduce(call) : task_scale(1, call_operand(call, output));
 }
 
 int64_t call_columns(const struct call *call) {
-    if (call->routine == ROUTINE_TRSM)
-        return call->side == CALL_LEFT ? call->n : call->m;
-    return call->layout == CALL_COL_MAJOR ? call->n : call->m;
+    return (int64_t)reduce(call).c.cols;
 }
 
-static enum error check_scalars(const struct call *call, struct cause *cause) {
-    static const char transposes[] = "111 (none), 112 (transpose) or 113 (conjugate transpose)";
-    bool gemm = call->routine == ROUTINE_GEMM, trsm = call->routine == ROUTINE_TRSM;
-    bool hold = call->routine == ROUTINE_HOLD;
-    const struct {
-        bool applies;
-        const char *name;
-        int64_t value, least, most;
-        const char *allowed;
-    } rules[] = {
-        {true, "routine", call->routine, ROUTINE_GEMM, ROUTINE_HOLD, "1 (DGEMM) or 2 (DTRSM)"},
-        {true, "layout", call->layout, CALL_ROW_MAJOR, CALL_COL_MAJOR,
-         "101 (row-major) or 102 (column-major)"},
-        {trsm, "side", call->side, CALL_LEFT, CALL_RIGHT, "141 (left) or 142 (right)"},
-        {trsm, "uplo", call->uplo, CALL_UPPER, CALL_LOWER, "121 (upper) or 122 (lower)"},
-        {!hold, "transa", call->transa, CALL_NO_TRANS, CALL_CONJ_TRANS, transposes},
-        {gemm, "transb", call->transb, CALL_NO_TRANS, CALL_CONJ_TRANS, transposes},
-        {trsm, "diag", call->diag, CALL_NON_UNIT, CALL_UNIT, "131 (non-unit) or 132 (unit)"},
-        {true, hold ? "rows" : "m", call->m, 0, INT64_MAX, "at least 0"},
-        {true, hold ? "cols" : "n", call->n, 0, INT64_MAX, "at least 0"},
-        {gemm, "k", call->k, 0, INT64_MAX, "at least 0"},
-    };
-    for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
-        if (rules[i].applies && (rules[i].value < rules[i].least || rules[i].value > rules[i].most))
-            return FAIL(cause, ERROR_INVALID, "%s is %" PRId64 ", but must be %s", rules[i].name,
-                        rules[i].value, rules[i].allowed);
+int64_t call_depth(const struct call *call) {
+    return (int64_t)size_of(call, rule_of(call, OPERAND_A)->cols);
+}
+
+double call_flops(const struct call *call) {
+    struct call unscaled = *call;
+    unscaled.alpha = 1;
+    const struct task task = reduce(&unscaled);
+    return task_flops(&task);
+}
+
+/* The size that a task's columns count: the output's rows, if the reduction transposes it. */
+static enum argument columns_argument(const struct call *call) {
+    const struct operand_rule *rule = rule_of(call, call_output(call));
+    const bool transposes =
+        reduce(call).c.transposed != declared(call, call_output(call)).transposed;
+    return size_argument(call, transposes ? rule->rows : rule->cols);
+}
+
+struct call call_part(const struct call *call, struct range columns) {
+    const enum argument counted = columns_argument(call);
+    struct call part = *call;
+    *(int64_t *)call_argument(&part, counted) = (int64_t)columns.count;
+    for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++) {
+        if (!call_uses(&part, name))
+            continue;
+        const struct operand_rule *rule = rule_of(call, name);
+        const size_t row = size_argument(call, rule->rows) == counted ? columns.first : 0;
+        const size_t col = size_argument(call, rule->cols) == counted ? columns.first : 0;
+        part.operands[name].data = matrix_at(declared(call, name), row, col);
+    }
+    return part;
+}
+
+static enum error check_routine(const struct call *call, struct cause *cause) {
+    if (call->routine < ROUTINE_GEMM || call->routine >= ROUTINE_END)
+        return FAIL(cause, ERROR_INVALID, "routine is %" PRId64 ", but must be from 1 to %d",
+                    call->routine, ROUTINE_END - 1);
+    const struct routine *routine = &routines[call->routine];
+    if (call->element < 0 || call->element >= ELEMENT_COUNT ||
+        !(routine->elements >> call->element & 1))
+        return FAIL(cause, ERROR_INVALID, "element is %" PRId64 ", which %s does not have",
+                    call->element, routine->name);
     return ERROR_OK;
 }
 
+static enum error check_flag_or_size(const struct call *call, enum argument argument,
+                                     struct cause *cause) {
+    const struct argument_rule *rule = &argument_rules[argument];
+    if (rule->type != ARGUMENT_FLAG && rule->type != ARGUMENT_SIZE)
+        return ERROR_OK;
+    const int64_t value = call_integer(call, argument);
+    const bool flag = rule->type == ARGUMENT_FLAG;
+    if (value >= rule->first && (!flag || value - rule->first < (int64_t)strlen(rule->letters)))
+        return ERROR_OK;
+    return FAIL(cause, ERROR_INVALID, "%s is %" PRId64 ", but must be %s", rule->name, value,
+                flag ? rule->allowed : "at least 0");
+}
+
+static bool span_fits(struct matrix stored) {
+    int64_t span = 0;
+    return !__builtin_mul_overflow(stored.cols - 1, stored.ld, &span) &&
+           !__builtin_add_overflow(span, stored.rows, &span) &&
+           !__builtin_mul_overflow(span, element_bytes(stored.element), &span);
+}
+
 static enum error check_ld(const struct call *call, enum operand_name name, struct cause *cause) {
-    static const char *const names[OPERAND_COUNT] = {"lda", "ldb", "ldc"};
-    struct shape shape = call_shape(call, name);
-    if (shape.ld < shape.rows)
-        return FAIL(cause, ERROR_INVALID, "%s is %" PRId64 ", but %c has %" PRId64 " %s",
-                    names[name], shape.ld, operand_letter(name), shape.rows,
+    static const enum argument arguments[OPERAND_COUNT] = {ARG_LDA, ARG_LDB, ARG_LDC};
+    if (rule_of(call, name)->rows == SIZE_NONE)
+        return ERROR_OK;
+    const char *argument = argument_rules[arguments[name]].name;
+    const struct matrix stored = matrix_stored(declared(call, name));
+    const int64_t ld = call->operands[name].ld;
+    if (ld < (int64_t)stored.rows)
+        return FAIL(cause, ERROR_INVALID, "%s is %" PRId64 ", but %c has %zu %s", argument, ld,
+                    operand_letter(name), stored.rows,
                     call->layout == CALL_COL_MAJOR ? "rows" : "columns");
-    if (shape.ld < 1)
-        return FAIL(cause, ERROR_INVALID, "%s is %" PRId64 ", but must be at least 1", names[name],
-                    shape.ld);
-    if (call_uses(call, name) && shape_span(shape) == UINT64_MAX)
+    if (ld < 1)
+        return FAIL(cause, ERROR_INVALID, "%s is %" PRId64 ", but must be at least 1", argument,
+                    ld);
+    if (call_uses(call, name) && !span_fits(stored))
         return FAIL(cause, ERROR_INVALID, "with %s = %" PRId64 ", %c spans 2^63 bytes or more",
-                    names[name], shape.ld, operand_letter(name));
+                    argument, ld, operand_letter(name));
     return ERROR_OK;
 }
 
 enum error call_check(const struct call *call, struct cause *cause) {
-    enum error error = check_scalars(call, cause);
+    enum error error = check_routine(call, cause);
+    if (error)
+        return error;
+    error = check_flag_or_size(call, ARG_LAYOUT, cause);
+    for (const enum argument *next = routines[call->routine].arguments; !error && *next; next++)
+        error = check_flag_or_size(call, *next, cause);
     for (enum operand_name name = OPERAND_A; !error && name < OPERAND_COUNT; name++)
         error = check_ld(call, name, cause);
     return error;
@@ -108,14 +172,41 @@ enum error call_check(const struct call *call, struct cause *cause) {
 
 enum error call_check_span(const struct call *call, enum operand_name name, uint64_t region_bytes,
                            struct cause *cause) {
-    uint64_t offset = call->operands[name].offset, span = shape_span(call_shape(call, name));
-    if (offset % sizeof(double) != 0)
-        return FAIL(cause, ERROR_INVALID, "%c is at offset %" PRIu64 ", not a multiple of 8 bytes",
-                    operand_letter(name), offset);
+    const struct matrix matrix = call_operand(call, name);
+    const uint64_t offset = call->operands[name].offset, span = matrix_span(matrix);
+    if (offset % element_bytes(matrix.element) != 0)
+        return FAIL(cause, ERROR_INVALID,
+                    "%c is at offset %" PRIu64 ", not a multiple of %zu bytes",
+                    operand_letter(name), offset, element_bytes(matrix.element));
     if (offset > region_bytes || span > region_bytes - offset)
         return FAIL(cause, ERROR_NOT_SHARED,
                     "%c spans %" PRIu64 " bytes from offset %" PRIu64
                     ", but its region has %" PRIu64 " bytes",
                     operand_letter(name), span, offset, region_bytes);
+    return ERROR_OK;
+}
+
+enum error call_check_pointers(const struct call *call, struct cause *cause) {
+    const size_t alignment = element_bytes((enum element)call->element);
+    for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++) {
+        void *data = call->operands[name].data;
+        if (!call_uses(call, name))
+            continue;
+        if (!data)
+            return FAIL(cause, ERROR_INVALID, "%c is NULL", operand_letter(name));
+        if ((uintptr_t)data % alignment != 0)
+            return FAIL(cause, ERROR_INVALID, "%c is at %p, which is not aligned to %zu bytes",
+                        operand_letter(name), data, alignment);
+    }
+    return ERROR_OK;
+}
+
+enum error call_check_overlap(const struct call *call, struct cause *cause) {
+    const enum operand_name output = call_output(call);
+    const struct matrix written = call_operand(call, output);
+    for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++)
+        if (name != output && matrices_overlap(call_operand(call, name), written))
+            return FAIL(cause, ERROR_INVALID, "the output %c overlaps the input %c",
+                        operand_letter(output), operand_letter(name));
     return ERROR_OK;
 }

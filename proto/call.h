@@ -1,14 +1,16 @@
-/* A BLAS call as it travels, and the rules for its arguments. Both sides apply them. */
+/* A BLAS call of any routine, and the rules for its arguments. The drop-in, the library and the
+ * daemon all apply them. Plain functions of plain data, driven by the table in routine.h. */
 #ifndef DGEMMD_PROTO_CALL_H
 #define DGEMMD_PROTO_CALL_H
 
 #include "proto/error.h"
+#include "proto/task.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
-/* A hold is described like a call, whose only operand is the m x n matrix A. */
-enum routine { ROUTINE_GEMM = 1, ROUTINE_TRSM = 2, ROUTINE_HOLD = 3 };
+/* The numbers travel in messages, so none ever changes. A hold is described like a call, whose only
+ * operand is the m x n matrix A. */
+enum routine_id { ROUTINE_GEMM = 1, ROUTINE_TRSM = 2, ROUTINE_HOLD = 3, ROUTINE_END };
 
 /* The values are CBLAS's. */
 enum { CALL_ROW_MAJOR = 101, CALL_COL_MAJOR = 102 };
@@ -19,48 +21,63 @@ enum { CALL_LEFT = 141, CALL_RIGHT = 142 };
 
 enum operand_name { OPERAND_A, OPERAND_B, OPERAND_C, OPERAND_COUNT };
 
+/* Only `ld` is looked at unless call_uses() the operand. */
 struct operand {
-    uint64_t region; /* not looked at unless call_uses() the operand */
-    uint64_t offset; /* of the first element, in bytes */
+    uint64_t region, offset; /* of the first element, in bytes: how a message names it */
     int64_t ld;
+    /* These belong to one process, and never travel: */
+    void *data;
+    bool pinned;
 };
 
-/* Any member may hold any value until call_check() has passed. */
+/* Any member may hold any value until call_check() has passed. Those that the routine does not take
+ * are never looked at. */
 struct call {
     int64_t routine, layout, transa, transb, side, uplo, diag;
     int64_t m, n, k;
     double alpha, beta;
+    int64_t element; /* an enum element */
     struct operand operands[OPERAND_COUNT];
-};
-
-/* A column-major rectangle. A row-major matrix is the rectangle of its transpose. */
-struct shape {
-    int64_t rows, cols, ld;
 };
 
 /* Checks flags, sizes and leading dimensions as the reference BLAS does, and that the span of each
  * used operand fits in 63 bits. The functions below take only calls that have passed. */
 enum error call_check(const struct call *call, struct cause *cause);
 
-/* How an operand lies in memory. 0 x 0 for one that the routine does not have. */
-struct shape call_shape(const struct call *call, enum operand_name name);
+/* Checks that a used operand's `offset` is aligned, and that it lies inside `region_bytes`. */
+enum error call_check_span(const struct call *call, enum operand_name name, uint64_t region_bytes,
+                           struct cause *cause);
+
+/* Checks that each used operand's `data` is there, and aligned. */
+enum error call_check_pointers(const struct call *call, struct cause *cause);
+
+/* Checks, by their `data`, that the output shares no element with what is read of an input. */
+enum error call_check_overlap(const struct call *call, struct cause *cause);
+
+/* Such as C for GEMM, B for TRSM and A for a hold. */
+enum operand_name call_output(const struct call *call);
 
 /* Whether any element is read or written: not if the output is empty, nor an input's when alpha or
  * k is 0. */
 bool call_uses(const struct call *call, enum operand_name name);
 
-/* C for DGEMM, B for DTRSM, A for a hold. */
-enum operand_name call_output(const struct call *call);
+/* op(X) as the routine's formula sees it, with its triangle. 0 x 0 unless the call uses it. */
+struct matrix call_operand(const struct call *call, enum operand_name name);
+
+/* The call's arithmetic. An empty output is 0 x 0. Not for a hold, and nor are those below. */
+struct task call_task(const struct call *call);
 
 /* How many columns gates and progress count: C's (its rows, if row-major), or right-hand sides. */
 int64_t call_columns(const struct call *call);
 
-/* Checks that a used operand is aligned, and lies inside a region of `region_bytes`. */
-enum error call_check_span(const struct call *call, enum operand_name name, uint64_t region_bytes,
-                           struct cause *cause);
+/* The length of the sums in its formula: k, or the order of the triangle. */
+int64_t call_depth(const struct call *call);
 
-/* The bytes from the first element to the end of the last, or UINT64_MAX if past 63 bits. */
-uint64_t shape_span(struct shape shape);
+/* By its sizes alone, whatever alpha is. */
+double call_flops(const struct call *call);
+
+/* The call of the same routine, flags and layout that computes these columns alone. */
+struct call call_part(const struct call *call, struct range columns);
 
 /* 'A', 'B' or 'C'. */
 static inline char operand_letter(enum operand_name name) {

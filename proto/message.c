@@ -170,7 +170,7 @@ static const struct kind signed_kind = {pack_signed, take_signed, sizeof(int64_t
 static const struct kind real_kind = {pack_real, take_real, sizeof(double), "a number"};
 static const struct kind cause_kind = {pack_cause, take_cause, 1,
                                        "a string of at most 255 bytes, with no NUL"};
-static const struct kind operand_kind = {pack_operand, take_operand, sizeof(struct operand),
+static const struct kind operand_kind = {pack_operand, take_operand, offsetof(struct operand, data),
                                          "[region, offset, leading dimension]"};
 static const struct kind ids_kind = {pack_ids, take_ids, sizeof(size_t),
                                      "an array of at most 64 ids"};
@@ -208,6 +208,7 @@ static const struct field fields[] = {
     FIELD("uplo", signed_kind, call.uplo),
     FIELD("diag", signed_kind, call.diag),
     FIELD("routine", signed_kind, call.routine),
+    FIELD("element", signed_kind, call.element),
     FIELD("flags", unsigned_kind, flags),
     FIELD("max_devices", unsigned_kind, max_devices),
     FIELD("lookahead", unsigned_kind, lookahead),

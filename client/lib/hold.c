@@ -17,9 +17,8 @@ enum error hold_take(struct dgemmc_client *client, struct connection *connection
                                        .layout = view.transposed ? CALL_ROW_MAJOR : CALL_COL_MAJOR,
                                        .m = view.rows,
                                        .n = view.cols,
-                                       .operands = {{.ld = view.ld}}}};
-    const double *const data[OPERAND_COUNT] = {view.data};
-    enum error error = regions_locate(&client->regions, connection, data, &message.call, limit);
+                                       .operands = {{.ld = view.ld, .data = view.data}}}};
+    enum error error = regions_locate(&client->regions, connection, &message.call, limit);
     if (!error)
         error = connection_call(connection, &message, limit);
     if (error == ERROR_TIMEOUT && message.id)
@@ -46,8 +45,8 @@ bool holds_touch(const struct dgemmc_client *client, struct view view) {
 
 static bool hold_meets(const struct dgemmc_hold *hold, const struct invocation *invocation,
                        enum operand_name name) {
-    struct shape shape = call_shape(&invocation->call, name);
-    struct view view = {(double *)invocation->data[name], shape.rows, shape.cols, shape.ld, false};
+    struct matrix m = matrix_stored(call_operand(&invocation->call, name));
+    struct view view = {m.data, (int64_t)m.rows, (int64_t)m.cols, (int64_t)m.ld, false};
     return call_uses(&invocation->call, name) && view_spans_meet(hold->view, view);
 }
 
@@ -104,9 +103,8 @@ enum dgemmc_error dgemmc_hold(struct dgemmc_client *client, enum dgemmc_layout l
     if (!hold)
         return published(REPORT(ERROR_INVALID, "the place for the hold is NULL"));
     *hold = NULL;
-    struct invocation invocation = {
-        .call = {ROUTINE_HOLD, layout, .m = rows, .n = cols, .operands = {{.ld = ld}}},
-        .data = {matrix}};
+    struct invocation invocation = {.call = {ROUTINE_HOLD, layout, .m = rows, .n = cols,
+                                             .operands = {{.ld = ld, .data = (void *)matrix}}}};
     enum error error = invocation_check(&invocation, NULL);
     if (!error)
         error = client_enter(client);

@@ -69,18 +69,6 @@ static enum error check_options(const struct dgemmc_options *options) {
     return ERROR_OK;
 }
 
-static enum error check_pointer(const struct invocation *invocation, enum operand_name name) {
-    const double *data = invocation->data[name];
-    if (!call_uses(&invocation->call, name))
-        return ERROR_OK;
-    if (!data)
-        return REPORT(ERROR_INVALID, "%c is NULL", operand_letter(name));
-    if ((uintptr_t)data % sizeof(double) != 0)
-        return REPORT(ERROR_INVALID, "%c is at %p, which is not aligned to 8 bytes",
-                      operand_letter(name), (const void *)data);
-    return ERROR_OK;
-}
-
 enum error invocation_check(struct invocation *invocation, const struct dgemmc_options *options) {
     enum error error = take_options(&invocation->options, options);
     if (!error)
@@ -90,9 +78,7 @@ enum error invocation_check(struct invocation *invocation, const struct dgemmc_o
     struct message message;
     invocation_message(invocation, &message);
     error = message_check_call(&message, thread_cause());
-    for (enum operand_name name = OPERAND_A; !error && name < OPERAND_COUNT; name++)
-        error = check_pointer(invocation, name);
-    return error;
+    return error ? error : call_check_pointers(&invocation->call, thread_cause());
 }
 
 void invocation_message(const struct invocation *invocation, struct message *message) {

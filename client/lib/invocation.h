@@ -6,8 +6,7 @@
 #include "proto/message.h"
 
 struct invocation {
-    struct call call; /* with leading dimensions, but no regions or offsets */
-    const double *data[OPERAND_COUNT];
+    struct call call;              /* with pointers, but no regions or offsets */
     struct dgemmc_options options; /* in today's layout */
 };
 

@@ -18,8 +18,7 @@ enum error job_send(struct dgemmc_client *client, struct connection *connection,
                     struct request *request, struct limit limit) {
     struct message message;
     invocation_message(invocation, &message);
-    enum error error =
-        regions_locate(&client->regions, connection, invocation->data, &message.call, limit);
+    enum error error = regions_locate(&client->regions, connection, &message.call, limit);
     if (error)
         return error;
     struct request *after[AFTER_MAX] = {earlier};

@@ -1,9 +1,20 @@
 dgemmclient_map = files('dgemmclient.map')
 
-dgemmclient_lib = shared_library('dgemmclient',
+dgemmclient_objects = static_library('dgemmclient-objects',
   'client.c', 'command.c', 'connection.c', 'copy.c', 'crew.c', 'cut.c', 'dial.c',
   'headroom.c', 'hold.c', 'invocation.c', 'job.c', 'pages.c', 'pipeline.c', 'problem.c', 'region.c',
   'report.c', 'routines.c', 'settings.c', 'stager.c', 'staging.c',
+  dependencies: [proto_dep, threads_dep],
+  pic: true)
+
+# For the drop-in, which calls routine_run() and exports none of the library's names.
+dgemmclient_objects_dep = declare_dependency(
+  link_with: dgemmclient_objects,
+  dependencies: [proto_dep, threads_dep],
+  link_args: '-Wl,--exclude-libs,ALL')
+
+dgemmclient_lib = shared_library('dgemmclient',
+  link_whole: dgemmclient_objects,
   dependencies: [proto_dep, threads_dep],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'dgemmclient.map',
   link_depends: dgemmclient_map,

@@ -1,13 +1,9 @@
 #include "client/lib/problem.h"
 
 /* op(X), as the mathematics sees it. */
-static struct view operand_view(const struct invocation *invocation, enum operand_name name,
-                                int64_t trans) {
-    struct shape shape = call_shape(&invocation->call, name);
-    struct view stored = {(double *)invocation->data[name], shape.rows, shape.cols, shape.ld,
-                          false};
-    bool flipped = (trans != CALL_NO_TRANS) != (invocation->call.layout == CALL_ROW_MAJOR);
-    return flipped ? view_transpose(stored) : stored;
+static struct view operand_view(const struct invocation *invocation, enum operand_name name) {
+    struct matrix m = call_operand(&invocation->call, name);
+    return (struct view){m.data, (int64_t)m.rows, (int64_t)m.cols, (int64_t)m.ld, m.transposed};
 }
 
 static struct view empty_view(int64_t rows, int64_t cols) {
@@ -22,9 +18,9 @@ static struct problem scaling(struct view c, double beta) {
 /* A row-major C = A B counts rows, which are the columns of C' = B' A'. */
 static struct problem product_of(const struct invocation *invocation) {
     const struct call *call = &invocation->call;
-    struct view a = operand_view(invocation, OPERAND_A, call->transa);
-    struct view b = operand_view(invocation, OPERAND_B, call->transb);
-    struct view c = operand_view(invocation, OPERAND_C, CALL_NO_TRANS);
+    struct view a = operand_view(invocation, OPERAND_A);
+    struct view b = operand_view(invocation, OPERAND_B);
+    struct view c = operand_view(invocation, OPERAND_C);
     if (!call_uses(call, OPERAND_A))
         return scaling(view_stored(c), call->beta);
     return (struct problem){.alpha = call->alpha,
@@ -38,8 +34,8 @@ static struct problem product_of(const struct invocation *invocation) {
 static struct problem solve_of(const struct invocation *invocation) {
     const struct call *call = &invocation->call;
     bool right = call->side == CALL_RIGHT;
-    struct view a = operand_view(invocation, OPERAND_A, call->transa);
-    struct view c = operand_view(invocation, OPERAND_B, CALL_NO_TRANS);
+    struct view a = operand_view(invocation, OPERAND_A);
+    struct view c = operand_view(invocation, OPERAND_B);
     if (right) {
         a = view_transpose(a);
         c = view_transpose(c);
@@ -70,22 +66,22 @@ struct invocation problem_invocation(const struct problem *problem) {
                         .transa = transpose_flag(a, c),
                         .m = c.rows,
                         .n = c.cols,
-                        .operands = {{.ld = a.ld}}};
+                        .operands = {{.ld = a.ld, .data = a.data}}};
     if (problem->solve) {
         call.routine = ROUTINE_TRSM;
         call.side = CALL_LEFT;
         call.uplo = problem->upper != (call.transa == CALL_TRANS) ? CALL_UPPER : CALL_LOWER;
         call.diag = problem->unit_diagonal ? CALL_UNIT : CALL_NON_UNIT;
         call.alpha = problem->beta;
-        call.operands[OPERAND_B].ld = c.ld;
-        return (struct invocation){.call = call, .data = {a.data, c.data}};
+        call.operands[OPERAND_B] = (struct operand){.ld = c.ld, .data = c.data};
+        return (struct invocation){.call = call};
     }
     call.routine = ROUTINE_GEMM;
     call.transb = transpose_flag(b, c);
     call.k = a.cols;
     call.alpha = problem->alpha;
     call.beta = problem->beta;
-    call.operands[OPERAND_B].ld = b.ld;
-    call.operands[OPERAND_C].ld = c.ld;
-    return (struct invocation){.call = call, .data = {a.data, b.data, c.data}};
+    call.operands[OPERAND_B] = (struct operand){.ld = b.ld, .data = b.data};
+    call.operands[OPERAND_C] = (struct operand){.ld = c.ld, .data = c.data};
+    return (struct invocation){.call = call};
 }

@@ -129,13 +129,13 @@ void region_destroy(struct dgemmc_client *client, struct region *region, bool wa
 }
 
 static enum error locate(const struct regions *regions, struct connection *connection,
-                         const double *data, struct call *call, enum operand_name name,
-                         struct limit limit) {
+                         struct call *call, enum operand_name name, struct limit limit) {
+    const char *data = call->operands[name].data;
     struct region *region = regions_find(regions, data);
     if (!region)
         return REPORT(ERROR_NOT_SHARED, "%c is not in this client's memory from dgemmc_alloc()",
                       operand_letter(name));
-    call->operands[name].offset = (uint64_t)((const char *)data - region->memory);
+    call->operands[name].offset = (uint64_t)(data - region->memory);
     enum error error = call_check_span(call, name, region->bytes, thread_cause());
     if (!error)
         error = region_register(region, connection, limit);
@@ -144,12 +144,11 @@ static enum error locate(const struct regions *regions, struct connection *conne
 }
 
 enum error regions_locate(const struct regions *regions, struct connection *connection,
-                          const double *const data[OPERAND_COUNT], struct call *call,
-                          struct limit limit) {
+                          struct call *call, struct limit limit) {
     enum error error = ERROR_OK;
     for (enum operand_name name = OPERAND_A; !error && name < OPERAND_COUNT; name++)
         if (call_uses(call, name))
-            error = locate(regions, connection, data[name], call, name, limit);
+            error = locate(regions, connection, call, name, limit);
     return error;
 }
 

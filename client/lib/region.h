@@ -30,10 +30,9 @@ void region_destroy(struct dgemmc_client *client, struct region *region, bool wa
 /* The region that holds `address`, or NULL. */
 struct region *regions_find(const struct regions *regions, const void *address);
 
-/* Names a call's used operands, which start at `data`, by region and offset on `connection`. */
+/* Names a call's used operands, by region and offset on `connection`. */
 enum error regions_locate(const struct regions *regions, struct connection *connection,
-                          const double *const data[OPERAND_COUNT], struct call *call,
-                          struct limit limit);
+                          struct call *call, struct limit limit);
 
 /* The connection has closed: each region is registered again when it is next used. */
 void regions_forget_daemon(struct regions *regions);

@@ -1,25 +1,33 @@
 /* DGEMM and DTRSM, blocking and submitted. */
+#include "client/lib/routines.h"
+
 #include "client/lib/job.h"
 #include "client/lib/stager.h"
 
-static struct invocation gemm(enum dgemmc_layout layout, enum dgemmc_transpose transa,
-                              enum dgemmc_transpose transb, int64_t m, int64_t n, int64_t k,
-                              double alpha, const double *a, int64_t lda, const double *b,
-                              int64_t ldb, double beta, double *c, int64_t ldc) {
-    return (struct invocation){.call = {ROUTINE_GEMM, layout, transa, transb, .m = m, .n = n,
-                                        .k = k, .alpha = alpha, .beta = beta,
-                                        .operands = {{.ld = lda}, {.ld = ldb}, {.ld = ldc}}},
-                               .data = {a, b, c}};
+static struct operand operand(const void *data, int64_t ld) {
+    return (struct operand){.ld = ld, .data = (void *)data};
 }
 
-static struct invocation trsm(enum dgemmc_layout layout, enum dgemmc_side side,
-                              enum dgemmc_uplo uplo, enum dgemmc_transpose transa,
-                              enum dgemmc_diag diag, int64_t m, int64_t n, double alpha,
-                              const double *a, int64_t lda, double *b, int64_t ldb) {
-    return (struct invocation){.call = {ROUTINE_TRSM, layout, transa, .side = side, .uplo = uplo,
-                                        .diag = diag, .m = m, .n = n, .alpha = alpha,
-                                        .operands = {{.ld = lda}, {.ld = ldb}}},
-                               .data = {a, b}};
+static struct call gemm(enum dgemmc_layout layout, enum dgemmc_transpose transa,
+                        enum dgemmc_transpose transb, int64_t m, int64_t n, int64_t k, double alpha,
+                        const double *a, int64_t lda, const double *b, int64_t ldb, double beta,
+                        double *c, int64_t ldc) {
+    return (struct call){
+        ROUTINE_GEMM, layout,
+        transa,       transb,
+        .m = m,       .n = n,
+        .k = k,       .alpha = alpha,
+        .beta = beta, .operands = {operand(a, lda), operand(b, ldb), operand(c, ldc)}};
+}
+
+static struct call trsm(enum dgemmc_layout layout, enum dgemmc_side side, enum dgemmc_uplo uplo,
+                        enum dgemmc_transpose transa, enum dgemmc_diag diag, int64_t m, int64_t n,
+                        double alpha, const double *a, int64_t lda, double *b, int64_t ldb) {
+    return (struct call){ROUTINE_TRSM,   layout,
+                         transa,         .side = side,
+                         .uplo = uplo,   .diag = diag,
+                         .m = m,         .n = n,
+                         .alpha = alpha, .operands = {operand(a, lda), operand(b, ldb)}};
 }
 
 static enum error enter(struct dgemmc_client *client, struct invocation *invocation,
@@ -30,8 +38,9 @@ static enum error enter(struct dgemmc_client *client, struct invocation *invocat
     return error ? error : client_enter(client);
 }
 
-static enum dgemmc_error run(struct dgemmc_client *client, struct invocation invocation,
-                             const struct dgemmc_options *options) {
+enum dgemmc_error routine_run(struct dgemmc_client *client, const struct call *call,
+                              const struct dgemmc_options *options) {
+    struct invocation invocation = {.call = *call};
     struct dgemmc_outcome outcome = {0};
     enum error error = enter(client, &invocation, options);
     if (!error) {
@@ -42,12 +51,13 @@ static enum dgemmc_error run(struct dgemmc_client *client, struct invocation inv
     return published(error);
 }
 
-static enum dgemmc_error submit(struct dgemmc_client *client, struct invocation invocation,
+static enum dgemmc_error submit(struct dgemmc_client *client, struct call call,
                                 const struct dgemmc_options *options, struct dgemmc_job **job) {
     if (!job)
         return published(REPORT(ERROR_INVALID, "the place for the job is NULL"));
     /* `after` may point at `job`, so that is not cleared until it has been read. */
     struct dgemmc_job *submitted = NULL;
+    struct invocation invocation = {.call = call};
     enum error error = enter(client, &invocation, options);
     if (!error) {
         error = job_submit(client, &invocation, &submitted);
@@ -62,8 +72,9 @@ enum dgemmc_error dgemmc_dgemm(struct dgemmc_client *client, enum dgemmc_layout 
                                int64_t m, int64_t n, int64_t k, double alpha, const double *a,
                                int64_t lda, const double *b, int64_t ldb, double beta, double *c,
                                int64_t ldc, const struct dgemmc_options *options) {
-    return run(client, gemm(layout, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc),
-               options);
+    const struct call call =
+        gemm(layout, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+    return routine_run(client, &call, options);
 }
 
 enum dgemmc_error dgemmc_dtrsm(struct dgemmc_client *client, enum dgemmc_layout layout,
@@ -71,8 +82,8 @@ enum dgemmc_error dgemmc_dtrsm(struct dgemmc_client *client, enum dgemmc_layout 
                                enum dgemmc_transpose transa, enum dgemmc_diag diag, int64_t m,
                                int64_t n, double alpha, const double *a, int64_t lda, double *b,
                                int64_t ldb, const struct dgemmc_options *options) {
-    return run(client, trsm(layout, side, uplo, transa, diag, m, n, alpha, a, lda, b, ldb),
-               options);
+    const struct call call = trsm(layout, side, uplo, transa, diag, m, n, alpha, a, lda, b, ldb);
+    return routine_run(client, &call, options);
 }
 
 enum dgemmc_error dgemmc_dgemm_submit(struct dgemmc_client *client, enum dgemmc_layout layout,

@@ -129,7 +129,7 @@ static enum error check_spans(const struct dgemmc_client *client,
     struct call call = invocation->call;
     enum error error = ERROR_OK;
     for (enum operand_name name = OPERAND_A; !error && name < OPERAND_COUNT; name++) {
-        const char *data = (const char *)invocation->data[name];
+        const char *data = call.operands[name].data;
         const struct region *region = regions_find(&client->regions, data);
         if (!region || !call_uses(&call, name))
             continue;

@@ -1,7 +1,6 @@
 #include "daemon/server/hold.h"
 
 #include "daemon/server/job.h"
-#include "daemon/server/translate.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -29,14 +28,14 @@ static void discard(struct hold *hold) {
     free(hold);
 }
 
-static enum error schedule(struct hold *hold, const struct call *call, struct matrix matrix,
-                           struct cause *cause) {
+static enum error schedule(struct hold *hold, struct call call, struct cause *cause) {
     struct session *session = hold->session;
-    const enum error error = lease_take(&hold->lease, session, call, OPERAND_A, &matrix, cause);
+    const enum error error = lease_take(&hold->lease, session, &call, OPERAND_A, cause);
     if (error)
         return error;
     if (names_add(&session->holds, &hold->name)) {
-        if ((hold->scheduled = sched_hold(session->client, matrix)))
+        if ((hold->scheduled =
+                 sched_hold(session->client, matrix_stored(call_operand(&call, OPERAND_A)))))
             return ERROR_OK;
         names_remove(&session->holds, &hold->name);
     }
@@ -48,7 +47,7 @@ enum error hold_create(struct session *session, const struct message *request,
     enum error error = message_check_call(request, cause);
     if (error || (error = job_check_overlaps(session, cause)))
         return error;
-    const struct matrix matrix = translate_operand(&request->call, OPERAND_A);
+    const struct matrix matrix = call_operand(&request->call, OPERAND_A);
     struct hold *hold = malloc(sizeof *hold);
     if (!hold)
         return FAIL(cause, ERROR_NO_MEMORY, "the daemon has no memory for another hold");
@@ -61,7 +60,7 @@ enum error hold_create(struct session *session, const struct message *request,
     session->use.holds++;
     session->use.held += hold->bytes;
     session->server->holds++;
-    if ((error = schedule(hold, &request->call, matrix, cause)))
+    if ((error = schedule(hold, request->call, cause)))
         discard(hold);
     else
         session_answer(session, request->id, ERROR_OK, NULL);

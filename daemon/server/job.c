@@ -1,7 +1,6 @@
 #include "daemon/server/job.h"
 
 #include "daemon/log/log.h"
-#include "daemon/server/translate.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -52,26 +51,20 @@ static struct job_options read_options(struct job *job, const struct message *re
     return options;
 }
 
-static enum error lease_operands(struct job *job, struct task *task, struct cause *cause) {
-    struct matrix operands[OPERAND_COUNT];
-    for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++) {
-        operands[name] = translate_operand(&job->call, name);
-        const enum error error =
-            lease_take(&job->leases[name], job->session, &job->call, name, &operands[name], cause);
-        if (error)
-            return error;
-    }
-    *task = translate_call(&job->call, operands);
-    return translate_check_overlap(&job->call, cause);
+static enum error lease_operands(struct job *job, struct cause *cause) {
+    enum error error = ERROR_OK;
+    for (enum operand_name name = OPERAND_A; !error && name < OPERAND_COUNT; name++)
+        error = lease_take(&job->leases[name], job->session, &job->call, name, cause);
+    return error ? error : call_check_overlap(&job->call, cause);
 }
 
 static enum error schedule(struct job *job, const struct message *request, struct cause *cause) {
     struct session *session = job->session;
-    struct task task;
     struct sched_job *earlier[AFTER_MAX];
-    enum error error = lease_operands(job, &task, cause);
+    enum error error = lease_operands(job, cause);
     if (error)
         return error;
+    const struct task task = call_task(&job->call);
     struct job_options options = read_options(job, request, &task);
     if ((error = find_earlier(session, request, earlier, &options, cause)))
         return error;
@@ -134,12 +127,10 @@ enum error job_offer(struct session *session, const struct message *request, str
     const enum error error = message_check_call(request, cause);
     if (error)
         return error;
-    struct matrix operands[OPERAND_COUNT];
-    for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++) {
-        operands[name] = translate_operand(&request->call, name);
-        operands[name].pinned = devices_want_pins(session->server->node.devices);
-    }
-    const struct task shape = translate_call(&request->call, operands);
+    struct call call = request->call;
+    for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++)
+        call.operands[name].pinned = devices_want_pins(session->server->node.devices);
+    const struct task shape = call_task(&call);
     if (!sched_offer(session->client, &shape, request->seconds)) {
         session->server->jobs.declined++;
         return FAIL(cause, ERROR_DECLINED, "the daemon would take more than %g s",

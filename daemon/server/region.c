@@ -187,19 +187,20 @@ static enum error charge_holes(struct region *region, size_t leased, struct caus
 }
 
 /* A column can reach into a page at either end. */
-static size_t footprint(struct shape shape) {
-    const size_t slack = 2 * (size_t)sysconf(_SC_PAGESIZE);
-    const size_t column = (size_t)shape.rows * sizeof(double) + slack;
-    const bool gaps = shape.cols > 1 && (size_t)shape.ld * sizeof(double) > column;
-    return gaps ? (size_t)shape.cols * column : shape_span(shape) + slack;
+static size_t footprint(struct matrix matrix) {
+    const struct matrix m = matrix_stored(matrix);
+    const size_t slack = 2 * (size_t)sysconf(_SC_PAGESIZE), element = element_bytes(m.element);
+    const size_t column = m.rows * element + slack;
+    const bool gaps = m.cols > 1 && m.ld * element > column;
+    return gaps ? m.cols * column : matrix_span(m) + slack;
 }
 
-enum error lease_take(struct lease *lease, struct session *session, const struct call *call,
-                      enum operand_name name, struct matrix *matrix, struct cause *cause) {
+enum error lease_take(struct lease *lease, struct session *session, struct call *call,
+                      enum operand_name name, struct cause *cause) {
     *lease = (struct lease){0};
     if (!call_uses(call, name))
         return ERROR_OK;
-    const struct operand *operand = &call->operands[name];
+    struct operand *operand = &call->operands[name];
     struct region *region = names_find(&session->regions, operand->region);
     if (!region)
         return FAIL(cause, ERROR_INVALID,
@@ -207,15 +208,16 @@ enum error lease_take(struct lease *lease, struct session *session, const struct
                     operand_letter(name), operand->region);
     const struct mapping *mapping = &region->mapping;
     enum error error = call_check_span(call, name, mapping->bytes, cause);
-    const size_t pages = !error && mapping->fd >= 0 ? footprint(call_shape(call, name)) : 0;
+    const size_t pages = !error && mapping->fd >= 0 ? footprint(call_operand(call, name)) : 0;
     if (error || (pages && (error = charge_holes(region, region->leased + pages, cause))))
         return error;
     region->references++;
     *lease = (struct lease){region, pages};
-    matrix->data = (double *)(mapping->memory + operand->offset);
-    matrix->pinned = mapping->pin;
+    operand->data = mapping->memory + operand->offset;
+    operand->pinned = mapping->pin;
     /* Nothing else bounds the leading dimension of a single column. */
-    matrix->ld = size_min(matrix->ld, mapping->bytes / sizeof(double));
+    const size_t elements = mapping->bytes / element_bytes((enum element)call->element);
+    operand->ld = (int64_t)size_min((size_t)operand->ld, elements);
     return ERROR_OK;
 }
 

@@ -18,10 +18,10 @@ struct lease {
     size_t footprint; /* of the pages that it can touch, if the region is sparse */
 };
 
-/* Finds an operand of a call that has passed call_check(), and points `matrix` at it. An operand
- * that the call does not use gets a lease on nothing, and `matrix` is left alone. */
-enum error lease_take(struct lease *lease, struct session *session, const struct call *call,
-                      enum operand_name name, struct matrix *matrix, struct cause *cause);
+/* Finds an operand of a call that has passed call_check(), and points its `data` at it. An operand
+ * that the call does not use gets a lease on nothing. */
+enum error lease_take(struct lease *lease, struct session *session, struct call *call,
+                      enum operand_name name, struct cause *cause);
 /* With `keep_mapped`, the memory stays mapped and pinned until the process ends. */
 void lease_end(struct lease *lease, bool keep_mapped);
 

@@ -3,6 +3,7 @@
 #include "daemon/server/job.h"
 #include "daemon/server/json.h"
 #include "daemon/server/thermometer.h"
+#include "proto/routine.h"
 
 #include <pwd.h>
 #include <sys/resource.h>
@@ -31,12 +32,11 @@ const char *status_mode_name(enum device_mode mode) {
 
 static json_t *describe_job(const struct job *job) {
     const struct call *call = &job->call;
-    const bool gemm = call->routine == ROUTINE_GEMM;
-    return JSON_MEMBERS(
-        {"id", json_count(job->number)}, {"kind", json_string(gemm ? "dgemm" : "dtrsm")},
-        {"m", json_integer(call->m)}, {"n", json_integer(call->n)},
-        {"k", json_integer(gemm ? call->k : call_shape(call, OPERAND_A).rows)},
-        {"flops", json_measure(job->flops)}, {"age", json_measure(node_clock() - job->accepted)});
+    const struct routine_name name = routine_name(call->routine, call->element);
+    return JSON_MEMBERS({"id", json_count(job->number)}, {"kind", json_string(name.text)},
+                        {"m", json_integer(call->m)}, {"n", json_integer(call->n)},
+                        {"k", json_integer(call_depth(call))}, {"flops", json_measure(job->flops)},
+                        {"age", json_measure(node_clock() - job->accepted)});
 }
 
 static json_t *list_jobs(const struct session *session) {

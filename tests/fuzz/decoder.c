@@ -1,6 +1,5 @@
 /* Any bytes as one packet: the decoder, then every check that a request meets before it may name
  * memory. What passes must survive encoding, and must lie inside its region. */
-#include "daemon/server/translate.h"
 #include "proto/message.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -18,9 +17,8 @@ static void check_round_trip(const struct message *message) {
 
 static void check_spans(const struct call *call, uint64_t region_bytes) {
     struct cause cause;
-    struct matrix operands[OPERAND_COUNT];
     for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++) {
-        const struct matrix m = operands[name] = translate_operand(call, name);
+        const struct matrix m = matrix_stored(call_operand(call, name));
         if (!call_uses(call, name))
             continue;
         if (call_check_span(call, name, region_bytes, &cause))
@@ -28,9 +26,9 @@ static void check_spans(const struct call *call, uint64_t region_bytes) {
         const __uint128_t elements = (__uint128_t)(m.cols - 1) * m.ld + m.rows;
         insist(m.rows <= m.ld && call->operands[name].offset + elements * 8 <= region_bytes);
     }
-    if (call->routine == ROUTINE_HOLD || translate_check_overlap(call, &cause))
+    if (call->routine == ROUTINE_HOLD)
         return;
-    const struct task task = translate_call(call, operands);
+    const struct task task = call_task(call);
     insist(task.kind == TASK_SCALE || task.a.rows == task.c.rows);
     insist(task.kind != TASK_PRODUCT || (task.a.cols == task.b.rows && task.b.cols == task.c.cols));
     insist(!task.c.rows || task.c.cols == (size_t)call_columns(call));

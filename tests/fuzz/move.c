@@ -9,7 +9,7 @@ static int64_t size_of(uint8_t byte) {
     return byte < 248 ? byte % 62 : huge[byte - 248];
 }
 
-static struct call call_of(struct move move, enum routine routine) {
+static struct call call_of(struct move move, enum routine_id routine) {
     struct call call = {
         .routine = routine,
         .layout = CALL_COL_MAJOR - (move.options & 1),
@@ -26,11 +26,11 @@ static struct call call_of(struct move move, enum routine routine) {
     };
     for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++)
         call.operands[name] = (struct operand){
-            move.target, (uint64_t)move.offsets[name] * MOVE_OFFSET_UNIT, size_of(move.ld)};
+            move.target, (uint64_t)move.offsets[name] * MOVE_OFFSET_UNIT, .ld = size_of(move.ld)};
     return call;
 }
 
-static struct message job_of(struct move move, enum message_type type, enum routine routine) {
+static struct message job_of(struct move move, enum message_type type, enum routine_id routine) {
     return (struct message){.type = type,
                             .call = call_of(move, routine),
                             .flags = move.flags & 63,

@@ -25,6 +25,6 @@ endif
 
 test('client-headroom',
   executable('test-client-headroom', 'headroom.c',
-    objects: dgemmclient_lib.extract_objects('crew.c', 'headroom.c', 'report.c', 'settings.c'),
+    objects: dgemmclient_objects.extract_objects('crew.c', 'headroom.c', 'report.c', 'settings.c'),
     dependencies: [support_dep, proto_dep]),
   suite: 'client')

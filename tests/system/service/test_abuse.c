@@ -237,7 +237,7 @@ static void spans_that_overflow_or_leave_their_region(void **state) {
     struct wire wire = wire_open(dgemmd);
     const uint64_t region = wire_region(&wire, bytes);
     for (size_t i = 0; i < COUNT_OF(spans); i++) {
-        const struct operand operand = {region, spans[i].offset, spans[i].ld};
+        const struct operand operand = {region, spans[i].offset, .ld = spans[i].ld};
         for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++) {
             struct message gemm = wire_gemm(region, N, 0);
             gemm.call.operands[name] = operand;

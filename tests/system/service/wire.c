@@ -129,7 +129,7 @@ struct message wire_gemm(uint64_t region, int64_t n, uint64_t flags) {
         .k = n,
         .alpha = 1,
         .beta = 1,
-        .operands = {{region, 0, n}, {region, bytes, n}, {region, 2 * bytes, n}},
+        .operands = {{region, 0, .ld = n}, {region, bytes, .ld = n}, {region, 2 * bytes, .ld = n}},
     };
     return REQUEST(GEMM, .flags = flags, .call = call);
 }

@@ -5,9 +5,13 @@ foreach name : ['call', 'message', 'transport']
     suite: 'unit')
 endforeach
 
+test('proto-routine',
+  executable('test-proto-routine', 'test_routine.c', dependencies: [proto_dep, support_dep]),
+  suite: 'unit')
+
 test('client-cut',
   executable('test-client-cut', 'test_cut.c',
-    objects: dgemmclient_lib.extract_objects('cut.c'),
+    objects: dgemmclient_objects.extract_objects('cut.c'),
     include_directories: root_include,
     dependencies: [msgpack_dep, cmocka_dep]),
   suite: 'unit')

@@ -67,7 +67,8 @@ static void a_triangle_has_the_order_of_its_side(void **state) {
 
 static void each_bad_argument_is_named(void **state) {
     (void)state;
-    assert_refused(gemm(), routine, 9, "routine is 9");
+    assert_refused(gemm(), routine, 99, "routine is 99");
+    assert_refused(gemm(), element, 9, "element is 9");
     assert_refused(gemm(), layout, 0, "layout is 0");
     assert_refused(gemm(), transa, 110, "transa is 110");
     assert_refused(gemm(), transb, 114, "transb is 114");
@@ -97,11 +98,15 @@ static void empty_and_scaled_calls_use_less(void **state) {
 
 static void spans_end_at_the_last_element_and_never_wrap(void **state) {
     (void)state;
-    assert_int_equal(shape_span((struct shape){3, 1, INT64_MAX}), 24);
-    assert_int_equal(shape_span((struct shape){1, 3, INT64_C(1) << 60}), UINT64_MAX);
-    assert_int_equal(shape_span((struct shape){INT64_MAX, 2, INT64_MAX}), UINT64_MAX);
-
     struct call call = gemm();
+    call.operands[OPERAND_C].ld = INT64_C(1) << 60;
+    assert_int_equal(call_check(&call, &cause), ERROR_INVALID);
+    call.n = 1;
+    call.operands[OPERAND_C].ld = INT64_MAX;
+    assert_int_equal(call_check(&call, &cause), ERROR_OK);
+    assert_int_equal(call_check_span(&call, OPERAND_C, 24, &cause), ERROR_OK);
+
+    call = gemm();
     const uint64_t span = (4 * 9 + 3) * sizeof(double);
     call.operands[OPERAND_C].offset = 16;
     assert_int_equal(call_check_span(&call, OPERAND_C, 16 + span, &cause), ERROR_OK);

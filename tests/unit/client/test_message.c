@@ -15,6 +15,9 @@ static void fill(struct message *message) {
         ((unsigned char *)message)[i] = (unsigned char)(0x81 + i % 101);
     message->type = MESSAGE_OFFER;
     message->has_rank = true;
+    const size_t sent = offsetof(struct operand, data);
+    for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++)
+        memset((char *)&message->call.operands[name] + sent, 0, sizeof(struct operand) - sent);
     message->after.count = AFTER_MAX;
     message->words.count = WORDS_MAX;
     for (size_t i = 0; i < WORDS_MAX; i++)

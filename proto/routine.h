@@ -1,0 +1,95 @@
+/* The table of routines. A row describes a family, such as GEMM, for every element that it has. */
+#ifndef DGEMMD_PROTO_ROUTINE_H
+#define DGEMMD_PROTO_ROUTINE_H
+
+#include "proto/call.h"
+
+enum argument {
+    ARG_NONE,
+    ARG_LAYOUT,
+    ARG_SIDE,
+    ARG_UPLO,
+    ARG_TRANSA,
+    ARG_TRANSB,
+    ARG_DIAG,
+    ARG_M,
+    ARG_N,
+    ARG_K,
+    ARG_ROWS, /* a hold's names for m and n */
+    ARG_COLS,
+    ARG_ALPHA,
+    ARG_BETA,
+    ARG_A,
+    ARG_LDA,
+    ARG_B,
+    ARG_LDB,
+    ARG_C,
+    ARG_LDC,
+    ARG_COUNT,
+};
+
+/* In a struct call, a scalar is a double, a matrix a void *, and each of the others an int64_t. */
+enum argument_type { ARGUMENT_FLAG, ARGUMENT_SIZE, ARGUMENT_SCALAR, ARGUMENT_MATRIX, ARGUMENT_LD };
+
+struct argument_rule {
+    const char *name;
+    enum argument_type type;
+    size_t offset; /* in a struct call */
+    /* Of a flag: Fortran's letter for each of its values, which count up from `first`. */
+    const char *letters;
+    int64_t first;
+    const char *allowed; /* the values, in words */
+};
+
+extern const struct argument_rule argument_rules[ARG_COUNT];
+
+/* SIZE_OF_SIDE is m if the side is left, and otherwise n. */
+enum size_name { SIZE_NONE, SIZE_M, SIZE_N, SIZE_K, SIZE_OF_SIDE };
+
+/* All zeros for an operand that the routine does not have. */
+struct operand_rule {
+    enum size_name rows, cols; /* of op(X) */
+    enum argument trans;       /* the flag that says what op is, if there is one */
+    enum argument uplo, diag;  /* the flags of its triangle, if only that is used */
+};
+
+enum { ROUTINE_ARGUMENTS_MAX = 13 };
+
+struct routine {
+    const char *name;  /* without the element's letter, such as "gemm" */
+    unsigned elements; /* bit e is set if it exists for the enum element e */
+    /* In Fortran's order, and ended by ARG_NONE. CBLAS puts the layout before them. */
+    enum argument arguments[ROUTINE_ARGUMENTS_MAX + 1];
+    struct operand_rule operands[OPERAND_COUNT];
+    enum operand_name output;
+    /* Takes op(A), op(B) and op(C), which may have no memory. NULL for a hold. */
+    struct task (*reduce)(const struct call *call, const struct matrix operands[OPERAND_COUNT]);
+};
+
+/* By enum routine_id. Row 0 is all zeros. */
+extern const struct routine routines[ROUTINE_END];
+
+/* Such as "dgemm". */
+struct routine_name {
+    char text[16];
+};
+
+struct routine_name routine_name(enum routine_id routine, enum element element);
+
+/* The way back from call_task(): a call that does the task's arithmetic on the task's memory. */
+struct call task_call(const struct task *task);
+
+/* The call that describes a hold on the matrix. */
+struct call hold_call(struct matrix matrix);
+
+/* Where a call keeps an argument. */
+static inline void *call_argument(struct call *call, enum argument argument) {
+    return (char *)call + argument_rules[argument].offset;
+}
+
+/* The value of a flag, a size or a leading dimension. */
+static inline int64_t call_integer(const struct call *call, enum argument argument) {
+    return *(const int64_t *)((const char *)call + argument_rules[argument].offset);
+}
+
+#endif
