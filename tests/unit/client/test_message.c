@@ -99,12 +99,29 @@ static void an_ended_job_is_judged_or_said_to_be_forgotten(void **state) {
     failures_add(&failures, 5);
     assert_int_equal(failures_judge(&failures, 4, 0, &cause), ERROR_OK);
     assert_int_equal(failures_judge(&failures, 4, 2, &cause), ERROR_INVALID);
-    for (uint64_t id = 10; id < 10 + FAILURES_KEPT; id++) {
+    for (uint64_t id = FAILURES_WINDOW; id < FAILURES_WINDOW + FAILURES_KEPT; id++) {
         assert_int_equal(failures_judge(&failures, 5, 0, &cause), ERROR_DEPENDENCY);
         failures_add(&failures, id);
     }
     assert_int_equal(failures_judge(&failures, 5, 0, &cause), ERROR_LIMIT);
     assert_int_equal(failures_judge(&failures, 4, 1, &cause), ERROR_OK);
+}
+
+static void a_recent_job_is_judged_however_many_failures_are_unread(void **state) {
+    (void)state;
+    static struct failures failures;
+    const uint64_t last = 3 * FAILURES_WINDOW + 17;
+    for (uint64_t id = 1; id <= last; id++)
+        if (id % 3 == 0)
+            failures_add(&failures, id);
+    failures_add(&failures, last - 1 - FAILURES_WINDOW); /* too old to have a bit */
+    for (uint64_t id = last - FAILURES_WINDOW + 64; id < last + FAILURES_WINDOW; id++)
+        assert_int_equal(failures_judge(&failures, id, 0, &cause),
+                         id <= last && id % 3 == 0 ? ERROR_DEPENDENCY : ERROR_OK);
+    failures_add(&failures, UINT64_MAX);
+    assert_int_equal(failures_judge(&failures, UINT64_MAX, 0, &cause), ERROR_DEPENDENCY);
+    for (uint64_t back = 1; back < FAILURES_WINDOW; back++)
+        assert_int_equal(failures_judge(&failures, UINT64_MAX - back, 0, &cause), ERROR_OK);
 }
 
 int main(void) {
@@ -114,6 +131,7 @@ int main(void) {
         cmocka_unit_test(unknown_keys_of_every_format_are_skipped),
         cmocka_unit_test(malformed_packets_are_refused_with_a_cause),
         cmocka_unit_test(an_ended_job_is_judged_or_said_to_be_forgotten),
+        cmocka_unit_test(a_recent_job_is_judged_however_many_failures_are_unread),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
