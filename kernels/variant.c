@@ -5,16 +5,53 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Past these, no device has the registers, the local memory or the work-items. */
 enum { VALUE_MAX = 64, TILE_EDGE_MAX = 256, GROUP_ITEMS_MAX = 1024 };
+enum { SOLVE_ROWS_MIN = 64 }; /* also the solve's work-group, which should fill a wavefront */
 
-static const struct {
+struct variant_row {
     const char *name, *source;
     unsigned capability;
     unsigned fragment_rows, fragment_cols, lanes; /* of one ITEM, and who shares it */
-} variants[VARIANT_COUNT] = {
-    [VARIANT_HOPPER] = {"hopper", source_hopper, 90, 16, 8, 32},
-    [VARIANT_MMA] = {"mma", source_mma, 80, 8, 8, 32},
-    [VARIANT_PORTABLE] = {"portable", source_portable, 0, 1, 1, 1},
+    bool persistent;
+    bool copies_evenly; /* with STAGES, every work-item copies an equal part of a stage */
+    unsigned least[PARAMETER_COUNT];
+    unsigned vector_max, stages_max, stages_step;
+};
+
+/* The kernels for matrix units alternate between two sets of fragments, hence their least DEPTH. */
+static const struct variant_row variants[VARIANT_COUNT] = {
+    [VARIANT_HOPPER] = {.name = "hopper",
+                        .source = source_hopper,
+                        .capability = 90,
+                        .fragment_rows = 16,
+                        .fragment_cols = 8,
+                        .lanes = 32,
+                        .persistent = true,
+                        .least = {[ITEM_ROWS] = 2, [DEPTH] = 16, [STAGES] = 3},
+                        .vector_max = 1,
+                        .stages_max = VALUE_MAX,
+                        .stages_step = 1},
+    [VARIANT_MMA] = {.name = "mma",
+                     .source = source_mma,
+                     .capability = 80,
+                     .fragment_rows = 8,
+                     .fragment_cols = 8,
+                     .lanes = 32,
+                     .least = {[DEPTH] = 16},
+                     .vector_max = 1,
+                     .stages_max = 0,
+                     .stages_step = 1},
+    [VARIANT_PORTABLE] = {.name = "portable",
+                          .source = source_portable,
+                          .fragment_rows = 1,
+                          .fragment_cols = 1,
+                          .lanes = 1,
+                          .copies_evenly = true,
+                          .least = {[VECTOR] = 2},
+                          .vector_max = 16,
+                          .stages_max = 2,
+                          .stages_step = 2},
 };
 
 const char *variant_name(enum variant variant) {
@@ -22,7 +59,7 @@ const char *variant_name(enum variant variant) {
 }
 
 enum variant variant_named(const char *name) {
-    enum variant variant = VARIANT_HOPPER;
+    enum variant variant = 0;
     while (variant < VARIANT_COUNT && strcmp(variants[variant].name, name) != 0)
         variant++;
     return variant;
@@ -36,6 +73,10 @@ bool variant_suits(enum variant variant, unsigned capability) {
     return capability >= variants[variant].capability;
 }
 
+unsigned variant_stages_step(enum variant variant) {
+    return variants[variant].stages_step;
+}
+
 const char *parameter_name(enum parameter parameter) {
     static const char *const names[PARAMETER_COUNT] = {
         "GROUP_ROWS", "GROUP_COLS", "ITEM_ROWS", "ITEM_COLS", "VECTOR", "DEPTH", "STAGES", "STRIP"};
@@ -44,19 +85,18 @@ const char *parameter_name(enum parameter parameter) {
 
 struct geometry recipe_geometry(const struct recipe *recipe) {
     const unsigned *value = recipe->values;
-    const bool hopper = recipe->variant == VARIANT_HOPPER;
+    const struct variant_row *row = &variants[recipe->variant];
     struct geometry geometry = {
-        .tile_rows = (size_t)value[GROUP_ROWS] * value[ITEM_ROWS] * value[VECTOR] *
-                     variants[recipe->variant].fragment_rows,
-        .tile_cols =
-            (size_t)value[GROUP_COLS] * value[ITEM_COLS] * variants[recipe->variant].fragment_cols,
+        .tile_rows =
+            (size_t)value[GROUP_ROWS] * value[ITEM_ROWS] * value[VECTOR] * row->fragment_rows,
+        .tile_cols = (size_t)value[GROUP_COLS] * value[ITEM_COLS] * row->fragment_cols,
         .depth = value[DEPTH],
-        .group_items =
-            (size_t)value[GROUP_ROWS] * value[GROUP_COLS] * variants[recipe->variant].lanes,
-        .persistent = hopper,
-        .solve_rows = 64,
+        .group_items = (size_t)value[GROUP_ROWS] * value[GROUP_COLS] * row->lanes,
+        .persistent = row->persistent,
+        .solve_rows = SOLVE_ROWS_MIN,
     };
-    while (hopper && geometry.depth < (size_t)value[DEPTH] * (value[STAGES] - 1))
+    /* A kernel loads all its stages but one before it multiplies. */
+    while (geometry.depth + value[DEPTH] < (size_t)value[DEPTH] * value[STAGES])
         geometry.depth *= 2;
     /* A solve's updates start on whole tiles and have a whole depth. */
     while (geometry.solve_rows < 2 * geometry.tile_rows && geometry.solve_rows < TILE_EDGE_MAX)
@@ -70,31 +110,30 @@ static bool is_power_of_two(unsigned value) {
     return value && !(value & (value - 1));
 }
 
-static bool portable_is_valid(const unsigned *value, struct geometry geometry) {
-    /* Every work-item copies an equal part of a stage. */
+static bool values_are_valid(const struct variant_row *row, const unsigned *value) {
+    for (enum parameter p = GROUP_ROWS; p < PARAMETER_COUNT; p++)
+        if (value[p] < row->least[p] || value[p] > VALUE_MAX ||
+            (p < STAGES && !is_power_of_two(value[p])))
+            return false;
+    return value[STRIP] && value[VECTOR] <= row->vector_max && value[STAGES] <= row->stages_max &&
+           value[STAGES] % row->stages_step == 0;
+}
+
+static bool stage_divides_evenly(const unsigned *value, struct geometry geometry) {
     const size_t a_vectors = value[DEPTH] * geometry.tile_rows / value[VECTOR];
-    const bool even = a_vectors % geometry.group_items == 0 &&
-                      value[DEPTH] * geometry.tile_cols % geometry.group_items == 0;
-    return value[VECTOR] >= 2 && value[VECTOR] <= 16 &&
-           (!value[STAGES] || (value[STAGES] == 2 && even));
+    return a_vectors % geometry.group_items == 0 &&
+           value[DEPTH] * geometry.tile_cols % geometry.group_items == 0;
 }
 
 bool recipe_is_valid(const struct recipe *recipe) {
+    const struct variant_row *row = &variants[recipe->variant];
     const unsigned *value = recipe->values;
-    for (enum parameter p = GROUP_ROWS; p < PARAMETER_COUNT; p++)
-        if (value[p] > VALUE_MAX || (p < STAGES && !is_power_of_two(value[p])))
-            return false;
-    if (!value[STRIP] || (recipe->variant == VARIANT_HOPPER && value[STAGES] < 3))
+    if (!values_are_valid(row, value))
         return false;
     const struct geometry geometry = recipe_geometry(recipe);
-    if (geometry.tile_rows > TILE_EDGE_MAX || geometry.tile_cols > TILE_EDGE_MAX ||
-        geometry.depth > TILE_EDGE_MAX || geometry.group_items > GROUP_ITEMS_MAX)
-        return false;
-    if (recipe->variant == VARIANT_PORTABLE)
-        return portable_is_valid(value, geometry);
-    /* Both matrix kernels alternate between two sets of fragments. */
-    return value[VECTOR] == 1 && value[DEPTH] >= 16 &&
-           (recipe->variant == VARIANT_MMA ? !value[STAGES] : value[ITEM_ROWS] >= 2);
+    return geometry.tile_rows <= TILE_EDGE_MAX && geometry.tile_cols <= TILE_EDGE_MAX &&
+           geometry.depth <= TILE_EDGE_MAX && geometry.group_items <= GROUP_ITEMS_MAX &&
+           (!row->copies_evenly || !value[STAGES] || stage_divides_evenly(value, geometry));
 }
 
 static size_t list_values(const struct recipe *recipe, const char *prefix, char *text,

@@ -42,6 +42,8 @@ enum variant variant_named(const char *name);
 const char *variant_source(enum variant variant);
 /* `capability` is NVIDIA's compute capability times ten, and 0 for other devices. */
 bool variant_suits(enum variant variant, unsigned capability);
+/* The distance between the values of STAGES that it takes. */
+unsigned variant_stages_step(enum variant variant);
 
 const char *parameter_name(enum parameter parameter);
 

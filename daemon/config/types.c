@@ -3,6 +3,7 @@
 #include "daemon/config/value.h"
 #include "daemon/device/device.h"
 #include "daemon/log/log.h"
+#include "daemon/log/text.h"
 #include "daemon/sched/sched.h"
 #include "proto/parse.h"
 
@@ -187,7 +188,7 @@ static bool read_budget(const struct config_type *type, const char *text, void *
 static void write_budget(const struct config_type *type, const void *field, char *text) {
     (void)type;
     if (*(const uint64_t *)field)
-        value_write_size(*(const uint64_t *)field, text);
+        text_of_size(*(const uint64_t *)field, text);
     else
         WRITE(text, "auto");
 }
@@ -225,7 +226,7 @@ static void write_size_limit(const struct config_type *type, const void *field, 
     if (*(const uint64_t *)field == CONFIG_UNLIMITED)
         WRITE(text, "unlimited");
     else
-        value_write_size(*(const uint64_t *)field, text);
+        text_of_size(*(const uint64_t *)field, text);
 }
 
 const struct config_type TYPE_COUNT_LIMIT = {"N",

@@ -2,12 +2,9 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const char SIZE_UNITS[] = "KMGTP";
 
 static const char *skip_spaces(const char *text) {
     return text + strspn(text, " \t");
@@ -56,15 +53,4 @@ bool value_write_list(const struct value_list *list, char *text, size_t size) {
             used += (size_t)snprintf(text + used, size - used, "-%u", i);
     }
     return used < size;
-}
-
-const char *value_write_size(uint64_t bytes, char text[VALUE_TEXT_MAX]) {
-    size_t power = 0;
-    for (; bytes && bytes % 1024 == 0 && SIZE_UNITS[power]; power++)
-        bytes /= 1024;
-    if (power)
-        snprintf(text, VALUE_TEXT_MAX, "%" PRIu64 " %ciB", bytes, SIZE_UNITS[power - 1]);
-    else
-        snprintf(text, VALUE_TEXT_MAX, "%" PRIu64 " bytes", bytes);
-    return text;
 }

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { VALUE_TEXT_MAX = 32, VALUE_LIST_BITS = 8192 };
+enum { VALUE_LIST_BITS = 8192 };
 
 struct value_list {
     uint64_t words[VALUE_LIST_BITS / 64];
@@ -18,7 +18,5 @@ bool value_read_list(const char *text, unsigned end, struct value_list *list);
 
 /* The list in its plain form, such as "0-3,8". False if it does not fit. */
 bool value_write_list(const struct value_list *list, char *text, size_t size);
-/* In the largest unit that divides it, such as "8 GiB". Returns `text`. */
-const char *value_write_size(uint64_t bytes, char text[VALUE_TEXT_MAX]);
 
 #endif

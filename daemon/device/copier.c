@@ -9,12 +9,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHARE_ELEMENTS = 1 << 16 };
+enum {
+    SHARE_ELEMENTS = 1 << 16, /* what a thread takes at once: long beside taking the lock */
+    CORES_PER_THREAD = 2,     /* the other cores are left to the clients and the CPU pool */
+};
 
 struct copier {
     pthread_mutex_t lock; /* guards `copies`, `busy` and `stopping` */
     pthread_cond_t work;
-    STAILQ_HEAD(, copy) copies;
+    STAILQ_HEAD(, host_copy) copies;
     unsigned busy;
     bool stopping;
     void (*wake)(void *context);
@@ -23,7 +26,7 @@ struct copier {
     size_t thread_count;
 };
 
-static void copy_elements(const struct copy *copy, struct range elements) {
+static void copy_elements(const struct host_copy *copy, struct range elements) {
     const size_t rows = copy->from.rows;
     for (size_t at = elements.first; at < range_end(elements);) {
         const size_t row = at % rows, col = at / rows;
@@ -44,7 +47,7 @@ static void *copier_work(void *argument) {
     fesetenv(FE_DFL_ENV); /* a driver built with -ffast-math flushes subnormals once loaded */
     pthread_mutex_lock(&copier->lock);
     while (!copier->stopping) {
-        struct copy *copy = STAILQ_FIRST(&copier->copies);
+        struct host_copy *copy = STAILQ_FIRST(&copier->copies);
         if (!copy || (copy->threads && copier->busy >= copy->threads)) {
             pthread_cond_wait(&copier->work, &copier->lock);
             continue;
@@ -77,7 +80,7 @@ struct copier *copier_create(void (*wake)(void *context), void *context) {
     STAILQ_INIT(&copier->copies);
     cpu_set_t cores;
     const int allowed = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-    const size_t wanted = size_min(size_parts((size_t)allowed, 2), HOST_THREADS_MAX);
+    const size_t wanted = size_min(size_parts((size_t)allowed, CORES_PER_THREAD), HOST_THREADS_MAX);
     while (copier->thread_count < wanted &&
            pthread_create(&copier->threads[copier->thread_count], NULL, copier_work, copier) == 0)
         copier->thread_count++;
@@ -99,7 +102,7 @@ void copier_destroy(struct copier *copier) {
     free(copier);
 }
 
-void copier_start(struct copier *copier, struct copy *copy) {
+void copier_start(struct copier *copier, struct host_copy *copy) {
     copy->taken = 0;
     atomic_store(&copy->left, copy->from.rows * copy->from.cols);
     pthread_mutex_lock(&copier->lock);
@@ -108,6 +111,6 @@ void copier_start(struct copier *copier, struct copy *copy) {
     pthread_cond_broadcast(&copier->work);
 }
 
-bool copy_is_done(const struct copy *copy) {
+bool copy_is_done(const struct host_copy *copy) {
     return atomic_load(&copy->left) == 0;
 }

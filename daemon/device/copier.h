@@ -11,14 +11,14 @@
 struct copier;
 
 /* Belongs to the copier from copier_start() until copy_is_done(). */
-struct copy {
+struct host_copy {
     struct matrix to, from; /* plain column-major, of one shape */
     bool add;               /* to = from + factor to */
     double factor;
     unsigned threads; /* the most to work on it; 0 for no limit */
     size_t taken;     /* elements, under the copier's lock */
     atomic_size_t left;
-    STAILQ_ENTRY(copy) link;
+    STAILQ_ENTRY(host_copy) link;
 };
 
 /* `wake` is called as each copy ends. NULL when out of memory or threads. */
@@ -26,7 +26,7 @@ struct copier *copier_create(void (*wake)(void *context), void *context);
 void copier_destroy(struct copier *copier);
 
 /* Set the members up to `threads` first. */
-void copier_start(struct copier *copier, struct copy *copy);
-bool copy_is_done(const struct copy *copy);
+void copier_start(struct copier *copier, struct host_copy *copy);
+bool copy_is_done(const struct host_copy *copy);
 
 #endif

@@ -1,6 +1,6 @@
-#include "daemon/config/value.h"
 #include "daemon/device/faults.h"
 #include "daemon/device/feeder.h"
+#include "daemon/log/text.h"
 #include "proto/clock.h"
 
 #include <stdio.h>
@@ -57,7 +57,7 @@ static size_t choose(struct devices *devices, struct card cards[DEVICES_MAX], si
         leave_out(devices, &info, "absent");
     }
     for (size_t i = 0; i < count; i++) {
-        if (!settings->is_dead(settings->context, &cards[i].info)) {
+        if (!settings->has_too_many_faults(settings->context, &cards[i].info)) {
             cards[kept++] = cards[i];
             continue;
         }
@@ -77,18 +77,18 @@ static bool settings_suit(const struct device_settings *settings, const struct c
         const size_t least = engine_budget_min(&cards[i]), most = cards[i].info.memory;
         if (settings->memory >= least && settings->memory <= most)
             continue;
-        char sizes[3][VALUE_TEXT_MAX];
-        (void)snprintf(
-            error, DEVICE_TEXT_MAX, "device-memory is %s, but device %u takes from %s to %s",
-            value_write_size(settings->memory, sizes[0]), cards[i].info.index,
-            value_write_size(least, sizes[1]), value_write_size(most >> 20 << 20, sizes[2]));
+        char sizes[3][SIZE_TEXT_MAX];
+        (void)snprintf(error, DEVICE_TEXT_MAX,
+                       "device-memory is %s, but device %u takes from %s to %s",
+                       text_of_size(settings->memory, sizes[0]), cards[i].info.index,
+                       text_of_size(least, sizes[1]), text_of_size(most >> 20 << 20, sizes[2]));
         return false;
     }
     return true;
 }
 
-static void give_up_on(struct devices *devices, const struct card *card,
-                       const struct device_settings *settings) {
+static void leave_out_hung(struct devices *devices, const struct card *card,
+                           const struct device_settings *settings) {
     char text[DEVICE_TEXT_MAX];
     (void)snprintf(text, sizeof text, "not used, because it has hung: it has not opened in %d s",
                    OPEN_SECONDS_MAX);
@@ -98,10 +98,10 @@ static void give_up_on(struct devices *devices, const struct card *card,
     devices->has_stuck_thread = true;
 }
 
-static void adopt(struct devices *devices, struct feeder *feeder, struct sched *sched) {
+static void join_or_leave_out(struct devices *devices, struct feeder *feeder, struct sched *sched) {
     const struct card *card = &feeder->engine.card;
-    for (size_t r = 0; r < feeder->engine.remark_count; r++)
-        card_warn(card, &feeder->settings, feeder->engine.remarks[r]);
+    for (size_t r = 0; r < feeder->engine.warning_count; r++)
+        card_warn(card, &feeder->settings, feeder->engine.warnings[r]);
     if (feeder_join(feeder, sched)) {
         devices->feeders[devices->count++] = feeder;
     } else {
@@ -128,9 +128,9 @@ static void open_cards(struct devices *devices, const struct card *cards, size_t
             card_warn(&cards[i], settings, "not used, because its thread could not start");
             leave_out(devices, &cards[i].info, "unusable");
         } else if (feeder_await(started[i], deadline)) {
-            adopt(devices, started[i], sched);
+            join_or_leave_out(devices, started[i], sched);
         } else {
-            give_up_on(devices, &cards[i], settings);
+            leave_out_hung(devices, &cards[i], settings);
         }
     }
     if (!devices->has_stuck_thread)
@@ -183,7 +183,7 @@ size_t devices_shortages(const struct devices *devices, size_t device) {
 }
 
 static bool wants_pins(const struct feeder *feeder) {
-    return feeder->engine.pipeline.reach == REACH_PINNED && !atomic_load(&feeder->failed);
+    return feeder->engine.pipeline.direct == DIRECT_PINNED && !atomic_load(&feeder->failed);
 }
 
 bool devices_want_pins(const struct devices *devices) {

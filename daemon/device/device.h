@@ -36,7 +36,7 @@ struct device_settings {
      * thread, until the devices are closed. */
     void (*warn)(void *context, const char *text);
     /* Whether a chosen card has failed too often to be opened again. */
-    bool (*is_dead)(void *context, const struct device_info *card);
+    bool (*has_too_many_faults)(void *context, const struct device_info *card);
     /* A card has hung while it was being opened; or with NULL, a driver while it was listing them.
      */
     void (*hung)(void *context, const struct device_info *card);

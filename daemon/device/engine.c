@@ -7,32 +7,41 @@
 #include <stdio.h>
 
 enum {
-    SLOT_BYTES_MAX = 32 << 20, /* under a millisecond on the link */
-    PROBE_BYTES_MAX = 16 << 20,
-    TRIAL_EDGE = 2048,
+    SLOT_BYTES_MAX = 32 << 20,  /* under a millisecond on the link */
+    SLOT_BUDGET_DIVISOR = 128,  /* all the slots together then take a ninth of the budget */
+    SLOT_UNIT = 1024,           /* whole elements in each of the probe's columns */
+    PROBE_BYTES_MAX = 16 << 20, /* enough for the rate to outweigh the latency */
+    TRIAL_EDGE = 2048,          /* fills a large GPU, and adds little to the start */
+    DEFAULT_BUDGET_DIVISOR = 2, /* leaves room for other programs on the card */
 };
 
+/* A few tiles of the kernel that each kind of device usually runs, and the slots. */
+enum { NVIDIA_BUDGET_MIN = 8 << 20, GPU_BUDGET_MIN = 1 << 20, CPU_BUDGET_MIN = 256 << 10 };
+
+/* Pinning costs time and locked memory, so it must gain more than the probe's noise. */
+static const double pinning_gain_min = 1.2;
 /* Staging is bound by memcpy, which reaches about this on a few threads. Only a first guess. */
 static const double staged_rate = 1.5e10;
 /* Four commands in a row, each seen to finish before the next is enqueued. */
 static const double job_latency = 1.5e-4;
 
-__attribute__((format(printf, 2, 3))) static void remark(struct engine *engine, const char *format,
-                                                         ...) {
+__attribute__((format(printf, 2, 3))) static void add_warning(struct engine *engine,
+                                                              const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    /* The last remark is the one that says how it ended. */
-    engine->remark_count = size_min(engine->remark_count + 1, REMARKS_MAX);
-    (void)vsnprintf(engine->remarks[engine->remark_count - 1], sizeof *engine->remarks, format,
+    /* The last warning is the one that says how it ended. */
+    engine->warning_count = size_min(engine->warning_count + 1, ENGINE_WARNINGS_MAX);
+    (void)vsnprintf(engine->warnings[engine->warning_count - 1], sizeof *engine->warnings, format,
                     arguments);
     va_end(arguments);
 }
 
 size_t engine_budget_min(const struct card *card) {
-    return card->info.is_gpu ? (card->capability ? 8 << 20 : 1 << 20) : 256 << 10;
+    return card->info.is_gpu ? (card->capability ? NVIDIA_BUDGET_MIN : GPU_BUDGET_MIN)
+                             : CPU_BUDGET_MIN;
 }
 
-static bool try_choice(struct engine *engine, const struct choice *choice, size_t memory) {
+static bool try_choice(struct engine *engine, const struct kernel_choice *choice, size_t memory) {
     const struct trial trial = {engine->context, engine->pipeline.queues[QUEUE_COMPUTE],
                                 &engine->program, memory};
     struct device_info *info = &engine->card.info;
@@ -45,22 +54,22 @@ static bool try_choice(struct engine *engine, const struct choice *choice, size_
         engine->spec.rates.flops = trial_rate(&trial, TRIAL_EDGE, 0, error);
     if (engine->spec.rates.flops > 0)
         return true;
-    remark(engine, "the %s kernel with %s parameters %s", info->kernel, choice->source, error);
+    add_warning(engine, "the %s kernel with %s parameters %s", info->kernel, choice->source, error);
     program_release(&engine->program);
     return false;
 }
 
 static bool choose_kernel(struct engine *engine, const char *kernel, const json_t *tuning,
                           size_t memory) {
-    struct choice choices[CHOICES_MAX];
+    struct kernel_choice choices[CHOICES_MAX];
     const size_t count = tuning_choices(tuning, &engine->card, kernel, choices);
     for (size_t i = 0; i < count; i++)
         if (try_choice(engine, &choices[i], memory))
             return true;
     if (count)
-        remark(engine, "not used, because no kernel passed its self-test");
+        add_warning(engine, "not used, because no kernel passed its self-test");
     else
-        remark(engine, "not used, because it cannot run the %s kernel", kernel);
+        add_warning(engine, "not used, because it cannot run the %s kernel", kernel);
     return false;
 }
 
@@ -75,25 +84,26 @@ static bool choose_transfers(struct engine *engine, enum transfer_method method)
     const bool on_host = !engine->card.info.is_gpu;
     struct link_rates rates = probe(engine, false);
     if (!(rates.up > 0)) {
-        remark(engine, "not used, because its transfers failed their self-test");
+        add_warning(engine, "not used, because its transfers failed their self-test");
         return false;
     }
-    enum reach reach = on_host && method == TRANSFERS_AUTO ? REACH_ALL : REACH_NOTHING;
+    enum direct_memory direct = on_host && method == TRANSFERS_AUTO ? DIRECT_ALL : DIRECT_NONE;
     if (method == TRANSFERS_DIRECT || (method == TRANSFERS_AUTO && !on_host)) {
         const struct link_rates pinned = probe(engine, true);
         /* A probe too small to tell the two apart gives pinning the benefit of the doubt. */
         const bool telling = engine->pipeline.slot_bytes >= PROBE_BYTES_MAX;
-        const double needed = method == TRANSFERS_AUTO && telling ? 1.2 * rates.down : 0;
+        const double needed =
+            method == TRANSFERS_AUTO && telling ? pinning_gain_min * rates.down : 0;
         if (pinned.down > fmin(needed, staged_rate)) {
-            reach = REACH_PINNED;
+            direct = DIRECT_PINNED;
             rates = pinned;
         } else {
-            remark(engine, "transfers are staged, because pinned memory %s",
-                   pinned.up > 0 ? "is no faster" : "failed its self-test");
+            add_warning(engine, "transfers are staged, because pinned memory %s",
+                        pinned.up > 0 ? "is no faster" : "failed its self-test");
         }
     }
-    engine->pipeline.reach = reach;
-    engine->card.info.direct = reach != REACH_NOTHING;
+    engine->pipeline.direct = direct;
+    engine->card.info.direct = direct != DIRECT_NONE;
     engine->spec.rates.up = rates.up;
     engine->spec.rates.down = rates.down;
     return true;
@@ -102,16 +112,18 @@ static bool choose_transfers(struct engine *engine, enum transfer_method method)
 bool engine_open(struct engine *engine, const struct device_settings *settings,
                  const json_t *tuning) {
     const struct card *card = &engine->card;
-    const size_t budget = settings->memory ? settings->memory : card->info.memory / 2;
+    const size_t budget =
+        settings->memory ? settings->memory : card->info.memory / DEFAULT_BUDGET_DIVISOR;
     const size_t slot_bytes =
-        size_min(size_min(budget / 128, SLOT_BYTES_MAX), card->buffer_max) / 1024 * 1024;
+        size_min(size_min(budget / SLOT_BUDGET_DIVISOR, SLOT_BYTES_MAX), card->buffer_max) /
+        SLOT_UNIT * SLOT_UNIT;
     cl_int status = CL_INVALID_DEVICE;
     if (budget >= engine_budget_min(card) && slot_bytes)
         engine->context = clCreateContext(NULL, 1, &card->id, NULL, NULL, &status);
     if (status == CL_SUCCESS)
         status = pipeline_open(&engine->pipeline, engine->context, card->id, slot_bytes);
     if (status != CL_SUCCESS) {
-        remark(engine, "not used, because opening it gave OpenCL error %d", status);
+        add_warning(engine, "not used, because opening it gave OpenCL error %d", status);
         return false;
     }
     struct worker_spec *spec = &engine->spec;
@@ -131,7 +143,7 @@ bool engine_open(struct engine *engine, const struct device_settings *settings,
     engine->pipeline.rates[QUEUE_UPLOAD] = spec->rates.up;
     engine->pipeline.rates[QUEUE_COMPUTE] = spec->rates.flops;
     engine->pipeline.rates[QUEUE_DOWNLOAD] = spec->rates.down;
-    engine->pipeline.stock.budget = spec->budget;
+    engine->pipeline.cache.budget = spec->budget;
     return true;
 }
 

@@ -5,7 +5,7 @@
 #include "daemon/device/pipeline.h"
 #include "daemon/device/tuning.h"
 
-enum { REMARKS_MAX = 4 };
+enum { ENGINE_WARNINGS_MAX = 4 };
 
 struct engine {
     struct card card;
@@ -14,8 +14,8 @@ struct engine {
     struct pipeline pipeline;
     struct worker_spec spec;
     /* What went wrong on the way, for the administrator. */
-    char remarks[REMARKS_MAX][2 * DEVICE_TEXT_MAX];
-    size_t remark_count;
+    char warnings[ENGINE_WARNINGS_MAX][2 * DEVICE_TEXT_MAX];
+    size_t warning_count;
 };
 
 /* The least that holds a few tiles of the card's usual kernel, and the pipeline's slots. */

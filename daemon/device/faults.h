@@ -7,6 +7,7 @@
 
 #include <jansson.h>
 
+/* One fault may be chance, and a restart often cures it. A few in a day are not. */
 enum { FAULTS_ALLOWED = 3, FAULTS_KEPT_HOURS = 24 };
 
 /* A new record. An unreadable file gives an empty one. */

@@ -11,6 +11,8 @@
  * feeder polls, less often the longer nothing has happened. */
 static const double poll_seconds_min = 10e-6, poll_seconds_max = 1e-3, poll_backoff = 1.0 / 16;
 static const double poll_seconds_min_on_host = 50e-6; /* where polling takes the device's cores */
+/* The kernel's default of 50 us would stretch the shortest poll several times. */
+static const unsigned long timer_slack_nanoseconds = 1000;
 
 static void feeder_wake(void *context) {
     struct feeder *feeder = context;
@@ -51,8 +53,7 @@ static void handle_error(struct feeder *feeder) {
     atomic_store(&feeder->failed, true);
     pipeline_abort(pipeline);
     worker_failed(pipeline->worker, reason);
-    stock_collect(&pipeline->stock, pipeline->worker);
-    stock_release_spares(&pipeline->stock);
+    pipeline_free_unused(pipeline);
     pipeline->status = CL_SUCCESS;
 }
 
@@ -61,7 +62,7 @@ static void feed(struct feeder *feeder) {
     const double shortest =
         feeder->engine.card.info.is_gpu ? poll_seconds_min : poll_seconds_min_on_host;
     double moved_at = 0;
-    prctl(PR_SET_TIMERSLACK, 1000UL);
+    prctl(PR_SET_TIMERSLACK, timer_slack_nanoseconds);
     for (enum waking waking = WOKEN_BY_NEWS; waking != WOKEN_TO_STOP;) {
         const bool moved = pipeline_advance(pipeline) || waking == WOKEN_BY_NEWS;
         if (moved) {
@@ -73,14 +74,13 @@ static void feed(struct feeder *feeder) {
         double seconds = (worker_clock(pipeline->worker) - moved_at) * poll_backoff;
         seconds = moved ? 0 : fmin(fmax(seconds, shortest), poll_seconds_max);
         if (pipeline_is_idle(pipeline)) {
-            stock_collect(&pipeline->stock, pipeline->worker);
+            buffer_cache_collect(&pipeline->cache, pipeline->worker);
             seconds = INFINITY;
         }
-        if (feeder->shortage.lasts)
-            seconds = fmin(seconds, shortage_review(&feeder->shortage, &feeder->engine));
+        seconds = fmin(seconds, shortage_review(&feeder->shortage, &feeder->engine));
         waking = feeder_sleep(feeder, seconds);
     }
-    stock_collect(&pipeline->stock, pipeline->worker);
+    buffer_cache_collect(&pipeline->cache, pipeline->worker);
 }
 
 static void *feeder_main(void *argument) {

@@ -9,12 +9,17 @@
 /* With a host pitch of 4 GiB or more, NVIDIA's driver moves the wrong data and reports success. */
 static const size_t pitch_max = (size_t)1 << 31;
 
+enum {
+    PROBE_TURNS = 3, /* the first pays for the driver's setup, and another may be unlucky */
+    PROBE_COLS = 16, /* strided like a client's matrix, with columns long enough for full speed */
+};
+
 bool link_takes(struct matrix stored) {
     return stored.cols == 1 || stored.ld < pitch_max / sizeof(double);
 }
 
 cl_int link_enqueue(cl_command_queue queue, enum queue direction, struct matrix stored,
-                    struct placing on_device, cl_event *event) {
+                    struct buffer_position on_device, cl_event *event) {
     const size_t unit = sizeof(double);
     const bool up = direction == QUEUE_UPLOAD;
     cl_mem memory = on_device.memory;
@@ -35,8 +40,8 @@ cl_int link_enqueue(cl_command_queue queue, enum queue direction, struct matrix 
                                         0, host_pitch, 0, stored.data, 0, NULL, event);
 }
 
-cl_int staging_create(struct staging *staging, cl_context context, cl_command_queue queue,
-                      size_t bytes) {
+cl_int staging_buffer_create(struct staging_buffer *staging, cl_context context,
+                             cl_command_queue queue, size_t bytes) {
     cl_int status = CL_SUCCESS;
     cl_mem memory = clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &status);
     if (status != CL_SUCCESS)
@@ -44,19 +49,19 @@ cl_int staging_create(struct staging *staging, cl_context context, cl_command_qu
     void *data = clEnqueueMapBuffer(queue, memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0,
                                     NULL, NULL, &status);
     if (status == CL_SUCCESS)
-        *staging = (struct staging){memory, data};
+        *staging = (struct staging_buffer){memory, data};
     else
         clReleaseMemObject(memory);
     return status;
 }
 
-void staging_destroy(struct staging *staging, cl_command_queue queue) {
+void staging_buffer_destroy(struct staging_buffer *staging, cl_command_queue queue) {
     if (!staging->memory)
         return;
     clEnqueueUnmapMemObject(queue, staging->memory, staging->data, 0, NULL, NULL);
     clFinish(queue);
     clReleaseMemObject(staging->memory);
-    *staging = (struct staging){0};
+    *staging = (struct staging_buffer){0};
 }
 
 cl_mem link_pin(cl_context context, void *memory, size_t bytes) {
@@ -66,10 +71,10 @@ cl_mem link_pin(cl_context context, void *memory, size_t bytes) {
 /* The best rate of a few transfers, or 0 if one fails. */
 static double timed(cl_command_queue queue, enum queue direction, struct matrix host, cl_mem raw) {
     double best = 0;
-    for (int turn = 0; turn < 3; turn++) {
+    for (int turn = 0; turn < PROBE_TURNS; turn++) {
         const double start = clock_now();
-        const cl_int status =
-            link_enqueue(queue, direction, host, (struct placing){raw, 0, 0, host.rows}, NULL);
+        const cl_int status = link_enqueue(queue, direction, host,
+                                           (struct buffer_position){raw, 0, 0, host.rows}, NULL);
         if (clFinish(queue) != CL_SUCCESS || status != CL_SUCCESS)
             return 0;
         best = fmax(best, (double)matrix_bytes(host) / (clock_now() - start));
@@ -101,7 +106,7 @@ static bool came_back(struct matrix host, const double *all) {
 struct link_rates link_probe(cl_context context, cl_command_queue queue, cl_mem raw, size_t bytes,
                              bool pin) {
     struct link_rates rates = {0, 0};
-    const size_t cols = 16, ld = bytes / sizeof(double) / cols;
+    const size_t cols = PROBE_COLS, ld = bytes / sizeof(double) / cols;
     const int fd = memfd_create("dgemmd-probe", MFD_CLOEXEC);
     double *all = fd >= 0 && ftruncate(fd, (off_t)bytes) == 0
                       ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0)

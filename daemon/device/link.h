@@ -7,7 +7,7 @@
 #include <CL/cl.h>
 
 /* Where a column-major rectangle lies in a device buffer. */
-struct placing {
+struct buffer_position {
     cl_mem memory;
     size_t row, col, ld;
 };
@@ -16,17 +16,17 @@ struct placing {
 bool link_takes(struct matrix stored);
 
 cl_int link_enqueue(cl_command_queue queue, enum queue direction, struct matrix stored,
-                    struct placing on_device, cl_event *event);
+                    struct buffer_position on_device, cl_event *event);
 
 /* Host memory that the driver has allocated, and so always reaches by DMA. */
-struct staging {
+struct staging_buffer {
     cl_mem memory;
     double *data;
 };
 
-cl_int staging_create(struct staging *staging, cl_context context, cl_command_queue queue,
-                      size_t bytes);
-void staging_destroy(struct staging *staging, cl_command_queue queue);
+cl_int staging_buffer_create(struct staging_buffer *staging, cl_context context,
+                             cl_command_queue queue, size_t bytes);
+void staging_buffer_destroy(struct staging_buffer *staging, cl_command_queue queue);
 
 /* Pins host memory until the result is released; NULL if refused. Never use or map that buffer:
  * NVIDIA's driver would make a copy on the device and later write it back over the memory. */

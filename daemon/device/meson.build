@@ -1,7 +1,7 @@
 device_deps = [proto_dep, sched_dep, kernels_dep, opencl_dep, jansson_dep]
 device_dep = declare_dependency(
   link_with: static_library('device',
-    'copier.c', 'device.c', 'discover.c', 'engine.c', 'faults.c', 'feeder.c', 'link.c',
-    'pipeline.c', 'program.c', 'shortage.c', 'stock.c', 'trial.c', 'tuning.c',
+    'buffer_cache.c', 'copier.c', 'device.c', 'discover.c', 'engine.c', 'faults.c', 'feeder.c',
+    'link.c', 'pipeline.c', 'program.c', 'shortage.c', 'trial.c', 'tuning.c',
     dependencies: device_deps, implicit_include_directories: false),
   dependencies: device_deps)

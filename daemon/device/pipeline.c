@@ -12,15 +12,17 @@
 static const double queued_seconds[QUEUE_COUNT] = {
     [QUEUE_UPLOAD] = 1.5e-4, [QUEUE_COMPUTE] = 1.8e-3, [QUEUE_DOWNLOAD] = 1.5e-4};
 
+enum { COPY_POLL_NANOSECONDS = 1000000 }; /* about what the copy of a full slot takes */
+
 cl_int pipeline_open(struct pipeline *pipeline, cl_context context, cl_device_id device,
                      size_t slot_bytes) {
     cl_int status = CL_SUCCESS;
-    pipeline->context = pipeline->stock.context = context;
+    pipeline->context = pipeline->cache.context = context;
     pipeline->slot_bytes = slot_bytes;
     pipeline->pack_queue =
         clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &status);
     for (size_t q = 0; q < QUEUE_COUNT; q++) {
-        TAILQ_INIT(&pipeline->flying[q]);
+        TAILQ_INIT(&pipeline->active[q]);
         if (status == CL_SUCCESS)
             pipeline->queues[q] =
                 clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &status);
@@ -37,9 +39,9 @@ cl_int pipeline_open(struct pipeline *pipeline, cl_context context, cl_device_id
 }
 
 void pipeline_close(struct pipeline *pipeline) {
-    stock_release_spares(&pipeline->stock);
+    buffer_cache_release_spares(&pipeline->cache);
     for (size_t s = 0; s < SLOTS; s++) {
-        staging_destroy(&pipeline->slots[s].staging, pipeline->pack_queue);
+        staging_buffer_destroy(&pipeline->slots[s].staging, pipeline->pack_queue);
         if (pipeline->slots[s].raw)
             clReleaseMemObject(pipeline->slots[s].raw);
     }
@@ -58,11 +60,11 @@ static bool succeeds(struct pipeline *pipeline, cl_int status, const char *what)
     return pipeline->status == CL_SUCCESS;
 }
 
-/* The flight's rectangle as the driver sees it: in the client's memory, or in staging. */
-static struct matrix driver_side(const struct flight *flight) {
-    struct matrix stored = matrix_stored(flight->step->host);
-    if (flight->staged) {
-        stored.data = flight->slot->staging.data;
+/* The operation's rectangle as the driver sees it: in the client's memory, or in staging. */
+static struct matrix driver_side(const struct operation *operation) {
+    struct matrix stored = matrix_stored(operation->step->host);
+    if (operation->staged) {
+        stored.data = operation->slot->staging.data;
         stored.ld = stored.rows;
     }
     return stored;
@@ -72,51 +74,55 @@ static bool adds_on_host(const struct step *step) {
     return step->kind == STEP_STORE && step->add;
 }
 
-static bool is_adding(const struct flight *flight) {
-    return adds_on_host(flight->step) && flight->stages[flight->at] == STAGE_COPY;
+static bool is_adding(const struct operation *operation) {
+    return adds_on_host(operation->step) && operation->stages[operation->at] == STAGE_COPY;
 }
 
-static void start_copy(struct pipeline *pipeline, enum queue queue, struct flight *flight) {
-    const struct matrix client = matrix_stored(flight->step->host), staging = driver_side(flight);
+static void start_copy(struct pipeline *pipeline, enum queue queue, struct operation *operation) {
+    const struct matrix client = matrix_stored(operation->step->host),
+                        staging = driver_side(operation);
     const bool up = queue == QUEUE_UPLOAD;
-    struct copy *copy = &flight->copy;
+    struct host_copy *copy = &operation->copy;
     copy->to = up ? staging : client;
     copy->from = up ? client : staging;
-    copy->add = adds_on_host(flight->step);
-    copy->factor = flight->step->factor;
-    copy->threads = copy->add ? flight->step->threads : 0;
+    copy->add = adds_on_host(operation->step);
+    copy->factor = operation->step->factor;
+    copy->threads = copy->add ? operation->step->threads : 0;
     copier_start(pipeline->copier, copy);
 }
 
-static void start_transfer(struct pipeline *pipeline, enum queue queue, struct flight *flight) {
-    const struct step *step = flight->step;
-    const struct matrix host = driver_side(flight);
-    const struct placing placing =
-        flight->packed ? (struct placing){flight->slot->raw, 0, 0, host.rows}
-                       : (struct placing){step->c->memory, step->row, step->col, step->c->ld};
+static void start_transfer(struct pipeline *pipeline, enum queue queue,
+                           struct operation *operation) {
+    const struct step *step = operation->step;
+    const struct matrix host = driver_side(operation);
+    const struct buffer_position position =
+        operation->packed
+            ? (struct buffer_position){operation->slot->raw, 0, 0, host.rows}
+            : (struct buffer_position){step->c->memory, step->row, step->col, step->c->ld};
     cl_command_queue commands = pipeline->queues[queue];
-    if (succeeds(pipeline, link_enqueue(commands, queue, host, placing, &flight->events.first),
+    if (succeeds(pipeline, link_enqueue(commands, queue, host, position, &operation->events.first),
                  "enqueueing a transfer"))
         succeeds(pipeline, clFlush(commands), "starting a transfer");
 }
 
-static void start_kernel(struct pipeline *pipeline, enum queue queue, struct flight *flight) {
-    cl_command_queue commands = flight->packed ? pipeline->pack_queue : pipeline->queues[queue];
-    cl_mem raw = flight->packed ? flight->slot->raw : NULL;
-    if (succeeds(pipeline,
-                 program_launch(pipeline->program, commands, flight->step, raw, &flight->events),
-                 "enqueueing a kernel"))
+static void start_kernel(struct pipeline *pipeline, enum queue queue, struct operation *operation) {
+    cl_command_queue commands = operation->packed ? pipeline->pack_queue : pipeline->queues[queue];
+    cl_mem raw = operation->packed ? operation->slot->raw : NULL;
+    if (succeeds(
+            pipeline,
+            program_launch(pipeline->program, commands, operation->step, raw, &operation->events),
+            "enqueueing a kernel"))
         succeeds(pipeline, clFlush(commands), "starting a kernel");
 }
 
-static void start_stage(struct pipeline *pipeline, enum queue queue, struct flight *flight) {
-    flight->started = worker_clock(pipeline->worker);
-    if (flight->stages[flight->at] == STAGE_COPY)
-        start_copy(pipeline, queue, flight);
-    else if (flight->stages[flight->at] == STAGE_TRANSFER)
-        start_transfer(pipeline, queue, flight);
+static void start_stage(struct pipeline *pipeline, enum queue queue, struct operation *operation) {
+    operation->started = worker_clock(pipeline->worker);
+    if (operation->stages[operation->at] == STAGE_COPY)
+        start_copy(pipeline, queue, operation);
+    else if (operation->stages[operation->at] == STAGE_TRANSFER)
+        start_transfer(pipeline, queue, operation);
     else
-        start_kernel(pipeline, queue, flight);
+        start_kernel(pipeline, queue, operation);
 }
 
 static struct slot *free_slot(struct pipeline *pipeline, enum queue queue) {
@@ -135,59 +141,64 @@ static bool is_plain(const struct step *step) {
     return unchanged && !host->transposed && !host->rows_reversed && !host->cols_reversed;
 }
 
-static void route_transfer(struct pipeline *pipeline, enum queue queue, struct flight *flight) {
-    const struct matrix *host = &flight->step->host;
+static void route_transfer(struct pipeline *pipeline, enum queue queue,
+                           struct operation *operation) {
+    const struct matrix *host = &operation->step->host;
     const bool reached =
-        pipeline->reach == REACH_ALL || (pipeline->reach == REACH_PINNED && host->pinned);
-    flight->staged = !reached || !link_takes(matrix_stored(*host)) || adds_on_host(flight->step);
-    flight->packed = !is_plain(flight->step);
-    if (flight->staged || flight->packed) {
-        flight->slot = free_slot(pipeline, queue);
-        flight->slot->taken = true;
+        pipeline->direct == DIRECT_ALL || (pipeline->direct == DIRECT_PINNED && host->pinned);
+    operation->staged =
+        !reached || !link_takes(matrix_stored(*host)) || adds_on_host(operation->step);
+    operation->packed = !is_plain(operation->step);
+    if (operation->staged || operation->packed) {
+        operation->slot = free_slot(pipeline, queue);
+        operation->slot->taken = true;
     }
-    const bool needed[] = {
-        [STAGE_COPY] = flight->staged, [STAGE_TRANSFER] = true, [STAGE_KERNEL] = flight->packed};
+    const bool needed[] = {[STAGE_COPY] = operation->staged,
+                           [STAGE_TRANSFER] = true,
+                           [STAGE_KERNEL] = operation->packed};
     size_t count = 0;
     for (unsigned s = 0; s < STAGE_END; s++) {
         const enum stage stage = queue == QUEUE_UPLOAD ? s : STAGE_KERNEL - s;
         if (needed[stage])
-            flight->stages[count++] = stage;
+            operation->stages[count++] = stage;
     }
-    flight->stages[count] = STAGE_END;
+    operation->stages[count] = STAGE_END;
 }
 
-/* Finds the flight's memory, and starts the stage that it is at. */
-static void embark(struct pipeline *pipeline, enum queue queue, struct flight *flight) {
-    const struct step *step = flight->step;
-    TAILQ_INSERT_TAIL(&pipeline->flying[queue], flight, link);
+/* Finds the operation's memory, and starts the stage that it is at. */
+static void start_operation(struct pipeline *pipeline, enum queue queue,
+                            struct operation *operation) {
+    const struct step *step = operation->step;
+    TAILQ_INSERT_TAIL(&pipeline->active[queue], operation, link);
     struct buffer *const buffers[] = {step->a, step->b, step->c};
     for (size_t i = 0; i < 3 && pipeline->status == CL_SUCCESS; i++)
-        succeeds(pipeline, stock_bind(&pipeline->stock, pipeline->worker, buffers[i]),
+        succeeds(pipeline, buffer_cache_bind(&pipeline->cache, pipeline->worker, buffers[i]),
                  "allocating device memory");
-    if (flight->staged && !flight->slot->staging.memory)
+    if (operation->staged && !operation->slot->staging.memory)
         succeeds(pipeline,
-                 staging_create(&flight->slot->staging, pipeline->context, pipeline->pack_queue,
-                                pipeline->slot_bytes),
+                 staging_buffer_create(&operation->slot->staging, pipeline->context,
+                                       pipeline->pack_queue, pipeline->slot_bytes),
                  "allocating staging memory");
     if (pipeline->status == CL_SUCCESS)
-        start_stage(pipeline, queue, flight);
+        start_stage(pipeline, queue, operation);
 }
 
-static void take_off(struct pipeline *pipeline, enum queue queue, struct flight *flight,
-                     struct step *step) {
-    *flight = (struct flight){.step = step, .stages = {STAGE_KERNEL, STAGE_END}};
+static void accept_step(struct pipeline *pipeline, enum queue queue, struct operation *operation,
+                        struct step *step) {
+    *operation = (struct operation){.step = step, .stages = {STAGE_KERNEL, STAGE_END}};
     if (queue != QUEUE_COMPUTE)
-        route_transfer(pipeline, queue, flight);
-    embark(pipeline, queue, flight);
+        route_transfer(pipeline, queue, operation);
+    start_operation(pipeline, queue, operation);
 }
 
-static bool is_shallow(struct pipeline *pipeline, enum queue queue) {
+static bool queue_has_room(struct pipeline *pipeline, enum queue queue) {
     bool running = false;
     double behind = 0;
-    const struct flight *flight = NULL;
-    TAILQ_FOREACH (flight, &pipeline->flying[queue], link) {
-        const struct step *step = flight->step;
-        if ((flight->packed && flight->stages[flight->at] == STAGE_KERNEL) || is_adding(flight))
+    const struct operation *operation = NULL;
+    TAILQ_FOREACH (operation, &pipeline->active[queue], link) {
+        const struct step *step = operation->step;
+        if ((operation->packed && operation->stages[operation->at] == STAGE_KERNEL) ||
+            is_adding(operation))
             continue;
         if (running)
             behind += queue == QUEUE_COMPUTE ? step_flops(step) : (double)matrix_bytes(step->host);
@@ -198,15 +209,15 @@ static bool is_shallow(struct pipeline *pipeline, enum queue queue) {
 }
 
 static void fill_queue(struct pipeline *pipeline, enum queue queue) {
-    for (size_t f = 0; f < FLIGHTS_MAX && pipeline->status == CL_SUCCESS; f++) {
-        struct flight *flight = &pipeline->flights[queue][f];
-        if (flight->step)
+    for (size_t f = 0; f < OPERATIONS_MAX && pipeline->status == CL_SUCCESS; f++) {
+        struct operation *operation = &pipeline->operations[queue][f];
+        if (operation->step)
             continue;
         struct step *step =
-            is_shallow(pipeline, queue) ? worker_next(pipeline->worker, queue) : NULL;
+            queue_has_room(pipeline, queue) ? worker_next(pipeline->worker, queue) : NULL;
         if (!step)
             break;
-        take_off(pipeline, queue, flight, step);
+        accept_step(pipeline, queue, operation, step);
     }
 }
 
@@ -223,78 +234,79 @@ static bool event_has_succeeded(struct pipeline *pipeline, cl_event event) {
            succeeds(pipeline, state < 0 ? state : CL_SUCCESS, "a command") && state == CL_COMPLETE;
 }
 
-static bool stage_is_over(struct pipeline *pipeline, const struct flight *flight) {
-    if (flight->stages[flight->at] == STAGE_COPY)
-        return copy_is_done(&flight->copy);
-    return event_has_succeeded(pipeline, flight->events.first) &&
-           (!flight->events.last || event_has_succeeded(pipeline, flight->events.last));
+static bool stage_is_over(struct pipeline *pipeline, const struct operation *operation) {
+    if (operation->stages[operation->at] == STAGE_COPY)
+        return copy_is_done(&operation->copy);
+    return event_has_succeeded(pipeline, operation->events.first) &&
+           (!operation->events.last || event_has_succeeded(pipeline, operation->events.last));
 }
 
-static bool stamp(cl_event event, cl_profiling_info which, cl_ulong *nanoseconds) {
+static bool event_time(cl_event event, cl_profiling_info which, cl_ulong *nanoseconds) {
     return clGetEventProfilingInfo(event, which, sizeof *nanoseconds, nanoseconds, NULL) ==
            CL_SUCCESS;
 }
 
 /* The device's clock is tied to the host's by the moment of enqueueing. */
 static struct interval stage_interval(const struct pipeline *pipeline,
-                                      const struct flight *flight) {
-    const struct events *events = &flight->events;
+                                      const struct operation *operation) {
+    const struct events *events = &operation->events;
     cl_ulong queued = 0, start = 0, end = 0;
-    if (!events->first || !stamp(events->first, CL_PROFILING_COMMAND_QUEUED, &queued) ||
-        !stamp(events->first, CL_PROFILING_COMMAND_START, &start) ||
-        !stamp(events->last ? events->last : events->first, CL_PROFILING_COMMAND_END, &end) ||
+    if (!events->first || !event_time(events->first, CL_PROFILING_COMMAND_QUEUED, &queued) ||
+        !event_time(events->first, CL_PROFILING_COMMAND_START, &start) ||
+        !event_time(events->last ? events->last : events->first, CL_PROFILING_COMMAND_END, &end) ||
         end <= start)
-        return (struct interval){flight->started, worker_clock(pipeline->worker)};
-    const double began = flight->started + 1e-9 * (double)(int64_t)(start - queued);
+        return (struct interval){operation->started, worker_clock(pipeline->worker)};
+    const double began = operation->started + 1e-9 * (double)(int64_t)(start - queued);
     return (struct interval){began, began + 1e-9 * (double)(end - start)};
 }
 
-static void end_stage(struct pipeline *pipeline, struct flight *flight) {
-    struct step *step = flight->step;
-    const struct interval took = stage_interval(pipeline, flight);
-    if (flight->packed && flight->stages[flight->at] == STAGE_KERNEL) {
+static void end_stage(struct pipeline *pipeline, struct operation *operation) {
+    struct step *step = operation->step;
+    const struct interval took = stage_interval(pipeline, operation);
+    if (operation->packed && operation->stages[operation->at] == STAGE_KERNEL) {
         step->packed = took;
-    } else if (is_adding(flight)) {
+    } else if (is_adding(operation)) {
         /* The copier takes pieces in turn. */
         step->merged = (struct interval){fmax(took.start, pipeline->merged_until), took.end};
         pipeline->merged_until = took.end;
     } else if (took.end - took.start > step->ran.end - step->ran.start) {
         step->ran = took; /* of a copy and its transfer, the slower one sets the pace */
     }
-    events_release(&flight->events);
-    flight->at++;
+    events_release(&operation->events);
+    operation->at++;
 }
 
-static void vacate(struct flight *flight) {
-    if (flight->slot)
-        flight->slot->taken = false;
-    flight->step = NULL;
-    flight->stalled = false;
+static void free_operation(struct operation *operation) {
+    if (operation->slot)
+        operation->slot->taken = false;
+    operation->step = NULL;
+    operation->stalled = false;
 }
 
-static void forget(struct pipeline *pipeline, enum queue queue, struct flight *flight) {
-    TAILQ_REMOVE(&pipeline->flying[queue], flight, link);
-    vacate(flight);
+static void remove_operation(struct pipeline *pipeline, enum queue queue,
+                             struct operation *operation) {
+    TAILQ_REMOVE(&pipeline->active[queue], operation, link);
+    free_operation(operation);
 }
 
 static bool advance_queue(struct pipeline *pipeline, enum queue queue) {
     bool moved = false;
-    for (struct flight *flight = TAILQ_FIRST(&pipeline->flying[queue]), *next;
-         flight && pipeline->status == CL_SUCCESS; flight = next) {
-        next = TAILQ_NEXT(flight, link);
-        if (!stage_is_over(pipeline, flight)) {
+    for (struct operation *operation = TAILQ_FIRST(&pipeline->active[queue]), *next;
+         operation && pipeline->status == CL_SUCCESS; operation = next) {
+        next = TAILQ_NEXT(operation, link);
+        if (!stage_is_over(pipeline, operation)) {
             if (queue == QUEUE_COMPUTE) /* products are reported in order */
                 break;
             continue;
         }
         moved = true;
-        end_stage(pipeline, flight);
-        if (flight->stages[flight->at] != STAGE_END) {
-            start_stage(pipeline, queue, flight);
+        end_stage(pipeline, operation);
+        if (operation->stages[operation->at] != STAGE_END) {
+            start_stage(pipeline, queue, operation);
             continue;
         }
-        struct step *step = flight->step;
-        forget(pipeline, queue, flight);
+        struct step *step = operation->step;
+        remove_operation(pipeline, queue, operation);
         worker_done(pipeline->worker, step);
     }
     return moved;
@@ -307,26 +319,31 @@ bool pipeline_advance(struct pipeline *pipeline) {
     return moved;
 }
 
+void pipeline_free_unused(struct pipeline *pipeline) {
+    buffer_cache_collect(&pipeline->cache, pipeline->worker);
+    buffer_cache_release_spares(&pipeline->cache);
+}
+
 bool pipeline_is_idle(const struct pipeline *pipeline) {
-    return TAILQ_EMPTY(&pipeline->flying[QUEUE_UPLOAD]) &&
-           TAILQ_EMPTY(&pipeline->flying[QUEUE_COMPUTE]) &&
-           TAILQ_EMPTY(&pipeline->flying[QUEUE_DOWNLOAD]);
+    return TAILQ_EMPTY(&pipeline->active[QUEUE_UPLOAD]) &&
+           TAILQ_EMPTY(&pipeline->active[QUEUE_COMPUTE]) &&
+           TAILQ_EMPTY(&pipeline->active[QUEUE_DOWNLOAD]);
 }
 
-static bool has_started(const struct flight *flight) {
-    return flight->stages[flight->at] == STAGE_COPY ? flight->started > 0
-                                                    : flight->events.first != NULL;
+static bool has_started(const struct operation *operation) {
+    return operation->stages[operation->at] == STAGE_COPY ? operation->started > 0
+                                                          : operation->events.first != NULL;
 }
 
-/* Nothing is enqueued after an error, so at most one flight has not started. */
+/* Nothing is enqueued after an error, so at most one operation has not started. */
 bool pipeline_stall(struct pipeline *pipeline) {
     for (enum queue queue = QUEUE_UPLOAD; queue < QUEUE_COUNT; queue++) {
-        struct flight *flight = NULL;
-        TAILQ_FOREACH (flight, &pipeline->flying[queue], link) {
-            if (has_started(flight))
+        struct operation *operation = NULL;
+        TAILQ_FOREACH (operation, &pipeline->active[queue], link) {
+            if (has_started(operation))
                 continue;
-            TAILQ_REMOVE(&pipeline->flying[queue], flight, link);
-            flight->stalled = true;
+            TAILQ_REMOVE(&pipeline->active[queue], operation, link);
+            operation->stalled = true;
             pipeline->status = CL_SUCCESS;
             return true;
         }
@@ -335,8 +352,8 @@ bool pipeline_stall(struct pipeline *pipeline) {
 }
 
 static bool queue_is_stalled(const struct pipeline *pipeline, enum queue queue) {
-    for (size_t f = 0; f < FLIGHTS_MAX; f++)
-        if (pipeline->flights[queue][f].stalled)
+    for (size_t f = 0; f < OPERATIONS_MAX; f++)
+        if (pipeline->operations[queue][f].stalled)
             return true;
     return false;
 }
@@ -356,13 +373,13 @@ void pipeline_fill_around(struct pipeline *pipeline) {
 
 void pipeline_retry(struct pipeline *pipeline) {
     for (enum queue queue = QUEUE_UPLOAD; queue < QUEUE_COUNT; queue++) {
-        for (size_t f = 0; f < FLIGHTS_MAX; f++) {
-            struct flight *flight = &pipeline->flights[queue][f];
-            if (flight->stalled && worker_skip(pipeline->worker, flight->step)) {
-                vacate(flight);
-            } else if (flight->stalled && pipeline->status == CL_SUCCESS) {
-                flight->stalled = false;
-                embark(pipeline, queue, flight);
+        for (size_t f = 0; f < OPERATIONS_MAX; f++) {
+            struct operation *operation = &pipeline->operations[queue][f];
+            if (operation->stalled && worker_skip(pipeline->worker, operation->step)) {
+                free_operation(operation);
+            } else if (operation->stalled && pipeline->status == CL_SUCCESS) {
+                operation->stalled = false;
+                start_operation(pipeline, queue, operation);
             }
         }
     }
@@ -373,17 +390,17 @@ void pipeline_abort(struct pipeline *pipeline) {
     clFinish(pipeline->pack_queue);
     for (enum queue queue = QUEUE_UPLOAD; queue < QUEUE_COUNT; queue++) {
         clFinish(pipeline->queues[queue]);
-        while (!TAILQ_EMPTY(&pipeline->flying[queue])) {
-            struct flight *flight = TAILQ_FIRST(&pipeline->flying[queue]);
-            if (flight->events.first) /* in case clFinish() itself failed */
-                clWaitForEvents(1, &flight->events.first);
-            while (!copy_is_done(&flight->copy))
-                nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-            events_release(&flight->events);
-            forget(pipeline, queue, flight);
+        while (!TAILQ_EMPTY(&pipeline->active[queue])) {
+            struct operation *operation = TAILQ_FIRST(&pipeline->active[queue]);
+            if (operation->events.first) /* in case clFinish() itself failed */
+                clWaitForEvents(1, &operation->events.first);
+            while (!copy_is_done(&operation->copy))
+                nanosleep(&(struct timespec){.tv_nsec = COPY_POLL_NANOSECONDS}, NULL);
+            events_release(&operation->events);
+            remove_operation(pipeline, queue, operation);
         }
-        for (size_t f = 0; f < FLIGHTS_MAX; f++)
-            if (pipeline->flights[queue][f].stalled)
-                vacate(&pipeline->flights[queue][f]);
+        for (size_t f = 0; f < OPERATIONS_MAX; f++)
+            if (pipeline->operations[queue][f].stalled)
+                free_operation(&pipeline->operations[queue][f]);
     }
 }

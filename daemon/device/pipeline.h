@@ -9,52 +9,56 @@
 #ifndef DGEMMD_PIPELINE_H
 #define DGEMMD_PIPELINE_H
 
+#include "daemon/device/buffer_cache.h"
 #include "daemon/device/copier.h"
 #include "daemon/device/link.h"
 #include "daemon/device/program.h"
-#include "daemon/device/stock.h"
 
+/* Enough for a copy, a transfer and a kernel to overlap, each with its successor ready. */
 enum { UPLOAD_SLOTS = 8, DOWNLOAD_SLOTS = 6, SLOTS = UPLOAD_SLOTS + DOWNLOAD_SLOTS };
-enum { FLIGHTS_MAX = 16 }; /* in each queue */
+/* In each queue. Only tiny steps get that far before the queue holds enough work. */
+enum { OPERATIONS_MAX = 16 };
 
-/* Where a piece rests between its transfer and its kernel. */
+/* Where a piece lies between its transfer and its kernel. */
 struct slot {
     cl_mem raw;
-    struct staging staging; /* allocated at first need */
+    struct staging_buffer staging; /* allocated at first need */
     bool taken;
 };
 
 enum stage { STAGE_COPY, STAGE_TRANSFER, STAGE_KERNEL, STAGE_END };
 
-struct flight {
+/* A step that the device has taken and not yet reported. */
+struct operation {
     struct step *step;
     enum stage stages[STAGE_END + 1]; /* up to STAGE_END */
     size_t at;
     bool staged, packed;
-    bool stalled; /* it waits for memory, and is not among the flying */
+    bool stalled; /* it waits for memory, and is not among the active ones */
     struct slot *slot;
     struct events events;
-    struct copy copy;
+    struct host_copy copy;
     double started; /* when the present stage did */
-    TAILQ_ENTRY(flight) link;
+    TAILQ_ENTRY(operation) link;
 };
 
-enum reach { REACH_NOTHING, REACH_PINNED, REACH_ALL }; /* without staging */
+/* The host memory that transfers reach without staging. */
+enum direct_memory { DIRECT_NONE, DIRECT_PINNED, DIRECT_ALL };
 
 struct pipeline {
     cl_context context;
     const struct program *program;
     struct worker *worker;
     struct copier *copier;
-    enum reach reach;
+    enum direct_memory direct;
     size_t slot_bytes;
     double rates[QUEUE_COUNT]; /* bytes or flops per second, as at the start */
     cl_command_queue queues[QUEUE_COUNT];
     cl_command_queue pack_queue; /* so that packing does not wait behind queued products */
     struct slot slots[SLOTS];
-    struct stock stock;
-    struct flight flights[QUEUE_COUNT][FLIGHTS_MAX];
-    TAILQ_HEAD(, flight) flying[QUEUE_COUNT];
+    struct buffer_cache cache;
+    struct operation operations[QUEUE_COUNT][OPERATIONS_MAX];
+    TAILQ_HEAD(, operation) active[QUEUE_COUNT];
     double merged_until; /* when the host last finished adding a piece */
     cl_int status;       /* the first error; after it nothing more is enqueued */
     const char *failed;  /* what gave it */
@@ -68,8 +72,11 @@ void pipeline_close(struct pipeline *pipeline);
 /* Moves steps on to their next stage and reports those that are done. Returns whether any moved. */
 bool pipeline_advance(struct pipeline *pipeline);
 
-/* Takes new steps while the queues are shallow. */
+/* Takes new steps while the queues have room. */
 void pipeline_fill(struct pipeline *pipeline);
+
+/* Gives the driver back all memory that no step or hold needs. */
+void pipeline_free_unused(struct pipeline *pipeline);
 
 bool pipeline_is_idle(const struct pipeline *pipeline);
 
@@ -82,7 +89,7 @@ void pipeline_fill_around(struct pipeline *pipeline);
 /* Starts the stalled steps again, or gives them back if nothing needs them any more. */
 void pipeline_retry(struct pipeline *pipeline);
 
-/* After an error: waits until nothing runs any more, and forgets the steps in flight. */
+/* After an error: waits until nothing runs any more, and forgets the steps under way. */
 void pipeline_abort(struct pipeline *pipeline);
 
 #endif

@@ -1,12 +1,12 @@
-/* Living through a failed allocation, which means that another process has taken the device's
- * memory, not that the context is spoiled. Belongs to the feeder. */
+/* Surviving a failed allocation, which means that another process has taken the device's
+ * memory, not that the context is broken. Belongs to the feeder. */
 #ifndef DGEMMD_SHORTAGE_H
 #define DGEMMD_SHORTAGE_H
 
 #include "daemon/device/engine.h"
 
 struct shortage {
-    bool lasts;            /* the device has less than its whole budget */
+    bool active;           /* the device has less than its whole budget */
     double until, seconds; /* when the latest one ends, and its length */
 };
 

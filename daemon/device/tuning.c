@@ -11,13 +11,13 @@
 
 enum { FORMAT = 1, FILE_BYTES_MAX = 1 << 20 };
 
-struct entry {
+struct tuning_entry {
     const char *device;
     struct recipe recipe;
 };
 
 /* Returns what is wrong with the entry, or NULL. An unknown kernel is a later release's. */
-static const char *entry_read(json_t *json, struct entry *entry) {
+static const char *entry_read(json_t *json, struct tuning_entry *entry) {
     const char *kernel = NULL;
     json_t *parameters = NULL;
     if (json_unpack(json, "{s:s, s:s, s:o}", "device", &entry->device, "kernel", &kernel,
@@ -46,7 +46,7 @@ static bool tuning_is_valid(json_t *tuning, const char *path, char error[DEVICE_
         return false;
     }
     json_array_foreach (entries, index, json) {
-        struct entry entry;
+        struct tuning_entry entry;
         const char *fault = entry_read(json, &entry);
         if (fault) {
             (void)snprintf(error, DEVICE_TEXT_MAX, "%s: entry %zu %s", path, index + 1, fault);
@@ -77,7 +77,7 @@ json_t *tuning_load(const char *path, char error[DEVICE_TEXT_MAX]) {
 
 /* The index of the card's entry for a kernel, or the count of entries. */
 static size_t entry_find(const json_t *tuning, const struct card *card, enum variant variant,
-                         struct entry *entry) {
+                         struct tuning_entry *entry) {
     json_t *json = NULL;
     size_t index = 0;
     json_array_foreach (json_object_get(tuning, "entries"), index, json)
@@ -89,7 +89,7 @@ static size_t entry_find(const json_t *tuning, const struct card *card, enum var
 
 bool tuning_set(json_t *tuning, const struct card *card, const struct recipe *recipe, double rate) {
     json_t *entries = json_object_get(tuning, "entries"), *parameters = json_object();
-    struct entry old;
+    struct tuning_entry old;
     int failed = 0;
     for (enum parameter p = GROUP_ROWS; p < PARAMETER_COUNT; p++)
         failed |=
@@ -132,20 +132,20 @@ static const char *entry_source(const struct table_entry *entry) {
 }
 
 size_t tuning_choices(const json_t *tuning, const struct card *card, const char *kernel,
-                      struct choice choices[CHOICES_MAX]) {
+                      struct kernel_choice choices[CHOICES_MAX]) {
     const size_t entries = json_array_size(json_object_get(tuning, "entries"));
     size_t count = 0;
-    for (enum variant variant = VARIANT_HOPPER; variant < VARIANT_COUNT; variant++) {
-        struct entry tuned;
+    for (enum variant variant = 0; variant < VARIANT_COUNT; variant++) {
+        struct tuning_entry tuned;
         if (!variant_suits(variant, card->capability) ||
             (kernel && variant_named(kernel) != variant))
             continue;
         if (count < CHOICES_MAX && entry_find(tuning, card, variant, &tuned) < entries)
-            choices[count++] = (struct choice){tuned.recipe, "tuned"};
+            choices[count++] = (struct kernel_choice){tuned.recipe, "tuned"};
         for (size_t i = 0; i < kernel_table_length && count < CHOICES_MAX; i++) {
             const struct table_entry *entry = &kernel_table[i];
             if (entry->recipe.variant == variant && entry_suits(entry, &card->info))
-                choices[count++] = (struct choice){entry->recipe, entry_source(entry)};
+                choices[count++] = (struct kernel_choice){entry->recipe, entry_source(entry)};
         }
     }
     return count;

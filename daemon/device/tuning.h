@@ -17,7 +17,7 @@ bool tuning_set(json_t *tuning, const struct card *card, const struct recipe *re
 /* Replaces the file whole or not at all. False, with the cause in `error`. */
 bool tuning_save(const json_t *tuning, const char *path, char error[DEVICE_TEXT_MAX]);
 
-struct choice {
+struct kernel_choice {
     struct recipe recipe;
     const char *source; /* as in struct device_info */
 };
@@ -27,6 +27,6 @@ enum { CHOICES_MAX = 16 };
 /* What to try on a card, best first, and only for `kernel` unless that is NULL. `tuning` may be
  * NULL. Returns the count. */
 size_t tuning_choices(const json_t *tuning, const struct card *card, const char *kernel,
-                      struct choice choices[CHOICES_MAX]);
+                      struct kernel_choice choices[CHOICES_MAX]);
 
 #endif

@@ -1,7 +1,9 @@
 #include "daemon/log/text.h"
 
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 
 /* The length of the character at `s`, or 0 if it is not UTF-8. */
@@ -43,5 +45,17 @@ char *text_clean(char *text) {
         in += length ? length : 1;
     }
     *out = '\0';
+    return text;
+}
+
+const char *text_of_size(uint64_t bytes, char text[SIZE_TEXT_MAX]) {
+    static const char units[] = "KMGTP";
+    size_t power = 0;
+    for (; bytes && bytes % 1024 == 0 && units[power]; power++)
+        bytes /= 1024;
+    if (power)
+        snprintf(text, SIZE_TEXT_MAX, "%" PRIu64 " %ciB", bytes, units[power - 1]);
+    else
+        snprintf(text, SIZE_TEXT_MAX, "%" PRIu64 " bytes", bytes);
     return text;
 }

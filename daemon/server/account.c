@@ -1,7 +1,7 @@
 #include "daemon/server/account.h"
 
-#include "daemon/config/value.h"
 #include "daemon/log/log.h"
+#include "daemon/log/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -35,10 +35,10 @@ void account_unref(struct account *account) {
     free(account);
 }
 
-static const char *write_amount(enum quota quota, uint64_t amount, char text[VALUE_TEXT_MAX]) {
+static const char *write_amount(enum quota quota, uint64_t amount, char text[SIZE_TEXT_MAX]) {
     if (quota != QUOTA_CONNECTIONS && quota != QUOTA_REGIONS && quota != QUOTA_JOBS)
-        return value_write_size(amount, text);
-    snprintf(text, VALUE_TEXT_MAX, "%" PRIu64, amount);
+        return text_of_size(amount, text);
+    snprintf(text, SIZE_TEXT_MAX, "%" PRIu64, amount);
     return text;
 }
 
@@ -51,7 +51,7 @@ static enum error check(const struct account *account, enum quota quota, struct 
                         uint64_t amount, struct cause *cause) {
     if (!amount || (bound.used <= bound.limit && amount <= bound.limit - bound.used))
         return ERROR_OK;
-    char limit[VALUE_TEXT_MAX], used[VALUE_TEXT_MAX], more[VALUE_TEXT_MAX];
+    char limit[SIZE_TEXT_MAX], used[SIZE_TEXT_MAX], more[SIZE_TEXT_MAX];
     cause_format(cause, "the daemon's limit %s is %s, with %s in use, and user %u needs %s more",
                  bound.key ? bound.key : config_quota_key(quota),
                  write_amount(quota, bound.limit, limit), write_amount(quota, bound.used, used),

@@ -58,7 +58,7 @@ size_t node_recent_faults(const struct node *node, const struct device_info *dev
     return faults_count(node->faults, device, time(NULL));
 }
 
-static bool is_dead(void *node, const struct device_info *card) {
+static bool has_too_many_faults(void *node, const struct device_info *card) {
     return node_recent_faults(node, card) >= FAULTS_ALLOWED;
 }
 
@@ -100,7 +100,7 @@ static bool open_devices(struct node *node, const struct config *config) {
         .tuning_file = text_or_null(config->tuning_file),
         .place_thread = on_device_thread,
         .warn = on_device_warning,
-        .is_dead = is_dead,
+        .has_too_many_faults = has_too_many_faults,
         .hung = on_device_hung,
         .context = node,
     };

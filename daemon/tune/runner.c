@@ -15,7 +15,7 @@ enum { EDGE = 4096 };
 /* A GPU takes a few tenths of a second to settle at its power limit. */
 static const double timed_seconds = 0.5;
 
-struct answer {
+struct trial_result {
     double rate;
     bool harmless; /* the kernel never ran */
     char error[DEVICE_TEXT_MAX];
@@ -39,7 +39,7 @@ static void try_recipes(int socket, unsigned index) {
     trial.queue = clCreateCommandQueue(trial.context, card->id, CL_QUEUE_PROFILING_ENABLE, NULL);
     struct recipe recipe;
     while (trial.queue && recv(socket, &recipe, sizeof recipe, 0) == sizeof recipe) {
-        struct answer answer = {0};
+        struct trial_result answer = {0};
         const bool built = program_build(&program, trial.context, card, &recipe, answer.error);
         if (built && trial_check(&trial, answer.error))
             answer.rate = trial_rate(&trial, EDGE, timed_seconds, answer.error);
@@ -98,7 +98,7 @@ size_t runner_discover(struct card cards[DEVICES_MAX], double patience) {
 
 double runner_try(struct runner *runner, const struct recipe *recipe, double patience,
                   char error[DEVICE_TEXT_MAX]) {
-    struct answer answer = {0};
+    struct trial_result answer = {0};
     ssize_t bytes = 0;
     if (runner->pid || runner_start(runner, try_recipes)) {
         send(runner->socket, recipe, sizeof *recipe, MSG_NOSIGNAL);

@@ -14,7 +14,7 @@ void search_start(struct search *search, const struct recipe *recipe, double rat
 
 static void shift(struct recipe *recipe, size_t parameter, bool up) {
     unsigned *value = &recipe->values[parameter];
-    const unsigned stride = recipe->variant == VARIANT_PORTABLE ? 2 : 1;
+    const unsigned stride = variant_stages_step(recipe->variant);
     if (parameter == STAGES)
         *value = up ? *value + stride : *value - stride;
     else

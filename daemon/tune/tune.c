@@ -44,7 +44,7 @@ static double measure(struct tuner *tuner, const struct recipe *recipe, double p
 
 /* Starts from what the daemon would use. */
 static bool find_start(struct tuner *tuner, const json_t *tuning, const char *kernel) {
-    struct choice choices[CHOICES_MAX];
+    struct kernel_choice choices[CHOICES_MAX];
     const size_t count = tuning_choices(tuning, tuner->card, kernel, choices);
     for (size_t i = 0; i < count && clock_now() < tuner->deadline; i++) {
         const double patience = i + 1 < count ? 2 * tuner->patience : INFINITY;
@@ -74,7 +74,7 @@ static void climb(struct tuner *tuner) {
 
 /* The daemon takes the first kernel that suits a card, however well another is tuned. */
 static void say_when_used(const struct card *card, enum variant tuned) {
-    enum variant first = VARIANT_HOPPER;
+    enum variant first = 0;
     while (!variant_suits(first, card->capability))
         first++;
     if (first != tuned)

@@ -1,15 +1,16 @@
 /* A device's buffers, kept for reuse: allocating takes the driver long, and freeing stalls the
  * whole device. Belongs to the feeder. */
-#ifndef DGEMMD_STOCK_H
-#define DGEMMD_STOCK_H
+#ifndef DGEMMD_BUFFER_CACHE_H
+#define DGEMMD_BUFFER_CACHE_H
 
 #include "daemon/sched/worker.h"
 
 #include <CL/cl.h>
 
+/* Bounds the search for a buffer of the right size. A large job frees fewer. */
 enum { SPARES_MAX = 2048 };
 
-struct stock {
+struct buffer_cache {
     cl_context context;
     size_t budget, allocated;
     struct spare {
@@ -20,11 +21,11 @@ struct stock {
 };
 
 /* Takes back the buffers that the scheduler is done with. */
-void stock_collect(struct stock *stock, struct worker *worker);
+void buffer_cache_collect(struct buffer_cache *cache, struct worker *worker);
 
 /* Gives memory to a buffer that has none yet. NULL is skipped. */
-cl_int stock_bind(struct stock *stock, struct worker *worker, struct buffer *buffer);
+cl_int buffer_cache_bind(struct buffer_cache *cache, struct worker *worker, struct buffer *buffer);
 
-void stock_release_spares(struct stock *stock);
+void buffer_cache_release_spares(struct buffer_cache *cache);
 
 #endif
