@@ -12,6 +12,10 @@
 
 enum { SCALE_WITHOUT_GPU = 32 };
 
+/* A call that takes longer is bound by the kernel, and not by the link, whose rate wanders. So its
+ * time holds for every section that needs it. */
+static const double STEADY_SECONDS = 1;
+
 const struct variant STANDARD = {"standard", {NULL}};
 const struct variant NO_POOL = {"no-pool", {"--cpu-threads", "0"}};
 
@@ -29,6 +33,7 @@ void bench_open(struct bench *bench, const struct options *options) {
     for (size_t i = 0; i < options->shape_count; i++)
         make_room(&bench->capacity, options->shapes[i]);
     service_open(&bench->service, options, bench->gpu);
+    service_make_default(&bench->service);
 }
 
 void bench_close(struct bench *bench) {
@@ -80,39 +85,45 @@ static const char *text_at(const json_t *object, const char *key) {
 }
 
 static void describe_daemon(struct bench *bench) {
+    const char *name = bench->options->daemon ? "baseline" : bench->service.variant->name;
     json_t *status = service_ask(&bench->service, "status");
     const json_t *devices = json_object_get(status, "devices");
     const json_t *first = json_array_get(devices, 0);
     json_int_t threads =
         json_integer_value(json_object_get(json_object_get(status, "cpu"), "threads"));
-    report_note("daemon (%s): %zu x %s, kernel %s, transfers %s, %lld CPU threads",
-                bench->service.variant->name, json_array_size(devices), text_at(first, "name"),
-                text_at(first, "kernel"), text_at(first, "transfers"), threads);
+    report_note("daemon (%s): %zu x %s, kernel %s, transfers %s, %lld CPU threads", name,
+                json_array_size(devices), text_at(first, "name"), text_at(first, "kernel"),
+                text_at(first, "transfers"), threads);
     if (bench->gpu && !first)
         report_failure("OpenCL offers a GPU, but the daemon uses none");
-    report_fact(name_format("daemon_%s", bench->service.variant->name).text, status);
+    report_fact(name_format("daemon_%s", name).text, status);
 }
 
 /* A new daemon maps and pins the matrices when it first meets them, which is not to be timed. */
 static bool introduce_matrices(struct bench *bench) {
     double **m = bench->memory;
+    const double start = now();
     enum dgemmc_error error =
         dgemmc_dgemm(bench->service.client, DGEMMC_COL_MAJOR, DGEMMC_NO_TRANS, DGEMMC_NO_TRANS, 1,
                      1, 1, 1, m[0], 1, m[1], 1, 1, m[2], 1, NULL);
     if (!product_succeeds(error, "the first job"))
         return false;
+    report_note("the daemon took up the shared matrices in %.1f s", now() - start);
+    bench->introduced = true;
     if (service_count(&bench->service, "memory", "pins_refused") > 0)
         report_note("the daemon could not pin all its memory, which slows it down");
     return true;
 }
 
 bool bench_use(struct bench *bench, const struct variant *variant) {
+    service_make_default(&bench->service);
     if (service_runs(&bench->service, variant))
         return true;
     if (!service_start(&bench->service, variant))
         return false;
     describe_daemon(bench);
-    return !bench->memory[0] || introduce_matrices(bench);
+    bench->introduced = false;
+    return true;
 }
 
 static bool make_matrices(struct bench *bench) {
@@ -123,12 +134,13 @@ static bool make_matrices(struct bench *bench) {
     fill_random(bench->memory[1], bench->capacity.b, SEED_B);
     fill_random(bench->memory[2], bench->capacity.c, SEED_C);
     report_note("shared matrices made in %.1f s", now() - start);
-    return introduce_matrices(bench);
+    return true;
 }
 
 bool bench_call(struct bench *bench, const struct variant *variant, struct shape shape,
                 struct call *call) {
-    if (!bench_use(bench, variant) || (!bench->memory[0] && !make_matrices(bench)))
+    if (!bench_use(bench, variant) || (!bench->memory[0] && !make_matrices(bench)) ||
+        (!bench->introduced && !introduce_matrices(bench)))
         return false;
     struct counts counts = shape_counts(shape);
     *call = call_bind(shape, bench->memory[0], bench->memory[1], bench->memory[2]);
@@ -176,14 +188,18 @@ void bench_profile(struct bench *bench, const char *name, double seconds) {
 }
 
 double bench_time(struct bench *bench, const struct variant *variant, struct shape shape) {
+    double seconds = NAN;
+    if (!bench->times_afresh && bench_recall(bench, variant->name, shape, &seconds))
+        return seconds;
     struct call call;
     if (!bench_call(bench, variant, shape, &call))
         return NAN;
     struct product product = {.client = bench->service.client};
     service_watch(&bench->service);
-    double seconds = measure(product_plain(&product), &call, bench_effort(bench, 3, 0.4));
+    seconds = measure(product_plain(&product), &call, bench_effort(bench, 3, 0.4));
     service_unwatch();
     if (isfinite(seconds))
         bench_profile(bench, key_of(variant->name, shape).text, 0);
-    return seconds;
+    return seconds > STEADY_SECONDS ? bench_remember(bench, variant->name, shape, seconds)
+                                    : seconds;
 }

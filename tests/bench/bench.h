@@ -17,8 +17,10 @@ struct bench {
     struct service service;
     struct counts capacity;
     double *memory[3]; /* A, B and C, allocated and filled when first needed */
+    bool introduced;   /* the running daemon has pinned them */
     bool pinned_for_cuda;
-    json_t *times; /* of slow peers, by shape, so that they are timed only once */
+    json_t *times;     /* of slow calls, by shape, so that they are timed only once */
+    bool times_afresh; /* bench_time() never uses those */
     /* Zero until measured: */
     struct link_probe *link;
     double memcpy_rate, kernel_rate;

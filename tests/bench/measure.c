@@ -11,6 +11,10 @@ enum { SAMPLES_MAX = 4096, TURN_CALLS_MAX = 200 };
 
 /* A first run that is shorter than this is only a warm-up. A longer one is too dear to discard. */
 static const double WARM_UP_SECONDS = 1;
+/* The same where there are three runs, whose median leaves out a slow first one anyway. */
+static const double WARM_UP_OF_THREE_SECONDS = 0.1;
+/* Two runs agree if they differ by less than this share. */
+static const double AGREEMENT = 0.01;
 
 double now(void) {
     struct timespec t;
@@ -78,19 +82,28 @@ static void renew_output(const struct call *call) {
     fill_random(call->c, shape_counts(call->shape).c, SEED_C);
 }
 
+/* The median of three runs lies between any two of them, so two that agree make the third needless.
+ */
+static bool has_enough_runs(const double *samples, size_t count, struct effort effort) {
+    return count >= effort.runs || (effort.runs == 3 && count == MEASURE_AGREEING_RUNS &&
+                                    fabs(samples[0] - samples[1]) < AGREEMENT * samples[0]);
+}
+
 /* Products add up in C, so one check covers them all. A solve overwrites it, so each is checked. */
 static double sample(const struct contender *who, const struct call *call, struct effort effort,
                      const struct check *check, size_t *runs) {
     double samples[SAMPLES_MAX];
     size_t count = 0;
+    const double warm_up = effort.runs >= 3 ? WARM_UP_OF_THREE_SECONDS : WARM_UP_SECONDS;
     const double start = now();
-    while (count < SAMPLES_MAX && (count < effort.runs || now() - start < effort.seconds)) {
+    while (count < SAMPLES_MAX &&
+           (!has_enough_runs(samples, count, effort) || now() - start < effort.seconds)) {
         double seconds = time_calls(who, call, 1, effort.depth);
         if (isnan(seconds) || (call->shape.solve && !verify(who, call, check, 1)))
             return NAN;
         if (call->shape.solve)
             renew_output(call);
-        if (++*runs > 1 || seconds > WARM_UP_SECONDS)
+        if (++*runs > 1 || seconds > warm_up)
             samples[count++] = seconds;
     }
     return percentile(samples, count, 0.5);

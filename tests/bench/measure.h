@@ -16,7 +16,10 @@ struct contender {
     bool (*wait)(void *context);
 };
 
-/* At least this many timed runs, and more until they add up to this long. */
+enum { MEASURE_AGREEING_RUNS = 2 };
+
+/* At least this many timed runs, and more until they add up to this long. Two runs that agree stand
+ * for three. */
 struct effort {
     size_t runs;
     double seconds;

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 enum { SCALE_MAX = 1024, TIME_MAX = 10 };
 
@@ -16,13 +17,14 @@ static const char USAGE[] =
     "Usage: dgemmd-bench [OPTION]... [SECTION]... [-- DAEMON-FLAG...]\n"
     "Times private daemons and their peers on the same matrices, and checks every result.\n"
     "With no section and no shape, it runs every section.\n\n"
-    "  --shape SHAPE  time N, MxNxK, MxNxK:TN (transposes) or MxN:LUNN (DTRSM); repeatable\n"
-    "  --skip PEERS   a list of cublas, cublasxt, nvblas, clblast and openblas, or all\n"
-    "  --scale N      divide the sections' sizes by N (1 with a GPU, else 32)\n"
-    "  --time FACTOR  spend this much more or less time on each figure (1)\n"
-    "  --profile      print how busy upload, compute and download were in each case\n"
-    "  --trace DIR    also save each case's trace there\n"
-    "  --output FILE  the results file (dgemmd-bench.json)\n\n"
+    "  --shape SHAPE    time N, MxNxK, MxNxK:TN (transposes) or MxN:LUNN (DTRSM); repeatable\n"
+    "  --skip PEERS     a list of cublas, cublasxt, nvblas, clblast and openblas, or all\n"
+    "  --scale N        divide the sections' sizes by N (1 with a GPU, else 32)\n"
+    "  --time FACTOR    spend this much more or less time on each figure (1)\n"
+    "  --baseline PATH  another build of dgemmd, for the section of that name\n"
+    "  --profile        print how busy upload, compute and download were in each case\n"
+    "  --trace DIR      also save each case's trace there\n"
+    "  --output FILE    the results file (dgemmd-bench.json)\n\n"
     "Sections:\n";
 
 static _Noreturn void help(void) {
@@ -99,6 +101,11 @@ static void apply(struct options *options, int flag, char *value) {
         options->trace_folder = value;
         options->profile = true;
         break;
+    case 'b':
+        if (access(value, X_OK) != 0)
+            err(EXIT_USAGE, "--baseline is '%s', which cannot be run", value);
+        options->baseline = value;
+        break;
     case 'p':
         options->profile = true;
         break;
@@ -112,16 +119,17 @@ static void apply(struct options *options, int flag, char *value) {
     }
 }
 
+static bool can_run(const struct options *options, const struct section *section) {
+    return options->baseline || section->run != section_baseline;
+}
+
 void options_parse(struct options *options, int argc, char **argv) {
-    static const struct option FLAGS[] = {{"shape", required_argument, NULL, 's'},
-                                          {"skip", required_argument, NULL, 'k'},
-                                          {"scale", required_argument, NULL, 'c'},
-                                          {"time", required_argument, NULL, 'e'},
-                                          {"profile", no_argument, NULL, 'p'},
-                                          {"trace", required_argument, NULL, 't'},
-                                          {"output", required_argument, NULL, 'o'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {NULL, 0, NULL, 0}};
+    static const struct option FLAGS[] = {
+        {"shape", required_argument, NULL, 's'},    {"skip", required_argument, NULL, 'k'},
+        {"scale", required_argument, NULL, 'c'},    {"time", required_argument, NULL, 'e'},
+        {"baseline", required_argument, NULL, 'b'}, {"profile", no_argument, NULL, 'p'},
+        {"trace", required_argument, NULL, 't'},    {"output", required_argument, NULL, 'o'},
+        {"help", no_argument, NULL, 'h'},           {NULL, 0, NULL, 0}};
     *options = (struct options){.time = 1, .output = "dgemmd-bench.json"};
     /* The leading '-' delivers plain words in order as flag 1, so that only "--" ends the loop. */
     for (int flag = 0; (flag = getopt_long(argc, argv, "-h", FLAGS, NULL)) != -1;)
@@ -131,7 +139,11 @@ void options_parse(struct options *options, int argc, char **argv) {
 
     if (options->shape_count > 0)
         options->sections[next_place(&options->section_count, "sections")] = &SECTION_OF_SHAPES;
+    for (size_t i = 0; i < options->section_count; i++)
+        if (!can_run(options, options->sections[i]))
+            errx(EXIT_USAGE, "the section baseline needs --baseline PATH, with another dgemmd");
     if (options->section_count == 0)
         for (const struct section *section = SECTIONS; section->name; section++)
-            options->sections[options->section_count++] = section;
+            if (can_run(options, section))
+                options->sections[options->section_count++] = section;
 }

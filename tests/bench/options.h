@@ -19,6 +19,8 @@ struct options {
     size_t scale; /* divides every size; 0 to choose by the hardware */
     double time;  /* multiplies the time spent on each figure */
     const char *output;
+    const char *baseline; /* another dgemmd, or NULL */
+    const char *daemon;   /* the one to start; NULL except in the section "baseline" */
     bool profile;
     const char *trace_folder;
 };

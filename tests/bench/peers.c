@@ -2,6 +2,7 @@
 
 #include "tests/bench/blas.h"
 #include "tests/bench/cuda.h"
+#include "tests/bench/search.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -23,23 +24,22 @@ double peer_time_cuda(struct bench *bench, struct contender who, struct shape sh
     return bench_peer_call(bench, shape, &call) && pin(bench) ? measure(who, &call, effort) : NAN;
 }
 
+struct tuning {
+    struct bench *bench;
+    struct shape shape;
+};
+
+static double time_cublasxt(void *context, size_t block) {
+    const struct tuning *t = context;
+    return peer_time_cuda(t->bench, cublasxt(block), t->shape, bench_effort(t->bench, 1, 0.1));
+}
+
 size_t peer_tune_cublasxt(struct bench *bench, struct shape shape) {
     size_t largest = BLOCK_MIN;
     while (largest < BLOCK_MAX && largest < MAX(shape.m, shape.n))
         largest *= 2;
-    size_t best = 0;
-    double least = INFINITY;
-    /* Smaller blocks move more bytes: past the best size, the time only grows. */
-    for (size_t block = largest; block >= MAX(BLOCK_MIN, largest / 16); block /= 2) {
-        double seconds = peer_time_cuda(bench, cublasxt(block), shape, bench_effort(bench, 1, 0.1));
-        if (seconds > 1.1 * least)
-            break;
-        if (seconds < least) {
-            least = seconds;
-            best = block;
-        }
-    }
-    return best;
+    struct tuning tuning = {bench, shape};
+    return search_blocks(largest, MAX(BLOCK_MIN, largest / 16), time_cublasxt, &tuning).block;
 }
 
 bool peer_openblas_takes(const struct bench *bench, struct shape shape) {

@@ -74,6 +74,8 @@ static json_t *row_json(struct row row, double ratio, const char *verdict) {
         json_object_update_new(
             json, json_pack("{ss ss so? so?}", "peer", row.peer, "settings", row.settings.text,
                             "peer_value", json_real(row.peer_value), "ratio", json_real(ratio)));
+    if (row.spread > 0)
+        json_object_set_new(json, "spread", json_real(row.spread));
     if (row.target.kind != NO_TARGET)
         json_object_update_new(json, json_pack("{sf ss}",
                                                row.target.kind == AT_LEAST ? "at_least" : "at_most",
@@ -95,6 +97,8 @@ void report_row(struct row row) {
     double ratio = row.peer ? row.value / row.peer_value : NAN;
     const char *verdict = judge(row.target, row.peer ? ratio : row.value);
     struct name peer = name_format("%s %s", row.peer ? row.peer : "", row.settings.text);
+    if (row.spread > 0)
+        peer = name_format("%sspread %.1f%%", peer.text, 100 * row.spread);
     struct name target = {""};
     if (row.target.kind != NO_TARGET)
         target = name_format("%s %g", row.target.kind == AT_LEAST ? ">=" : "<=", row.target.bound);

@@ -20,6 +20,7 @@ struct row {
     const char *peer;     /* optional */
     struct name settings; /* the peer's */
     double peer_value;
+    double spread; /* half the range of the ratio over several turns; optional */
     struct target target;
 };
 

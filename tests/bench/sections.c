@@ -6,6 +6,8 @@ const struct section SECTIONS[] = {
     {"ready", "the daemon's start, with a warm cache", section_ready, 0},
     {"tiny", "a tiny job's round trip", section_tiny, 0},
     {"link", "transfers to and from the device, and memcpy", section_link, 0},
+    {"baseline", "in turns with the daemon that --baseline names", section_baseline, 0},
+    {"portable", "the portable kernel alone, in turns with CLBlast", section_portable, 0},
     {"growth", "ten times the clients, jobs, holds and blocks", section_growth, 0},
     {"side", "side jobs during a stream of large ones", section_side, 32768},
     {"kernel", "the kernel alone, sustained, in turns with cuBLAS", section_kernel, 32768},
@@ -14,11 +16,10 @@ const struct section SECTIONS[] = {
     {"shapes", "transposes and odd, tall, wide and deep shapes", section_shapes, 16500},
     {"trsm", "DTRSM in all 16 cases", section_trsm, 16384},
     {"held", "a chain of updates with C held, and one with nothing held", section_held, 32768},
+    {"memory", "a job six times the device's budget", section_memory, 32768},
     {"clients", "eight processes at once", section_clients, 0},
     {"dropin", "dgemm_ on ordinary memory, against NVBLAS", section_dropin, 0},
     {"lu", "the LU example", section_lu, 0},
-    {"memory", "a job six times the device's budget", section_memory, 32768},
-    {"portable", "the portable kernel alone, in turns with CLBlast", section_portable, 16384},
     {NULL, NULL, NULL, 0}};
 
 const struct section SECTION_OF_SHAPES = {"given", "shapes from the command line", section_given,

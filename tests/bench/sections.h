@@ -12,7 +12,8 @@ struct section {
     size_t side; /* no operand in the shared matrices has more elements than this squared */
 };
 
-/* In an order that needs few restarts of the daemon. The last has no name. */
+/* In an order that needs few restarts of the daemon while the shared matrices are in use, since
+ * each daemon must pin them anew. The last has no name. */
 extern const struct section SECTIONS[];
 /* For --shape. */
 extern const struct section SECTION_OF_SHAPES;
@@ -20,6 +21,7 @@ extern const struct section SECTION_OF_SHAPES;
 void section_ready(struct bench *bench);
 void section_tiny(struct bench *bench);
 void section_link(struct bench *bench);
+void section_baseline(struct bench *bench);
 void section_growth(struct bench *bench);
 void section_side(struct bench *bench);
 void section_kernel(struct bench *bench);
@@ -34,6 +36,20 @@ void section_lu(struct bench *bench);
 void section_memory(struct bench *bench);
 void section_portable(struct bench *bench);
 void section_given(struct bench *bench);
+
+/* What the section "baseline" borrows from the others. Times are seconds, and NaN on failure. */
+double time_tiny(struct bench *bench);
+/* Of all the updates, each `depth` deep, that make up `whole`. */
+double time_held(struct bench *bench, struct shape whole, size_t depth);
+
+struct side_times {
+    size_t count; /* of side jobs */
+    double median, p99;
+    double stream; /* for each large job */
+};
+
+struct side_times time_side(struct bench *bench, const struct variant *variant, struct shape large,
+                            size_t stream_jobs);
 
 /* Sections start this program again as "dgemmd-bench --worker-NAME ARGUMENT...". Each of these
  * takes the two arguments, and returns the exit status. */

@@ -37,11 +37,15 @@ void service_unwatch(void) {
 void service_open(struct service *service, const struct options *options, bool gpu) {
     *service = (struct service){.options = options, .gpu = gpu};
     if (asprintf(&service->folder, "%s/dgemmd-bench.XXXXXX", path_from("TMPDIR", "/tmp")) < 0 ||
-        !mkdtemp(service->folder) || asprintf(&service->socket, "%s/socket", service->folder) < 0 ||
-        setenv("DGEMMD_SOCKET", service->socket, 1) != 0)
+        !mkdtemp(service->folder) || asprintf(&service->socket, "%s/socket", service->folder) < 0)
         err(EXIT_FAILURE, "cannot make a folder for the daemon's socket");
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = kill_watched, .sa_flags = SA_RESTART},
               NULL);
+}
+
+void service_make_default(const struct service *service) {
+    if (setenv("DGEMMD_SOCKET", service->socket, 1) != 0)
+        err(EXIT_FAILURE, "cannot set DGEMMD_SOCKET");
 }
 
 static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place) {
@@ -65,15 +69,17 @@ bool service_runs(const struct service *service, const struct variant *variant) 
 }
 
 static bool launch(struct service *service, const struct variant *variant) {
-    const char *words[OWN_FLAGS_MAX + LIST_MAX] = {path_from("DGEMMD_TEST_DAEMON", BUILT_DAEMON),
-                                                   "--config",
-                                                   "/dev/null",
-                                                   "--tuning-file",
-                                                   "none",
-                                                   "--log-level",
-                                                   "warning",
-                                                   "--devices",
-                                                   service->gpu ? "auto" : "all"};
+    const char *other = service->options->daemon;
+    const char *words[OWN_FLAGS_MAX + LIST_MAX] = {
+        other ? other : path_from("DGEMMD_TEST_DAEMON", BUILT_DAEMON),
+        "--config",
+        "/dev/null",
+        "--tuning-file",
+        "none",
+        "--log-level",
+        "warning",
+        "--devices",
+        service->gpu ? "auto" : "all"};
     const char **end = words;
     while (*end)
         end++;

@@ -24,9 +24,10 @@ struct service {
     double start_seconds;          /* how long the latest one took to answer */
 };
 
-/* Also points DGEMMD_SOCKET, and so every child, at the private socket. */
 void service_open(struct service *service, const struct options *options, bool gpu);
 void service_close(struct service *service);
+/* Points DGEMMD_SOCKET, and so every later child, at the private socket. */
+void service_make_default(const struct service *service);
 
 bool service_runs(const struct service *service, const struct variant *variant);
 /* Stops the daemon that runs, if any, and starts one. */

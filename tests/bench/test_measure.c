@@ -2,6 +2,7 @@
 #include "tests/bench/blas.h"
 #include "tests/bench/check.h"
 #include "tests/bench/report.h"
+#include "tests/bench/search.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -93,6 +94,20 @@ static void turns_are_checked(void **state) {
     free(call.a);
 }
 
+static double listed_time(void *context, size_t block) {
+    const double *seconds = context;
+    return seconds[block];
+}
+
+static void a_search_passes_failures_and_noise_and_stops_at_a_clear_rise(void **state) {
+    (void)state;
+    double seconds[] = {[32] = NAN, [16] = 5, [8] = 5.2, [4] = 4, [2] = 6, [1] = 1};
+    const struct best best = search_blocks(32, 1, listed_time, seconds);
+    assert_true(best.block == 4 && best.seconds == 4);
+    assert_int_equal(search_blocks(32, 8, listed_time, seconds).block, 16);
+    assert_int_equal(search_blocks(32, 32, listed_time, seconds).block, 0);
+}
+
 static void percentiles_interpolate(void **state) {
     (void)state;
     double samples[] = {9, 1, 5, 3};
@@ -121,6 +136,7 @@ int main(void) {
         cmocka_unit_test(a_wrong_solve_gets_no_time),
         cmocka_unit_test(every_update_of_a_sequence_counts),
         cmocka_unit_test(turns_are_checked),
+        cmocka_unit_test(a_search_passes_failures_and_noise_and_stops_at_a_clear_rise),
         cmocka_unit_test(percentiles_interpolate),
         cmocka_unit_test(shapes_read_as_they_print),
     };

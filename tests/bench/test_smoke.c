@@ -49,16 +49,20 @@ static void every_section_reports_checked_figures(void **state) {
     (void)state;
     char *path = scratch_path("results.json");
     /* CLBlast takes longer to build its kernels than all the rest takes to run. */
-    struct output output =
-        run_expecting(0, WORDS(bench_program(), "--scale", "256", "--time", "0", "--output", path,
-                               "--skip", test_long() ? "" : "clblast"));
+    struct output output = run_expecting(0, WORDS(bench_program(), "--scale", "256", "--time", "0",
+                                                  "--output", path, "--baseline", dgemmd_program(),
+                                                  "--skip", test_long() ? "" : "clblast"));
     json_t *results = json_load_file(path, 0, NULL);
-    assert_int_equal(json_number_at(results, "sections"), 16);
+    assert_int_equal(json_number_at(results, "sections"), 17);
     size_t i = 0;
     json_t *section = NULL;
     json_array_foreach (json_at(results, "sections"), i, section)
         assert_true(count_rows(results, json_string_value(json_at(section, "section"))) > 0);
     assert_int_equal(count_rows(results, "trsm"), 16);
+    assert_int_equal(count_rows(results, "growth"), 19);
+    assert_int_equal(count_rows(results, "baseline"), 9);
+    assert_int_not_equal(json_number_at(results, "daemon_baseline.pid"),
+                         json_number_at(results, "daemon_standard.pid"));
     assert_contains(output.out, "Failures: 0");
     assert_draws("rates", path, ">OpenBLAS<");
     json_decref(results);
@@ -105,8 +109,9 @@ static void a_daemon_that_does_not_start_fails_the_run_but_not_other_sections(vo
 
 static void mistakes_are_named(void **state) {
     (void)state;
-    const char *const mistakes[][2] = {
-        {"link", "sqare"}, {"--shape", "3x4"}, {"--skip", "mkl"}, {"--scale", "1.5"}};
+    const char *const mistakes[][2] = {{"link", "sqare"},    {"--shape", "3x4"},
+                                       {"--skip", "mkl"},    {"--scale", "1.5"},
+                                       {"link", "baseline"}, {"--baseline", "/no/dgemmd"}};
     for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
         struct output output =
             run_expecting(2, WORDS(bench_program(), mistakes[i][0], mistakes[i][1]));

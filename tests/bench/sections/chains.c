@@ -11,7 +11,7 @@
 
 enum { LU_SECONDS_MAX = 120 };
 
-static double time_held(struct bench *bench, struct shape whole, size_t depth) {
+double time_held(struct bench *bench, struct shape whole, size_t depth) {
     struct call call;
     if (!bench_call(bench, &STANDARD, whole, &call))
         return NAN;

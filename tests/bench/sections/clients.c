@@ -2,20 +2,21 @@
  *
  * A worker reads rounds from its input, each a line "BLOCK SECONDS". It multiplies for that long,
  * at least once, and answers "CALLS SECONDS". When the input ends, it checks all that it did. */
+#include "tests/bench/sections/clients.h"
+
 #include "tests/bench/check.h"
 #include "tests/bench/cuda.h"
+#include "tests/bench/search.h"
 #include "tests/bench/sections.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { WORKERS = 8, ROUNDS_MAX = 3, WORKER_SECONDS_MAX = 120 };
+enum { ROUNDS_MAX = 3, WORKER_SECONDS_MAX = 120 };
 
-struct round {
-    double seconds; /* per call, for all workers together */
-    double spread;  /* how much more the fastest got than the slowest */
-};
+/* On a GPU, each worker makes about eight calls in this time. */
+static const double ROUND_SECONDS = 2;
 
 /* Returns the number of calls, or 0 on failure. */
 static size_t work_round(struct contender who, const struct call *call, double seconds) {
@@ -82,10 +83,17 @@ int worker_client(const char *who, size_t side) {
     return good ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static struct round run_round(struct child *workers, size_t block, double seconds) {
+void workers_start(struct workers *workers, const char *who, size_t side) {
+    const struct name size = name_format("%zu", side);
+    const char *words[] = {path_of_self(), "--worker-client", who, size.text, NULL};
+    for (size_t i = 0; i < WORKERS; i++)
+        child_start(&workers->children[i], "a client process", words, WORKER_SECONDS_MAX);
+}
+
+struct round workers_run(struct workers *workers, size_t block, double seconds) {
     for (size_t i = 0; i < WORKERS; i++) {
-        fprintf(workers[i].input, "%zu %g\n", block, seconds);
-        fflush(workers[i].input);
+        fprintf(workers->children[i].input, "%zu %g\n", block, seconds);
+        fflush(workers->children[i].input);
     }
     double calls = 0;
     double longest = 0;
@@ -93,7 +101,7 @@ static struct round run_round(struct child *workers, size_t block, double second
     double fastest = 0;
     for (size_t i = 0; i < WORKERS; i++) {
         double answer[2];
-        if (!child_read_numbers(&workers[i], answer, 2))
+        if (!child_read_numbers(&workers->children[i], answer, 2))
             return (struct round){NAN, NAN}; /* child_finish() will say why */
         calls += answer[0];
         longest = fmax(longest, answer[1]);
@@ -103,48 +111,44 @@ static struct round run_round(struct child *workers, size_t block, double second
     return (struct round){longest / calls, fastest / slowest - 1};
 }
 
-static size_t best_block(struct child *workers, size_t side, double seconds) {
-    size_t best = side;
-    double least = INFINITY;
-    for (size_t block = side; block >= side / 8; block /= 2) {
-        run_round(workers, block, 0);
-        double time = run_round(workers, block, seconds / 2).seconds;
-        if (time > 1.1 * least)
-            break;
-        if (time < least) {
-            least = time;
-            best = block;
-        }
-    }
-    return best;
+bool workers_finish(struct workers *workers) {
+    bool good = true;
+    for (size_t i = 0; i < WORKERS; i++)
+        child_close_input(&workers->children[i]);
+    for (size_t i = 0; i < WORKERS; i++)
+        good = child_finish(&workers->children[i]) && good;
+    return good;
+}
+
+struct tuning {
+    struct workers *workers;
+    double seconds;
+};
+
+static double time_block(void *context, size_t block) {
+    const struct tuning *tuning = context;
+    workers_run(tuning->workers, block, 0);
+    return workers_run(tuning->workers, block, tuning->seconds).seconds;
 }
 
 /* Medians over the rounds. `block` is NULL for dgemmd, and receives cuBLASXt's best. */
 static struct round run_workers(const struct bench *bench, size_t side, size_t *block) {
-    const struct name size = name_format("%zu", side);
-    const char *who = block ? "cuBLASXt" : "dgemmd";
-    const char *words[] = {path_of_self(), "--worker-client", who, size.text, NULL};
-    struct child workers[WORKERS];
-    for (size_t i = 0; i < WORKERS; i++)
-        child_start(&workers[i], "a client process", words, WORKER_SECONDS_MAX);
-
-    const struct effort effort = bench_effort(bench, ROUNDS_MAX, 3);
+    struct workers workers;
+    workers_start(&workers, block ? "cuBLASXt" : "dgemmd", side);
+    const struct effort effort = bench_effort(bench, ROUNDS_MAX, ROUND_SECONDS);
     const size_t rounds = effort.runs < ROUNDS_MAX ? effort.runs : ROUNDS_MAX;
+    struct tuning tuning = {&workers, effort.seconds / 2};
     if (block)
-        *block = best_block(workers, side, effort.seconds);
-    run_round(workers, block ? *block : 0, 0); /* warms up, and lines the workers up */
+        *block = search_blocks(side, side / 8, time_block, &tuning).block;
+    workers_run(&workers, block ? *block : 0, 0); /* warms up, and lines the workers up */
     double seconds[ROUNDS_MAX];
     double spreads[ROUNDS_MAX];
     for (size_t i = 0; i < rounds; i++) {
-        struct round round = run_round(workers, block ? *block : 0, effort.seconds);
+        struct round round = workers_run(&workers, block ? *block : 0, effort.seconds);
         seconds[i] = round.seconds;
         spreads[i] = round.spread;
     }
-    bool good = true;
-    for (size_t i = 0; i < WORKERS; i++)
-        child_close_input(&workers[i]);
-    for (size_t i = 0; i < WORKERS; i++)
-        good = child_finish(&workers[i]) && good;
+    const bool good = workers_finish(&workers);
     return good ? (struct round){percentile(seconds, rounds, 0.5), percentile(spreads, rounds, 0.5)}
                 : (struct round){NAN, NAN};
 }
@@ -152,7 +156,7 @@ static struct round run_workers(const struct bench *bench, size_t side, size_t *
 void section_clients(struct bench *bench) {
     if (!bench_use(bench, &STANDARD))
         return;
-    const size_t side = bench_size(bench, 8192);
+    const size_t side = bench_size(bench, WORKER_SIDE);
     const struct round ours = run_workers(bench, side, NULL);
     bench_profile(bench, "clients", bench_effort(bench, 1, 1).seconds);
     struct name name = name_format("%d x %zu", WORKERS, side);

@@ -8,20 +8,19 @@
 
 static const struct variant PORTABLE = {"portable", {"--cpu-threads", "0", "--kernel", "portable"}};
 
-/* `peer` may be NULL. Returns dgemmd's rate. */
-static double compare_in_turns(struct bench *bench, const struct variant *variant,
-                               struct shape shape, const struct contender *peer,
-                               struct effort effort, struct target target) {
+/* `peer` may be NULL, and so may `call` if it could not be made. Returns dgemmd's rate. */
+static double compare_in_turns(struct bench *bench, struct shape shape, const struct call *call,
+                               const struct contender *peer, struct effort effort,
+                               struct target target) {
     double seconds[TURNS_CONTENDERS_MAX] = {NAN, NAN};
-    struct call call;
-    if (bench_call(bench, variant, shape, &call)) {
+    if (call) {
         struct product product = {.client = bench->service.client, .flags = DGEMMC_MAIN_LANE};
         struct contender who[TURNS_CONTENDERS_MAX] = {product_resident(&product)};
         if (peer)
             who[1] = *peer;
         double on_cpu = service_count(&bench->service, "cpu", "flops");
         service_watch(&bench->service);
-        measure_turns(who, peer ? 2 : 1, &call, effort, seconds);
+        measure_turns(who, peer ? 2 : 1, call, effort, seconds);
         service_unwatch();
         if (service_count(&bench->service, "cpu", "flops") > on_cpu) {
             report_failure("the CPU did work that was meant for the kernel");
@@ -41,7 +40,10 @@ void section_kernel(struct bench *bench) {
                                    shape_product(16384, 16384, 1024), shape_cube(32768)};
     const struct contender cublas = cublas_resident();
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-        double rate = compare_in_turns(bench, &NO_POOL, bench_shape(bench, shapes[i]),
+        const struct shape shape = bench_shape(bench, shapes[i]);
+        struct call call;
+        const bool made = bench_call(bench, &NO_POOL, shape, &call);
+        double rate = compare_in_turns(bench, shape, made ? &call : NULL,
                                        bench_has(bench, PEER_CUBLAS) ? &cublas : NULL,
                                        bench_effort(bench, 3, 0.9), bench_at_least(bench, 1.05));
         bench->kernel_rate = fmax(bench->kernel_rate, rate);
@@ -54,7 +56,15 @@ void section_portable(struct bench *bench) {
         bench->gpu ? bench_at_least(bench, 1.5) : (struct target){AT_LEAST, 1};
     const struct contender clblast = clblast_resident();
     const struct contender *peer = bench_has(bench, PEER_CLBLAST) ? &clblast : NULL;
-    for (size_t i = 0; i < COUNT_OF(sides); i++)
-        compare_in_turns(bench, &PORTABLE, bench_shape(bench, shape_cube(sides[i])), peer,
-                         bench_effort(bench, 3, 0.3), target);
+    for (size_t i = 0; i < COUNT_OF(sides); i++) {
+        /* Not in the shared matrices, all of which this daemon would have to pin. */
+        const struct shape shape = bench_shape(bench, shape_cube(sides[i]));
+        struct call call;
+        const bool made =
+            bench_use(bench, &PORTABLE) && product_new_call(bench->service.client, shape, &call);
+        compare_in_turns(bench, shape, made ? &call : NULL, peer, bench_effort(bench, 3, 0.3),
+                         target);
+        if (made)
+            product_free_call(bench->service.client, &call);
+    }
 }

@@ -22,10 +22,11 @@ void section_ready(struct bench *bench) {
                             .target = {AT_MOST, 2}});
 }
 
-static double time_tiny(struct bench *bench, struct shape shape) {
+double time_tiny(struct bench *bench) {
     struct service *service = &bench->service;
     struct call call;
-    if (!bench_use(bench, &STANDARD) || !product_new_call(service->client, shape, &call))
+    if (!bench_use(bench, &STANDARD) ||
+        !product_new_call(service->client, shape_cube(TINY_SIDE), &call))
         return NAN;
     struct product product = {.client = service->client};
     double tiles = service_count(service, "cpu", "tiles");
@@ -42,7 +43,7 @@ void section_tiny(struct bench *bench) {
     struct shape shape = shape_cube(TINY_SIDE);
     report_row((struct row){.name = shape_name(shape).text,
                             .unit = "us",
-                            .value = 1e6 * time_tiny(bench, shape),
+                            .value = 1e6 * time_tiny(bench),
                             .target = {AT_MOST, 60}});
 }
 

@@ -5,6 +5,7 @@
 #include "tests/bench/cuda.h"
 #include "tests/bench/floor.h"
 #include "tests/bench/library.h"
+#include "tests/bench/search.h"
 #include "tests/bench/sections.h"
 
 #include <math.h>
@@ -61,7 +62,7 @@ static double time_dropin(struct bench *bench, size_t side) {
         time_preloaded(path_from("DGEMMD_TEST_BLAS", BUILT_BLAS), side, offload, "DGEMMD_STRICT=1");
     if (isnan(seconds))
         return NAN;
-    if (!(service_count(&bench->service, "jobs", "completed") >= jobs + WORKER_RUNS)) {
+    if (!(service_count(&bench->service, "jobs", "completed") >= jobs + MEASURE_AGREEING_RUNS)) {
         report_failure("the drop-in's calls did not reach the daemon");
         return NAN;
     }
@@ -80,14 +81,20 @@ static bool write_nvblas_settings(const char *path, size_t tile) {
     return fclose(file) == 0 || report_failure("cannot write %s", path);
 }
 
-static double time_nvblas(const struct bench *bench, const char *library, size_t side,
-                          size_t tile) {
+struct nvblas {
+    const char *library, *folder;
+    size_t side;
+};
+
+static double time_nvblas(void *context, size_t tile) {
+    const struct nvblas *nvblas = context;
     char *setting = NULL;
-    if (asprintf(&setting, "NVBLAS_CONFIG_FILE=%s/nvblas.conf", bench->service.folder) < 0)
+    if (asprintf(&setting, "NVBLAS_CONFIG_FILE=%s/nvblas.conf", nvblas->folder) < 0)
         return NAN;
-    double seconds = write_nvblas_settings(strchr(setting, '=') + 1, tile)
-                         ? time_preloaded(library, side, setting, "DGEMMD_OFFLOAD=never")
-                         : NAN;
+    double seconds =
+        write_nvblas_settings(strchr(setting, '=') + 1, tile)
+            ? time_preloaded(nvblas->library, nvblas->side, setting, "DGEMMD_OFFLOAD=never")
+            : NAN;
     free(setting);
     return seconds;
 }
@@ -99,18 +106,12 @@ static void compare_nvblas(const struct bench *bench, size_t side, struct row ro
         free(library);
         return;
     }
+    struct nvblas nvblas = {library, bench->service.folder, side};
+    const struct best best = search_blocks(side, bench_size(bench, 1024), time_nvblas, &nvblas);
     row.peer = "NVBLAS";
-    row.peer_value = NAN;
+    row.peer_value = best.seconds;
+    row.settings = name_format("tile %zu", best.block);
     row.target = bench_at_least(bench, 1.5);
-    for (size_t tile = side; tile >= bench_size(bench, 1024); tile /= 2) {
-        double seconds = time_nvblas(bench, library, side, tile);
-        if (seconds >= row.peer_value)
-            break;
-        if (isnan(seconds))
-            continue;
-        row.peer_value = seconds;
-        row.settings = name_format("tile %zu", tile);
-    }
     report_rates(shape_flops(shape_cube(side)), row);
     free(library);
 }

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SAMPLES_MAX = 8192, STREAM_JOBS = 3 };
+enum { SAMPLES_MAX = 8192, STREAM_JOBS = 3, SMALL_SIDE = 1024 };
 
 struct trial {
     struct product stream, side;
@@ -51,14 +51,14 @@ static bool run_checked(struct trial *t) {
     return good;
 }
 
-static bool run_trial(struct bench *bench, const struct variant *variant, struct trial *t) {
-    struct shape small = bench_shape(bench, shape_cube(1024));
-    if (!bench_call(bench, variant, bench_shape(bench, shape_cube(32768)), &t->large) ||
+static bool run_trial(struct bench *bench, const struct variant *variant, struct shape large,
+                      struct trial *t) {
+    struct shape small = bench_shape(bench, shape_cube(SMALL_SIDE));
+    if (!bench_call(bench, variant, large, &t->large) ||
         !product_new_call(bench->service.client, small, &t->small))
         return false;
     t->stream = (struct product){.client = bench->service.client, .flags = DGEMMC_MAIN_LANE};
     t->side = (struct product){.client = bench->service.client, .flags = DGEMMC_SIDE_LANE};
-    t->stream_jobs = bench_effort(bench, STREAM_JOBS, 0).runs;
     service_watch(&bench->service);
     bool good = run_checked(t);
     service_unwatch();
@@ -66,24 +66,32 @@ static bool run_trial(struct bench *bench, const struct variant *variant, struct
     return good;
 }
 
+struct side_times time_side(struct bench *bench, const struct variant *variant, struct shape large,
+                            size_t stream_jobs) {
+    struct trial t = {.stream_jobs = bench_effort(bench, stream_jobs, 0).runs,
+                      .samples = allocate(SAMPLES_MAX, sizeof(double))};
+    struct side_times times = {0, NAN, NAN, NAN};
+    if (run_trial(bench, variant, large, &t))
+        times = (struct side_times){t.count, percentile(t.samples, t.count, 0.5),
+                                    percentile(t.samples, t.count, 0.99), t.stream_seconds};
+    free(t.samples);
+    return times;
+}
+
 static void report_trial(struct bench *bench, const struct variant *variant) {
-    struct trial t = {.samples = allocate(SAMPLES_MAX, sizeof(double))};
-    if (!run_trial(bench, variant, &t)) {
-        t.count = 0;
-        t.stream_seconds = NAN;
-    }
-    report_note("%zu side jobs of size %zu", t.count, t.small.shape.n);
+    const struct shape large = bench_shape(bench, shape_cube(32768));
+    const struct side_times times = time_side(bench, variant, large, STREAM_JOBS);
+    report_note("%zu side jobs of size %zu", times.count, bench_size(bench, SMALL_SIDE));
     report_row((struct row){.name = name_format("median, %s", variant->name).text,
                             .unit = "ms",
-                            .value = 1e3 * percentile(t.samples, t.count, 0.5)});
+                            .value = 1e3 * times.median});
     report_row((struct row){.name = name_format("p99, %s", variant->name).text,
                             .unit = "ms",
-                            .value = 1e3 * percentile(t.samples, t.count, 0.99),
+                            .value = 1e3 * times.p99,
                             .target = bench_at_most(bench, 10)});
-    report_rates(shape_flops(t.large.shape),
+    report_rates(shape_flops(large),
                  (struct row){.name = name_format("the stream, %s", variant->name).text,
-                              .value = t.stream_seconds});
-    free(t.samples);
+                              .value = times.stream});
 }
 
 void section_side(struct bench *bench) {

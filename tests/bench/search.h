@@ -1,0 +1,18 @@
+/* The search for the block size at which a peer is fastest. */
+#ifndef BENCH_SEARCH_H
+#define BENCH_SEARCH_H
+
+#include <stddef.h>
+
+/* The peer's seconds with this block; NaN if it failed. */
+typedef double time_with_block(void *context, size_t block);
+
+struct best {
+    size_t block;   /* 0 if none worked */
+    double seconds; /* then NaN */
+};
+
+/* Halves the block from `largest` until the time clearly grows, but not below `least`. */
+struct best search_blocks(size_t largest, size_t least, time_with_block *time, void *context);
+
+#endif
