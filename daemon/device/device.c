@@ -110,16 +110,24 @@ static void join_or_leave_out(struct devices *devices, struct feeder *feeder, st
     }
 }
 
-/* All cards open at once, since each takes its driver a good part of a second. */
-static void open_cards(struct devices *devices, const struct card *cards, size_t count,
-                       const struct device_settings *settings, struct sched *sched) {
+/* An entry for a card that is offered and not chosen is no mistake. */
+static json_t *load_tuning(const struct card *offered, size_t count,
+                           const struct device_settings *settings) {
     char error[DEVICE_TEXT_MAX] = "out of memory", text[2 * DEVICE_TEXT_MAX];
-    struct feeder *started[DEVICES_MAX];
     json_t *tuning = count ? tuning_load(settings->tuning_file, error) : NULL;
     if (count && !tuning) {
         (void)snprintf(text, sizeof text, "the tuning file is ignored: %s", error);
         settings->warn(settings->context, text);
     }
+    tuning_warn_unused(tuning, offered, count, settings);
+    return tuning;
+}
+
+/* All cards open at once, since each takes its driver a good part of a second. */
+static void open_cards(struct devices *devices, const struct card *cards, size_t count,
+                       const struct device_settings *settings, const json_t *tuning,
+                       struct sched *sched) {
+    struct feeder *started[DEVICES_MAX];
     const double deadline = clock_after(OPEN_SECONDS_MAX);
     for (size_t i = 0; i < count; i++)
         started[i] = feeder_start(&cards[i], settings, tuning);
@@ -133,8 +141,6 @@ static void open_cards(struct devices *devices, const struct card *cards, size_t
             leave_out_hung(devices, &cards[i], settings);
         }
     }
-    if (!devices->has_stuck_thread)
-        json_decref(tuning);
 }
 
 struct devices *devices_open(const struct device_settings *settings, struct sched *sched,
@@ -146,13 +152,18 @@ struct devices *devices_open(const struct device_settings *settings, struct sche
         (void)snprintf(error, DEVICE_TEXT_MAX, "out of memory");
         return NULL;
     }
-    const size_t count = choose(devices, cards, discover(devices, cards, settings), settings);
+    const size_t offered = discover(devices, cards, settings);
+    json_t *tuning = load_tuning(cards, offered, settings);
+    const size_t count = choose(devices, cards, offered, settings);
     if (!settings_suit(settings, cards, count, error)) {
         *bad_setting = true;
+        json_decref(tuning);
         free(devices);
         return NULL;
     }
-    open_cards(devices, cards, count, settings, sched);
+    open_cards(devices, cards, count, settings, tuning, sched);
+    if (!devices->has_stuck_thread)
+        json_decref(tuning);
     return devices;
 }
 

@@ -87,6 +87,41 @@ static size_t entry_find(const json_t *tuning, const struct card *card, enum var
     return index;
 }
 
+/* Why no card can use the entry, or NULL if one can. */
+static const char *entry_mismatch(const struct tuning_entry *entry, const struct card *cards,
+                                  size_t count) {
+    const char *reason = "no OpenCL device has that name";
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(entry->device, cards[i].info.name) != 0)
+            continue;
+        if (entry->recipe.variant == VARIANT_COUNT)
+            return "this release does not know its kernel";
+        if (variant_suits(entry->recipe.variant, cards[i].capability))
+            return NULL;
+        reason = "that device cannot run its kernel";
+    }
+    return reason;
+}
+
+void tuning_warn_unused(const json_t *tuning, const struct card *cards, size_t count,
+                        const struct device_settings *settings) {
+    json_t *json = NULL;
+    size_t index = 0;
+    json_array_foreach (json_object_get(tuning, "entries"), index, json) {
+        struct tuning_entry entry;
+        const char *reason = entry_read(json, &entry) ? NULL : entry_mismatch(&entry, cards, count);
+        if (!reason)
+            continue;
+        char text[2 * DEVICE_TEXT_MAX];
+        (void)snprintf(
+            text, sizeof text,
+            "entry %zu of the tuning file %.200s, for \"%.100s\", matches no device and is "
+            "ignored: %s",
+            index + 1, settings->tuning_file, entry.device, reason);
+        settings->warn(settings->context, text);
+    }
+}
+
 bool tuning_set(json_t *tuning, const struct card *card, const struct recipe *recipe, double rate) {
     json_t *entries = json_object_get(tuning, "entries"), *parameters = json_object();
     struct tuning_entry old;

@@ -11,6 +11,10 @@
  * with the cause in `error`, if it cannot be used. */
 json_t *tuning_load(const char *path, char error[DEVICE_TEXT_MAX]);
 
+/* Warns of each entry that none of the cards can use. `tuning` may be NULL. */
+void tuning_warn_unused(const json_t *tuning, const struct card *cards, size_t count,
+                        const struct device_settings *settings);
+
 /* Sets the entry for this kind of card and kernel, and keeps all others. */
 bool tuning_set(json_t *tuning, const struct card *card, const struct recipe *recipe, double rate);
 

@@ -123,11 +123,39 @@ static void a_bad_tuning_file_is_named_and_left_as_it_is(void **state) {
     free(file);
 }
 
+static void an_entry_that_matches_no_device_gives_a_warning(void **state) {
+    (void)state;
+    char *file = scratch_path("unmatched.json");
+    struct dgemmd *daemon = start_with(file, "g");
+    json_t *status = dgemmd_status(daemon), *name = json_at(status, "devices.0.name");
+    const double warnings = json_number_at(status, "warnings");
+    dgemmd_stop(daemon);
+    json_t *values =
+        json_pack("{si si si si si si si si}", "GROUP_ROWS", 1, "GROUP_COLS", 1, "ITEM_ROWS", 2,
+                  "ITEM_COLS", 8, "VECTOR", 8, "DEPTH", 4, "STAGES", 0, "STRIP", 16);
+    json_t *tuning = json_pack("{si s[{ss ss sO} {sO ss sO} {sO ss sO}]}", "format", 1, "entries",
+                               "device", "Absent 9000", "kernel", "portable", "parameters", values,
+                               "device", name, "kernel", "future", "parameters", values, "device",
+                               name, "kernel", "portable", "parameters", values);
+    require(!json_dump_file(tuning, file, 0));
+    daemon = start_with(file, "g");
+    assert_logged(daemon, "\"Absent 9000\", matches no device");
+    assert_logged(daemon, "does not know its kernel");
+    assert_true(status_number(daemon, "warnings") == warnings + 2);
+    assert_true(status_is(daemon, "devices.0.parameter_source", "tuned"));
+    dgemmd_stop(daemon);
+    json_decref(tuning);
+    json_decref(values);
+    json_decref(status);
+    free(file);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tuning_survives_bad_candidates_and_the_daemon_uses_its_result),
         cmocka_unit_test(a_device_whose_kernels_all_fail_is_not_used),
         cmocka_unit_test(a_bad_tuning_file_is_named_and_left_as_it_is),
+        cmocka_unit_test(an_entry_that_matches_no_device_gives_a_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
