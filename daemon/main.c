@@ -39,10 +39,10 @@ int main(int argc, char **argv) {
     }
     if (arguments.action == ACTION_TUNE)
         return tune_run(&config, arguments.seconds);
-    if (!cores_are_left(&config))
-        return EXIT_USAGE;
     if (arguments.action != ACTION_CHECK)
         return service_run(&arguments, &config);
+    if (!cores_are_left(&config))
+        return EXIT_USAGE;
     config_print(&config, stdout);
     return EXIT_SUCCESS;
 }

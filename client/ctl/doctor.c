@@ -114,6 +114,13 @@ static void examine_pinning(struct findings *findings, json_t *status) {
 
 static void examine_openblas(struct findings *findings, json_t *cpu) {
     const struct phrase rate = text_amount(number_at(cpu, "flop_rate"), "FLOP/s");
+    if (json_is_true(value_at(cpu, "serial"))) {
+        finding(findings, PROBLEM,
+                "OpenBLAS is a serial build, which is not safe for threads, so the "
+                "daemon computes on one core at most");
+        advise(findings, "install its pthread or OpenMP build, such as libopenblas0-pthread, and "
+                         "restart the daemon");
+    }
     if (number_at(cpu, "generic_kernels") == 0) {
         finding(findings, FINE, "OpenBLAS uses its %s kernels, at %s a thread",
                 text_at(cpu, "core"), rate.text);

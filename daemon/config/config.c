@@ -2,6 +2,7 @@
 
 #include "daemon/config/types.h"
 #include "daemon/log/log.h"
+#include "kernels/variant.h"
 #include "proto/address.h"
 
 #include <ctype.h>
@@ -161,7 +162,7 @@ bool config_set(struct config *config, const char *key, const char *value,
 }
 
 const char *config_kernel(const struct config *config) {
-    return config->kernel ? TYPE_KERNEL.words[config->kernel] : NULL;
+    return config->kernel ? variant_name((enum variant)(config->kernel - 1)) : NULL;
 }
 
 const char *config_quota_key(enum quota quota) {

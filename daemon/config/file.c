@@ -5,19 +5,21 @@
 #include <ini.h>
 #include <string.h>
 
-enum { TYPED_LINE_MAX = 4096 }; /* comments may be longer than inih's own buffer */
+enum { TYPED_LINE_MAX = 4096 }; /* room for the longest path, and a comment */
+
+static const char SPACES[] = " \t\v\f";
 
 struct reader {
     FILE *file;
     struct config *config;
     int line;
-    char quoted[TYPED_LINE_MAX]; /* the value on `line`, if it is in quotes */
-    bool is_quoted;
+    char text[TYPED_LINE_MAX];      /* of `line` */
     char mistake[CONFIG_ERROR_MAX]; /* on `line`, where reading then stops */
 };
 
 /* One line, whichever of LF, CRLF and CR ends it. False at the end, or at a mistake. */
-static bool read_typed_line(struct reader *reader, char line[TYPED_LINE_MAX]) {
+static bool read_typed_line(struct reader *reader) {
+    char *line = reader->text;
     size_t length = 0;
     int c = getc(reader->file);
     if (c == EOF)
@@ -42,71 +44,58 @@ static void blank_out(char *line, const char *invisible) {
         memset(at, ' ', strlen(invisible));
 }
 
-static bool ends_value(const char *rest) {
-    const size_t blanks = strspn(rest, " \t");
-    return !rest[blanks] || (blanks && strchr("#;", rest[blanks]));
-}
-
-/* Nothing in quotes is a comment, which inih does not know: it gets to see only a filler. */
-static bool lift_quoted(char *line, char quoted[TYPED_LINE_MAX]) {
-    char *open = strpbrk(line, "=:");
-    if (!open)
-        return false;
-    open += 1 + strspn(open + 1, " \t");
-    const char *close = *open == '"' || *open == '\'' ? strchr(open + 1, *open) : NULL;
-    while (close && !ends_value(close + 1))
-        close = strchr(close + 1, *open);
-    if (!close)
-        return false;
-    const size_t length = (size_t)(close - open - 1);
-    snprintf(quoted, TYPED_LINE_MAX, "%.*s", (int)length, open + 1);
-    memset(open + 1, 'x', length);
-    return true;
-}
-
-/* Leaves what inih should see. It would take an indented line to continue the previous value, and
- * a '#' after a value to be part of it. */
-static const char *trim_line(char *line) {
-    line += strspn(line, " \t");
-    char *end = line;
-    while (*end && !(strchr("#;", *end) && (end == line || isblank((unsigned char)end[-1]))))
+/* Ends the text at its comment, if it has one, and before the white space at its end. */
+static char *cut_comment(char *text) {
+    char *end = text;
+    while (*end && !(isspace((unsigned char)end[0]) && end[1] && strchr("#;", end[1])))
         end++;
-    while (end > line && isblank((unsigned char)end[-1]))
+    while (end > text && isspace((unsigned char)end[-1]))
         end--;
     *end = '\0';
-    return line;
+    return text + strspn(text, SPACES);
 }
 
-static char *next_line(char *buffer, int size, void *stream) {
-    struct reader *reader = stream;
-    char line[TYPED_LINE_MAX];
-    if (*reader->mistake || !read_typed_line(reader, line))
-        return NULL;
-    blank_out(line, "\xef\xbb\xbf"); /* byte-order mark */
-    blank_out(line, "\xc2\xa0");     /* no-break space */
-    reader->is_quoted = lift_quoted(line, reader->quoted);
-    const char *text = trim_line(line);
-    if (*text == '[' && text[strlen(text) - 1] != ']') {
-        snprintf(reader->mistake, CONFIG_ERROR_MAX, "a [section] needs a line of its own");
-        return NULL;
+/* The value in what follows a key. NULL if its quote is not closed. */
+static const char *read_value(char *text) {
+    char *open = text + strspn(text, SPACES);
+    if (*open != '"' && *open != '\'')
+        return cut_comment(text);
+    for (char *close = open; (close = strchr(close + 1, *open));) {
+        const size_t blanks = strspn(close + 1, SPACES);
+        const char next = close[1 + blanks];
+        if (!next || (blanks && strchr("#;", next))) {
+            *close = '\0';
+            return open + 1;
+        }
     }
-    if (snprintf(buffer, (size_t)size, "%s\n", text) < size)
-        return buffer;
-    snprintf(reader->mistake, CONFIG_ERROR_MAX, "the setting is longer than %d bytes", size - 2);
     return NULL;
 }
 
-/* Sections only group keys for the eye. */
+/* Gives inih the start of the line without its indentation, which would continue the last value. */
+static char *next_line(char *buffer, int size, void *stream) {
+    struct reader *reader = stream;
+    if (*reader->mistake || !read_typed_line(reader))
+        return NULL;
+    blank_out(reader->text, "\xef\xbb\xbf"); /* byte-order mark, also of a file that was appended */
+    blank_out(reader->text, "\xc2\xa0");     /* no-break space */
+    char *text = reader->text + strspn(reader->text, SPACES);
+    if (*text == '[' && text[strlen(cut_comment(text)) - 1] != ']') {
+        snprintf(reader->mistake, CONFIG_ERROR_MAX, "a [section] needs a line of its own");
+        return NULL;
+    }
+    snprintf(buffer, (size_t)size, "%.*s\n", size - 2, text);
+    return buffer;
+}
+
+/* Sections only group keys for the eye. The value comes from the whole line, because inih knows
+ * neither quotes nor a '#' after a value. */
 static int take_setting(void *context, const char *section, const char *key, const char *value) {
     (void)section;
     struct reader *reader = context;
-    if (reader->is_quoted) {
-        value = reader->quoted;
-    } else if (*value == '"' || *value == '\'') {
-        snprintf(reader->mistake, CONFIG_ERROR_MAX, "the value's quote is not closed");
-        return 0;
-    }
-    return config_set(reader->config, key, value, reader->mistake);
+    if ((value = read_value(strpbrk(reader->text, "=:") + 1)))
+        return config_set(reader->config, key, value, reader->mistake);
+    snprintf(reader->mistake, CONFIG_ERROR_MAX, "the value's quote is not closed");
+    return 0;
 }
 
 bool config_file_read(struct config *config, const char *path, char error[CONFIG_ERROR_MAX]) {

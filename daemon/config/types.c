@@ -1,17 +1,21 @@
 #include "daemon/config/types.h"
 
-#include "daemon/config/value.h"
 #include "daemon/device/device.h"
 #include "daemon/log/log.h"
 #include "daemon/log/text.h"
 #include "daemon/sched/sched.h"
+#include "kernels/variant.h"
 #include "proto/parse.h"
 
+#include <ctype.h>
 #include <grp.h>
+#include <hwloc.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/un.h>
+
+enum { CORES_MAX = 8192 }; /* the most that Linux can be built for */
 
 #define WRITE(text, ...) (snprintf(text, CONFIG_TEXT_MAX, __VA_ARGS__))
 
@@ -41,13 +45,46 @@ static bool read_group(const struct config_type *type, const char *text, void *f
     return read_text(type, text, field) && (!*(char *)field || getgrnam(field));
 }
 
+/* Returns the text after the number and its spaces, or NULL if there is no number. */
+static const char *read_list_number(const char *text, unsigned long *number) {
+    char *rest = NULL;
+    text += strspn(text, " \t");
+    *number = strtoul(text, &rest, 10);
+    return isdigit((unsigned char)*text) ? rest + strspn(rest, " \t") : NULL;
+}
+
+/* A list such as "0-3, 8" of numbers below `end`, for hwloc_bitmap_free(); else NULL. hwloc's own
+ * reader is for lists that it has written: it takes "010" for 8, and "3-1" for nothing. */
+static hwloc_bitmap_t read_list(const char *text, unsigned end) {
+    hwloc_bitmap_t list = hwloc_bitmap_alloc();
+    for (unsigned long first = 0; list && (text = read_list_number(text, &first));) {
+        unsigned long last = first;
+        if (*text == '-')
+            text = read_list_number(text + 1, &last);
+        if (!text || last < first || last >= end ||
+            hwloc_bitmap_set_range(list, (unsigned)first, (int)last))
+            break;
+        text += *text == ',';
+        if (!text[strspn(text, " \t")])
+            return list;
+    }
+    hwloc_bitmap_free(list);
+    return NULL;
+}
+
+/* Frees the list. False if it is NULL, or does not fit. */
+static bool write_list(hwloc_bitmap_t list, char text[CONFIG_TEXT_MAX]) {
+    const bool fits =
+        list && hwloc_bitmap_list_snprintf(text, CONFIG_TEXT_MAX, list) < CONFIG_TEXT_MAX;
+    hwloc_bitmap_free(list);
+    return fits;
+}
+
 static bool read_cores(const struct config_type *type, const char *text, void *field) {
-    struct value_list list;
     if (read_text(type, text, field) && !*(char *)field)
         return true;
     memset(field, 0, CONFIG_TEXT_MAX);
-    return value_read_list(text, VALUE_LIST_BITS, &list) &&
-           value_write_list(&list, field, CONFIG_TEXT_MAX);
+    return write_list(read_list(text, CORES_MAX), field);
 }
 
 #define TEXT_TYPE .size = CONFIG_TEXT_MAX, .write = write_text
@@ -106,7 +143,6 @@ static const char *const TRANSFERS[] = {
     [TRANSFERS_AUTO] = "auto", [TRANSFERS_DIRECT] = "direct", [TRANSFERS_STAGED] = "staged", NULL};
 static const char *const MERGES[] = {
     [MERGING_AUTO] = "auto", [MERGING_ON_DEVICE] = "device", [MERGING_ON_HOST] = "host", NULL};
-static const char *const KERNELS[] = {"auto", "hopper", "mma", "portable", NULL};
 static const char *const LEVELS[] = {[LOG_LEVEL_ERROR] = "error",
                                      [LOG_LEVEL_WARNING] = "warning",
                                      [LOG_LEVEL_INFO] = "info",
@@ -117,30 +153,55 @@ const struct config_type TYPE_TRANSFERS = {"METHOD", "auto, direct or staged", C
                                            .words = TRANSFERS};
 const struct config_type TYPE_MERGE = {"PLACE", "auto, device or host", CHOICE_TYPE,
                                        .words = MERGES};
-const struct config_type TYPE_KERNEL = {"NAME", "auto, hopper, mma or portable", CHOICE_TYPE,
-                                        .words = KERNELS};
 const struct config_type TYPE_LOG_LEVEL = {"LEVEL", "error, warning, info or debug", CHOICE_TYPE,
                                            .words = LEVELS};
 
+static const char *kernel_word(int kernel) {
+    return kernel ? variant_name((enum variant)(kernel - 1)) : "auto";
+}
+
+static bool read_kernel(const struct config_type *type, const char *text, void *field) {
+    (void)type;
+    int *kernel = field;
+    for (*kernel = 0; *kernel <= VARIANT_COUNT; ++*kernel)
+        if (parse_is_word(text, kernel_word(*kernel)))
+            return true;
+    return false;
+}
+
+static void write_kernel(const struct config_type *type, const void *field, char *text) {
+    (void)type;
+    WRITE(text, "%s", kernel_word(*(const int *)field));
+}
+
+const struct config_type TYPE_KERNEL = {"NAME", "auto, hopper, mma or portable", sizeof(int),
+                                        .read = read_kernel, .write = write_kernel};
+
 static bool read_devices(const struct config_type *type, const char *text, void *field) {
     struct device_selection *devices = field;
-    struct value_list list;
     memset(devices, 0, sizeof *devices);
     if (read_choice(type, text, &devices->choice))
         return true;
-    if (!value_read_list(text, DEVICES_MAX, &list))
+    hwloc_bitmap_t list = read_list(text, DEVICES_MAX);
+    if (!list)
         return false;
     devices->choice = DEVICES_LISTED;
-    devices->listed = list.words[0];
+    devices->listed = hwloc_bitmap_to_ulong(list);
+    hwloc_bitmap_free(list);
     return true;
 }
 
 static void write_devices(const struct config_type *type, const void *field, char *text) {
     const struct device_selection *devices = field;
-    if (devices->choice == DEVICES_LISTED)
-        value_write_list(&(struct value_list){{devices->listed}}, text, CONFIG_TEXT_MAX);
-    else
+    if (devices->choice != DEVICES_LISTED) {
         write_choice(type, &devices->choice, text);
+        return;
+    }
+    hwloc_bitmap_t list = hwloc_bitmap_alloc();
+    if (list)
+        hwloc_bitmap_from_ulong(list, devices->listed);
+    if (!write_list(list, text))
+        *text = '\0';
 }
 
 static const char *const SELECTIONS[] = {

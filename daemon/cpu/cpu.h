@@ -9,8 +9,9 @@ enum { CPU_THREADS_AUTO = -1, CPU_TEXT_MAX = 256 };
 struct placement;
 struct cpu_pool;
 
-/* The daemon's cpuset less `excluded`, a list such as "0-3,8" or NULL. Binds the calling thread to
- * it, so call before starting others. NULL, with the cause in `error`, if that leaves no core. */
+/* The daemon's cpuset less `excluded`, a list as hwloc writes it or NULL. Binds the calling thread
+ * to it, so call before starting others. NULL, with the cause in `error`, if that leaves no core.
+ */
 struct placement *placement_create(const char *excluded, char error[CPU_TEXT_MAX]);
 void placement_destroy(struct placement *placement);
 /* Binds the calling thread to the allowed cores nearest a PCI device, such as "0000:3b:00.0". */
@@ -20,6 +21,7 @@ struct cpu_info {
     unsigned threads;
     const char *core;     /* the kernels that OpenBLAS chose */
     bool generic_kernels; /* they are far older than this processor */
+    bool serial;          /* it may have no locks, so only one thread ever calls it */
 };
 
 /* Joins the pool to `sched`. `devices` is how many feeders share the cores with it. */

@@ -55,7 +55,8 @@ unsigned openblas_callers(void) {
 }
 
 struct cpu_info openblas_info(void) {
-    struct cpu_info info = {.core = openblas_get_corename()};
+    struct cpu_info info = {.core = openblas_get_corename(),
+                            .serial = openblas_get_parallel() == OPENBLAS_SEQUENTIAL};
 #ifdef __x86_64__
     /* Prescott, of 2004, is what it chooses for a processor newer than itself. */
     info.generic_kernels = !strcasecmp(info.core, "Prescott") && __builtin_cpu_supports("avx");

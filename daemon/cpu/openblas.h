@@ -9,7 +9,7 @@ bool openblas_open(char error[CPU_TEXT_MAX]);
 /* Call on each new thread that will compute. */
 void openblas_enter(void);
 
-/* How many threads may compute at once, besides the one that opened it. */
+/* How many threads may compute at once, besides the one that opened it, unless it is serial. */
 unsigned openblas_callers(void);
 /* Leaves `threads` at 0. */
 struct cpu_info openblas_info(void);

@@ -1,6 +1,5 @@
 #include "daemon/cpu/placement.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <hwloc.h>
 #include <hwloc/linux.h>
@@ -10,41 +9,18 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { CPU_NUMBER_MAX = 65535 }; /* far beyond Linux's own limit */
-
 /* Never changes once created. */
 struct placement {
     hwloc_topology_t topology;
     hwloc_bitmap_t allowed;
 };
 
-static bool take_number(const char **text, unsigned *number) {
-    *text += strspn(*text, " \t");
-    if (!isdigit((unsigned char)**text))
-        return false;
-    char *end = NULL;
-    const unsigned long value = strtoul(*text, &end, 10);
-    *text = end + strspn(end, " \t");
-    *number = (unsigned)value;
-    return value <= CPU_NUMBER_MAX;
-}
-
-/* hwloc's own reader takes "010" for 8, and "-1" for a set of four billion processors. */
 static bool exclude(hwloc_bitmap_t set, const char *list) {
-    while (*list) {
-        unsigned first = 0;
-        if (!take_number(&list, &first))
-            return false;
-        unsigned last = first;
-        if (*list == '-') {
-            list++;
-            if (!take_number(&list, &last) || last < first)
-                return false;
-        }
-        hwloc_bitmap_clr_range(set, first, (int)last);
-        list += *list == ',';
-    }
-    return true;
+    hwloc_bitmap_t excluded = hwloc_bitmap_alloc();
+    const bool done = excluded && !hwloc_bitmap_list_sscanf(excluded, list) &&
+                      !hwloc_bitmap_andnot(set, set, excluded);
+    hwloc_bitmap_free(excluded);
+    return done;
 }
 
 static bool discover(struct placement *placement) {

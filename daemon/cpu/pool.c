@@ -160,7 +160,8 @@ static bool start_threads(struct cpu_pool *pool, char error[CPU_TEXT_MAX]) {
     return true;
 }
 
-/* The last thing that can fail, because a worker cannot leave the scheduler. */
+/* The last thing that can fail, because a worker cannot leave the scheduler. The pool's threads
+ * sleep until then, so the measurement has OpenBLAS to itself. */
 static bool join(struct cpu_pool *pool, struct sched *sched, char error[CPU_TEXT_MAX]) {
     const struct worker_spec spec = {
         .is_pool = true,
@@ -168,7 +169,7 @@ static bool join(struct cpu_pool *pool, struct sched *sched, char error[CPU_TEXT
         .wake = wake,
         .context = pool,
         .threads = pool->threads,
-        .run_now = run_step,
+        .run_now = openblas_info().serial ? NULL : run_step,
     };
     struct worker *worker = spec.rates.flops > 0 ? worker_join(sched, &spec) : NULL;
     if (!worker) {
@@ -210,6 +211,9 @@ struct cpu_pool *cpu_pool_start(struct sched *sched, struct placement *placement
                                 size_t devices, char error[CPU_TEXT_MAX]) {
     if (!openblas_open(error))
         return NULL;
+    /* Such a build does not say whether it has locks, and Debian's has none. */
+    if (openblas_info().serial && threads != 0)
+        threads = 1;
     if (threads != CPU_THREADS_AUTO && (unsigned)threads > openblas_callers()) {
         snprintf(error, CPU_TEXT_MAX, "cpu-threads is %d, but this OpenBLAS allows at most %u",
                  threads, openblas_callers());

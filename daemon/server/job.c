@@ -110,10 +110,8 @@ enum error job_submit(struct session *session, const struct message *request, st
         account_return(session->account, QUOTA_JOBS, 1);
         return FAIL(cause, ERROR_NO_MEMORY, "the daemon has no memory for another job");
     }
-    *job = (struct job){.name.id = request->id,
-                        .session = session,
-                        .call = request->call,
-                        .accepted = node_clock()};
+    *job = (struct job){
+        .name.id = request->id, .session = session, .call = request->call, .accepted = clock_now()};
     if ((error = schedule(job, request, cause))) {
         discard(job, false);
         return error;

@@ -7,13 +7,8 @@
 #include <stdarg.h>
 #include <time.h>
 #include <unistd.h>
-#include <uv.h>
 
 enum { WARNINGS_MAX = 64, WARNING_SIZE = 512 };
-
-double node_clock(void) {
-    return (double)uv_hrtime() * 1e-9;
-}
 
 static bool is_among(const json_t *value, const json_t *array) {
     for (size_t i = 0; i < json_array_size(array); i++)
@@ -135,6 +130,10 @@ static bool start_pool(struct node *node, const struct config *config) {
     }
     const struct cpu_info info = cpu_pool_info(node->pool);
     log_info("CPU pool: %u threads, OpenBLAS kernels for %s", info.threads, info.core);
+    if (info.serial)
+        node_warn(node, "OpenBLAS is a serial build, which gives wrong results when two threads "
+                        "call it, so the CPU pool has at most one thread; install its pthread or "
+                        "OpenMP build, such as libopenblas0-pthread");
     if (info.generic_kernels)
         node_warn(node,
                   "OpenBLAS chose its %s kernels, which are far older than this processor; "
@@ -144,11 +143,14 @@ static bool start_pool(struct node *node, const struct config *config) {
 }
 
 bool node_place(struct node *node, const struct config *config) {
-    *node = (struct node){.started = node_clock(), .lock = PTHREAD_MUTEX_INITIALIZER};
+    *node = (struct node){.started = clock_now(), .lock = PTHREAD_MUTEX_INITIALIZER};
     char error[CPU_TEXT_MAX];
-    if (!(node->placement = placement_create(text_or_null(config->exclude_cores), error)))
-        log_error("%s", error);
-    return node->placement;
+    if ((node->placement = placement_create(text_or_null(config->exclude_cores), error)))
+        return true;
+    log_error("%s", error);
+    if (*config->exclude_cores)
+        _exit(EXIT_USAGE);
+    return false;
 }
 
 bool node_open(struct node *node, const struct config *config, void (*notify)(void *context),
@@ -157,7 +159,7 @@ bool node_open(struct node *node, const struct config *config, void (*notify)(vo
     node->fault_file = text_or_null(config->fault_file);
     node->faults = node->fault_file ? faults_load(node->fault_file) : json_array();
     const struct sched_settings settings = {.tile = config->tile < 0 ? 0 : (size_t)config->tile,
-                                            .clock = node_clock,
+                                            .clock = clock_now,
                                             .notify = notify,
                                             .context = context,
                                             .merge = (enum merging)config->merge};

@@ -5,6 +5,7 @@
 #include "daemon/config/config.h"
 #include "daemon/cpu/cpu.h"
 #include "daemon/device/device.h"
+#include "proto/clock.h"
 
 #include <jansson.h>
 #include <pthread.h>
@@ -16,7 +17,7 @@ struct node {
     struct sched *sched;
     struct devices *devices;
     struct cpu_pool *pool;
-    double started;         /* on node_clock() */
+    double started;         /* on clock_now() */
     const char *fault_file; /* NULL for none */
     json_t *faults;
 
@@ -24,11 +25,9 @@ struct node {
     json_t *warnings;
 };
 
-double node_clock(void);
-
 /* Opening takes both calls. The first binds this thread to the daemon's cores. `notify` is as in
  * sched_settings. On failure, each logs the cause. A setting that the
- * devices turn out not to suit ends the process, with EXIT_USAGE. */
+ * node cannot meet ends the process, with EXIT_USAGE. */
 bool node_place(struct node *node, const struct config *config);
 bool node_open(struct node *node, const struct config *config, void (*notify)(void *context),
                void *context);

@@ -184,7 +184,7 @@ static enum error create(struct server *server, struct account *account, int soc
     session->account = account;
     session->client = client;
     session->number = ++server->last_session;
-    session->connected = node_clock();
+    session->connected = clock_now();
     session->pid = pid;
     session->is_spare = is_spare;
     session->rank = -1;

@@ -36,7 +36,7 @@ static json_t *describe_job(const struct job *job) {
     return JSON_MEMBERS({"id", json_count(job->number)}, {"kind", json_string(name.text)},
                         {"m", json_integer(call->m)}, {"n", json_integer(call->n)},
                         {"k", json_integer(call_depth(call))}, {"flops", json_measure(job->flops)},
-                        {"age", json_measure(node_clock() - job->accepted)});
+                        {"age", json_measure(clock_now() - job->accepted)});
 }
 
 static json_t *list_jobs(const struct session *session) {
@@ -55,7 +55,7 @@ static json_t *describe_client(const struct session *session) {
         {"id", json_count(session->number)}, {"pid", json_integer(session->pid)},
         {"uid", json_integer(session->account->uid)}, {"command", json_text(session->command)},
         {"rank", session->rank < 0 ? json_null() : json_integer(session->rank)},
-        {"connected", json_measure(node_clock() - session->connected)},
+        {"connected", json_measure(clock_now() - session->connected)},
         {"regions", json_count(use->regions)}, {"mapped", json_count(use->mapped)},
         {"pinned", json_count(use->pinned)}, {"holds", json_count(use->holds)},
         {"held", json_count(use->held)}, {"jobs_completed", json_count(session->counts.completed)},
@@ -152,7 +152,8 @@ static json_t *describe_cpu(struct server *server, double uptime) {
     const struct worker_report report = sched_cpu_report(server->node.sched);
     json_t *cpu =
         JSON_MEMBERS({"threads", json_count(info.threads)}, {"core", json_text(info.core)},
-                     {"generic_kernels", json_boolean(info.generic_kernels)});
+                     {"generic_kernels", json_boolean(info.generic_kernels)},
+                     {"serial", json_boolean(info.serial)});
     return add_work(cpu, &report, &server->cpu_gauge, uptime);
 }
 
@@ -206,7 +207,7 @@ static json_t *describe_socket(int socket) {
 json_t *status_gather(const struct session *asker) {
     struct server *server = asker->server;
     const struct config *config = server->settings.config;
-    const double uptime = node_clock() - server->node.started;
+    const double uptime = clock_now() - server->node.started;
     size_t hidden = 0;
     json_t *clients = list_clients(asker, &hidden);
     json_t *limits = JSON_MEMBERS({"node_regions", json_limit(config->node_regions)},

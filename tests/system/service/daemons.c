@@ -24,6 +24,18 @@ bool log_has(const struct dgemmd *dgemmd, const char *words) {
     return found;
 }
 
+unsigned long thread_wakeups(const struct dgemmd *dgemmd, pid_t thread) {
+    static const char label[] = "\nvoluntary_ctxt_switches:";
+    char *path = text_format("/proc/%d/task/%d/status", dgemmd->pid, thread);
+    char *text = text_read(path);
+    const char *line = strstr(text, label);
+    require(line);
+    const unsigned long count = strtoul(line + strlen(label), NULL, 10);
+    free(path);
+    free(text);
+    return count;
+}
+
 void assert_refuses_to_start(struct dgemmd *dgemmd, const char *const *flags, int status,
                              const char *words) {
     dgemmd_launch(dgemmd, flags, NULL);

@@ -17,6 +17,8 @@ void assert_multiplies(struct dgemmc_client *client);
 void assert_serves(const struct dgemmd *dgemmd);
 
 bool log_has(const struct dgemmd *dgemmd, const char *words);
+/* How often one of its threads has gone to sleep. */
+unsigned long thread_wakeups(const struct dgemmd *dgemmd, pid_t thread);
 /* For a daemon that must not start. */
 void assert_refuses_to_start(struct dgemmd *dgemmd, const char *const *flags, int status,
                              const char *words);

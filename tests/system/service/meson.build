@@ -1,4 +1,4 @@
-service_tests = ['abuse', 'access', 'faults', 'lifecycle', 'limits', 'soak']
+service_tests = ['abuse', 'access', 'faults', 'lifecycle', 'limits', 'serial', 'soak']
 
 service_paths = {'SAMPLE_CONFIG': meson.project_source_root() / 'systemd/dgemmd.conf'}
 
@@ -28,7 +28,7 @@ foreach name : service_tests
       link_with: service_lib,
       dependencies: [support_dep, proto_dep]),
     env: test_env,
-    depends: [dgemmd_exe, injector_lib],
+    depends: [dgemmd_exe, dgemmctl_exe, injector_lib],
     suite: 'service',
     timeout: 300)
 endforeach

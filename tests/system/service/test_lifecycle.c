@@ -186,21 +186,10 @@ static void a_clients_text_stays_text(void **state) {
     dgemmd_stop(dgemmd);
 }
 
-static unsigned long loop_wakeups(const struct dgemmd *dgemmd) {
-    static const char label[] = "\nvoluntary_ctxt_switches:";
-    char *path = text_format("/proc/%d/status", dgemmd->pid), *text = text_read(path);
-    const char *line = strstr(text, label);
-    require(line);
-    const unsigned long count = strtoul(line + strlen(label), NULL, 10);
-    free(path);
-    free(text);
-    return count;
-}
-
 static bool sleeps_through(const struct dgemmd *dgemmd, double seconds) {
-    const unsigned long before = loop_wakeups(dgemmd);
+    const unsigned long before = thread_wakeups(dgemmd, dgemmd->pid);
     test_sleep(seconds);
-    return loop_wakeups(dgemmd) == before;
+    return thread_wakeups(dgemmd, dgemmd->pid) == before;
 }
 
 static void once_idle_the_loop_never_wakes(void **state) {

@@ -53,7 +53,7 @@ static void values_read_as_expected(void **state) {
     const struct config config = accept_text("user-mapped = 1.5G\nuser-held = Unlimited\n"
                                              "user-pinned = 0\ndrain-deadline = 2 min\n"
                                              "hang-timeout = 250ms\nverify = ON\nkernel = MMA\n"
-                                             "exclude-cores = 8, 0 - 2, 3\nsocket-mode = 660\n"
+                                             "exclude-cores = 08, 0 - 2, 3\nsocket-mode = 660\n"
                                              "socket = /tmp/a#b;c\ntuning-file = none\n");
     assert_int_equal(config.quotas[QUOTA_MAPPED], 3 * GIB / 2);
     assert_int_equal(config.quotas[QUOTA_HELD], CONFIG_UNLIMITED);
@@ -84,6 +84,11 @@ static void a_mistake_names_its_file_line_and_cause(void **state) {
         {"hang-timeout = nan", "hang-timeout is"},
         {"devices = 64", "below 64"},
         {"devices = 2-1", "devices is"},
+        {"exclude-cores = abc", "a list of cores"},
+        {"exclude-cores = -1", "a list of cores"},
+        {"exclude-cores = 0-", "a list of cores"},
+        {"exclude-cores = 1,,2", "a list of cores"},
+        {"exclude-cores = 0-99999999999", "a list of cores"},
         {"socket-mode = 668", "octal"},
         {"socket-group = no such group", "socket-group is"},
         {"socket = \"/tmp/a", "quote"},
@@ -111,10 +116,14 @@ static void a_long_comment_is_skipped_and_a_long_setting_is_never_cut(void **sta
     struct config config;
     char *comment = text_format("#%0*d tile = 1\ncpu-threads = 2\n", 198, 0);
     char *setting = text_format("tuning-file = /%0*d\n", 300, 0);
+    char *too_long = text_format("tuning-file = /%0*d\n", CONFIG_TEXT_MAX, 0);
     assert_true(read_text(&config, comment));
     assert_true(config.tile == -1 && config.cpu_threads == 2);
-    assert_false(read_text(&config, setting));
-    assert_contains(error, ":1: the setting is longer than");
+    assert_true(read_text(&config, setting));
+    assert_int_equal(strlen(config.tuning_file), 301);
+    assert_false(read_text(&config, too_long));
+    assert_contains(error, "at most 1023 bytes");
+    free(too_long);
     free(comment);
     free(setting);
 }
