@@ -1,5 +1,6 @@
 #include "proto/message.h"
 
+#include "proto/routine.h"
 #include "proto/scan.h"
 
 #include <inttypes.h>
@@ -15,7 +16,7 @@ static const char *const type_names[MESSAGE_TYPE_COUNT] = {
     [MESSAGE_FETCH] = "fetch",       [MESSAGE_RELEASE] = "release",
     [MESSAGE_PING] = "ping",         [MESSAGE_COMMAND] = "command",
     [MESSAGE_WELCOME] = "welcome",   [MESSAGE_PROGRESS] = "progress",
-    [MESSAGE_RESULT] = "result",
+    [MESSAGE_RESULT] = "result",     [MESSAGE_CALL] = "call",
 };
 
 const char *message_type_name(enum message_type type) {
@@ -138,6 +139,24 @@ static bool take_ids(const msgpack_object *object, void *value) {
     return true;
 }
 
+static void pack_served(msgpack_packer *packer, const void *value) {
+    const struct served *served = value;
+    msgpack_pack_array(packer, ELEMENT_COUNT);
+    for (size_t i = 0; i < ELEMENT_COUNT; i++)
+        pack_unsigned(packer, &served->routines[i]);
+}
+
+/* A later daemon may know more elements. */
+static bool take_served(const msgpack_object *object, void *value) {
+    struct served *served = value;
+    if (object->type != MSGPACK_OBJECT_ARRAY)
+        return false;
+    for (size_t i = 0; i < size_min(object->via.array.size, ELEMENT_COUNT); i++)
+        if (!take_unsigned(&object->via.array.ptr[i], &served->routines[i]))
+            return false;
+    return true;
+}
+
 static void pack_words(msgpack_packer *packer, const void *value) {
     const struct word_list *list = value;
     msgpack_pack_array(packer, list->count);
@@ -174,6 +193,8 @@ static const struct kind operand_kind = {pack_operand, take_operand, offsetof(st
                                          "[region, offset, leading dimension]"};
 static const struct kind ids_kind = {pack_ids, take_ids, sizeof(size_t),
                                      "an array of at most 64 ids"};
+static const struct kind served_kind = {pack_served, take_served, sizeof(struct served),
+                                        "an array of integers of at least 0"};
 static const struct kind words_kind = {
     pack_words, take_words, sizeof(size_t),
     "an array of at most 16 strings, each of at most 127 bytes, with no NUL"};
@@ -226,6 +247,7 @@ static const struct field fields[] = {
     FIELD("version_max", unsigned_kind, version_max),
     FIELD("rank", unsigned_kind, rank),
     FIELD("version", unsigned_kind, version),
+    FIELD("routines", served_kind, served),
     FIELD("max_jobs", unsigned_kind, limits.jobs),
     FIELD("max_regions", unsigned_kind, limits.regions),
     FIELD("max_mapped_bytes", unsigned_kind, limits.mapped_bytes),
@@ -237,14 +259,44 @@ enum { FIELD_COUNT = sizeof fields / sizeof *fields };
 
 /* The routine that a type stands for, or 0. */
 static int64_t implied_routine(enum message_type type) {
-    static const int64_t routines[MESSAGE_TYPE_COUNT] = {[MESSAGE_GEMM] = ROUTINE_GEMM,
-                                                         [MESSAGE_TRSM] = ROUTINE_TRSM,
-                                                         [MESSAGE_HOLD] = ROUTINE_HOLD};
-    return routines[type];
+    static const int64_t implied[MESSAGE_TYPE_COUNT] = {[MESSAGE_GEMM] = ROUTINE_GEMM,
+                                                        [MESSAGE_TRSM] = ROUTINE_TRSM,
+                                                        [MESSAGE_HOLD] = ROUTINE_HOLD};
+    return implied[type];
+}
+
+enum message_type message_job_type(const struct call *call) {
+    if (call->element == ELEMENT_DOUBLE && call->routine == ROUTINE_GEMM)
+        return MESSAGE_GEMM;
+    if (call->element == ELEMENT_DOUBLE && call->routine == ROUTINE_TRSM)
+        return MESSAGE_TRSM;
+    return MESSAGE_CALL;
+}
+
+struct served served_all(void) {
+    struct served served = {0};
+    for (unsigned routine = 0; routine < ROUTINE_END; routine++)
+        for (unsigned element = 0; element < ELEMENT_COUNT; element++)
+            served.routines[element] |= (uint64_t)(routines[routine].elements >> element & 1)
+                                        << routine;
+    return served;
+}
+
+enum error served_check(const struct served *served, const struct call *call, struct cause *cause) {
+    static const struct served unsaid = {
+        {[ELEMENT_DOUBLE] = 1 << ROUTINE_GEMM | 1 << ROUTINE_TRSM | 1 << ROUTINE_HOLD}};
+    const struct served *known = served->routines[ELEMENT_DOUBLE] ? served : &unsaid;
+    if (known->routines[call->element] >> call->routine & 1)
+        return ERROR_OK;
+    return FAIL(cause, ERROR_PROTOCOL, "the daemon does not serve %s: that needs a newer dgemmd",
+                routine_name(call->routine, call->element).text);
 }
 
 static bool is_sent(const struct message *message, const struct field *field) {
-    static const struct operand zeros;
+    static const union {
+        struct operand operand;
+        struct served served;
+    } zeros;
     if (field->offset == offsetof(struct message, rank))
         return message->has_rank;
     if (field->offset == offsetof(struct message, call.routine) && implied_routine(message->type))
@@ -306,6 +358,8 @@ static enum error take_map(msgpack_object_map map, struct message *message, stru
         return FAIL(cause, ERROR_PROTOCOL, "the message has no \"type\"");
     if (implied_routine(message->type))
         message->call.routine = implied_routine(message->type);
+    if (message->type == MESSAGE_GEMM || message->type == MESSAGE_TRSM)
+        message->call.element = ELEMENT_DOUBLE;
     return error;
 }
 
@@ -335,8 +389,8 @@ enum error message_check_call(const struct message *message, struct cause *cause
                     message->flags, JOB_FLAGS_ALL);
     if ((message->flags & lanes) == lanes)
         return FAIL(cause, ERROR_INVALID, "flags ask for both the side lane and the main lane");
-    if (message->type == MESSAGE_OFFER && message->call.routine == ROUTINE_HOLD)
-        return FAIL(cause, ERROR_INVALID, "routine is 3, but must be 1 (DGEMM) or 2 (DTRSM)");
+    if (message->type != MESSAGE_HOLD && message->call.routine == ROUTINE_HOLD)
+        return FAIL(cause, ERROR_INVALID, "routine is 3, which is a hold and not a job");
     if (!(message->seconds >= 0))
         return FAIL(cause, ERROR_INVALID, "seconds is %g, but must be at least 0",
                     message->seconds);

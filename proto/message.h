@@ -22,6 +22,7 @@ enum message_type {
     MESSAGE_UNREGISTER,
     MESSAGE_GEMM,
     MESSAGE_TRSM,
+    MESSAGE_CALL,
     MESSAGE_OFFER,
     MESSAGE_READY,
     MESSAGE_CANCEL,
@@ -65,12 +66,18 @@ struct user_limits {
     uint64_t jobs, regions, mapped_bytes, pinned_bytes, held_bytes;
 };
 
+/* For each element, bit r is set if a daemon serves routine r. All zeros if its welcome is from
+ * before there was a choice. */
+struct served {
+    uint64_t routines[ELEMENT_COUNT];
+};
+
 /* Every type in one struct. A key that is absent is zero, and a zero is not sent. */
 struct message {
     enum message_type type;
     uint64_t id;     /* of this request, or of the one answered; 0 in ready and cancel */
     uint64_t target; /* the region of unregister; job of ready, cancel; hold of fetch, release */
-    uint64_t flags;  /* register, gemm, trsm */
+    uint64_t flags;  /* register, jobs */
 
     uint64_t version_min, version_max; /* hello */
     bool has_rank;
@@ -78,10 +85,11 @@ struct message {
 
     uint64_t version; /* welcome */
     struct user_limits limits;
+    struct served served;
 
     uint64_t bytes; /* register */
 
-    struct call call; /* gemm, trsm, hold, offer; only an offer's routine is sent */
+    struct call call; /* jobs, hold, offer; a routine that the type implies is not sent */
     uint64_t max_devices, lookahead;
     struct id_list after;
     uint64_t failures_seen; /* see failures.h */
@@ -101,6 +109,19 @@ struct message {
 /* As on the wire, such as "gemm". */
 const char *message_type_name(enum message_type type);
 
+static inline bool message_is_job(enum message_type type) {
+    return type == MESSAGE_GEMM || type == MESSAGE_TRSM || type == MESSAGE_CALL;
+}
+
+/* The type that carries a call as a job: one that every daemon knows, if there is one. */
+enum message_type message_job_type(const struct call *call);
+
+/* All that the table of routines has. */
+struct served served_all(void);
+
+/* ERROR_PROTOCOL unless a call that has passed call_check() is among those served. */
+enum error served_check(const struct served *served, const struct call *call, struct cause *cause);
+
 /* Fills the packet's bytes, and sets its descriptor to none. */
 void message_encode(const struct message *message, struct packet *packet);
 
@@ -109,7 +130,7 @@ void message_encode(const struct message *message, struct packet *packet);
 enum error message_decode(const void *bytes, size_t size, struct message *message,
                           struct cause *cause);
 
-/* Checks the call and the options of a gemm, trsm, offer or hold: all but regions and spans. */
+/* Checks the call and the options of a job, offer or hold: all but regions and spans. */
 enum error message_check_call(const struct message *message, struct cause *cause);
 
 #endif

@@ -30,14 +30,21 @@ struct task task_columns(struct task task, struct range cols) {
     return task;
 }
 
-struct slab_parts task_slab(const struct task *task, struct range slab) {
+struct task task_slab_inputs(struct task task, struct range slab) {
+    if (!matrix_is_empty(task.a))
+        task.a = matrix_cols(task.a, slab);
+    if (!matrix_is_empty(task.b))
+        task.b = matrix_rows(task.b, slab);
+    return task;
+}
+
+struct slab_parts task_slab_parts(const struct task *task, struct range slab) {
     const double beta = slab.first ? 1 : task->beta; /* only the first slab scales */
     if (task->kind == TASK_SCALE)
         return (struct slab_parts){1, {*task}};
-    const struct matrix a = matrix_cols(task->a, slab);
+    const struct matrix a = task->a;
     if (task->kind == TASK_PRODUCT)
-        return (struct slab_parts){
-            1, {task_product(task->alpha, a, matrix_rows(task->b, slab), beta, task->c)}};
+        return (struct slab_parts){1, {task_product(task->alpha, a, task->b, beta, task->c)}};
     /* X1 = inverse(L11) (beta C1), and then C2 = beta C2 - L21 X1. */
     const struct range below = range_between(range_end(slab), a.rows);
     const struct matrix solved = matrix_rows(task->c, slab);
@@ -45,6 +52,11 @@ struct slab_parts task_slab(const struct task *task, struct range slab) {
         below.count ? 2 : 1,
         {task_solve(beta, matrix_rows(a, slab), solved),
          task_product(-1, matrix_rows(a, below), solved, beta, matrix_rows(task->c, below))}};
+}
+
+struct slab_parts task_slab(const struct task *task, struct range slab) {
+    const struct task inputs = task_slab_inputs(*task, slab);
+    return task_slab_parts(&inputs, slab);
 }
 
 double task_flops(const struct task *task) {

@@ -38,6 +38,11 @@ struct slab_parts {
 };
 struct slab_parts task_slab(const struct task *task, struct range slab);
 
+/* The same in two steps, between which the inputs may be moved to copies. The first narrows `a` and
+ * `b` to what the slab reads, and its result is fit only for the second. */
+struct task task_slab_inputs(struct task task, struct range slab);
+struct slab_parts task_slab_parts(const struct task *task, struct range slab);
+
 double task_flops(const struct task *task);
 /* Of the rectangles of all its operands. */
 size_t task_bytes(const struct task *task);

@@ -116,6 +116,12 @@ enum error client_connection(struct dgemmc_client *client, struct limit limit,
     return connect_by(client, clock_after(seconds), connection);
 }
 
+enum error client_check_call(const struct dgemmc_client *client,
+                             const struct connection *connection, const struct call *call) {
+    enum error error = served_check(connection_served(connection), call, thread_cause());
+    return error ? error : holds_check(client, connection, call);
+}
+
 static enum error client_create(const char *socket, struct dgemmc_client **created) {
     struct sockaddr_un address;
     struct settings settings;

@@ -7,6 +7,7 @@
 #include "client/lib/report.h"
 #include "client/lib/settings.h"
 #include "client/lib/staging.h"
+#include "proto/matrix_index.h"
 
 #include <sys/un.h>
 
@@ -25,9 +26,10 @@ struct dgemmc_client {
     struct staging staging;
     LIST_HEAD(, dgemmc_job) jobs;
     LIST_HEAD(, dgemmc_hold) holds;
-    size_t submitting;       /* jobs on their way into `jobs` */
-    size_t borrowed;         /* the stager's holds on the caller's memory: see jobs_borrow() */
-    pthread_cond_t returned; /* `borrowed` has fallen */
+    struct matrix_index held; /* the matrices of `holds` */
+    size_t submitting;        /* jobs on their way into `jobs` */
+    size_t borrowed;          /* the stager's holds on the caller's memory: see jobs_borrow() */
+    pthread_cond_t returned;  /* `borrowed` has fallen */
     LIST_ENTRY(dgemmc_client) link; /* under the lock of the list of clients */
 };
 
@@ -40,5 +42,9 @@ enum dgemmc_error client_leave(struct dgemmc_client *client, enum error error);
 /* A reference to a greeted connection: a new one, if the daemon has closed the last. */
 enum error client_connection(struct dgemmc_client *client, struct limit limit,
                              struct connection **connection);
+
+/* Checks that the connection's daemon serves the call, and that the call meets no lost hold. */
+enum error client_check_call(const struct dgemmc_client *client,
+                             const struct connection *connection, const struct call *call);
 
 #endif

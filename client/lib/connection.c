@@ -43,6 +43,7 @@ struct connection {
     struct cause cause;
 
     struct request hello; /* holds no reference */
+    struct served served;
     uint64_t last_id, failures_seen;
     size_t pending_count;
     LIST_HEAD(, request) pending[BUCKET_COUNT]; /* sent and not ended, by id */
@@ -148,7 +149,12 @@ static void take_welcome(struct connection *connection, struct message *message,
                  message->version, PROTOCOL_VERSION_MIN, PROTOCOL_VERSION_MAX);
     connection->process = *fd;
     *fd = -1;
+    connection->served = message->served;
     request_end(&connection->hello, (enum error)message->error, &message->cause);
+}
+
+const struct served *connection_served(const struct connection *connection) {
+    return &connection->served;
 }
 
 static void take_result(struct request *request, const struct message *message, int *fd) {
@@ -313,8 +319,7 @@ static void request_begin(struct request *request, struct connection *connection
     *request = (struct request){
         .connection = request == &connection->hello ? connection : connection_ref(connection),
         .id = message->id,
-        .writes = type == MESSAGE_GEMM || type == MESSAGE_TRSM || type == MESSAGE_FETCH ||
-                  type == MESSAGE_RELEASE,
+        .writes = message_is_job(type) || type == MESSAGE_FETCH || type == MESSAGE_RELEASE,
         .touched = UINT64_MAX,
         .answer_fd = -1,
         .watch_fd = -1,

@@ -53,6 +53,9 @@ void connection_unref(struct connection *connection);
 enum error connection_greet(struct connection *connection, struct message *hello,
                             struct limit limit);
 
+/* What the daemon's welcome has said that it serves. */
+const struct served *connection_served(const struct connection *connection);
+
 /* Reads what has arrived, and says whether the daemon may still take requests. */
 bool connection_is_open(struct connection *connection);
 

@@ -2,6 +2,7 @@
 
 #include "proto/sum.h"
 
+#include <stdint.h>
 #include <string.h>
 
 #ifdef __SSE2__
@@ -9,27 +10,28 @@
 #endif
 
 enum {
-    CHUNK_ELEMENTS = 32 << 10, /* about 50 us, so that the threads finish together */
+    CHUNK_BYTES = 256 << 10, /* about 50 us, so that the threads finish together */
     LINE_BYTES = 64,
-    LINE_ELEMENTS = LINE_BYTES / sizeof(double),
-    STREAM_ELEMENTS_MIN = 128, /* in shorter runs the partial lines at the ends cost too much */
+    STREAM_BYTES_MIN = 1024, /* in shorter runs the partial lines at the ends cost too much */
 };
 
 /* An ordinary store first reads its line from memory: half as much traffic again. memcpy() avoids
  * that only for runs far longer than a column. */
 #ifdef __SSE2__
-static void stream_run(double *to, const double *from, size_t count) {
-    size_t at = -(uintptr_t)to % LINE_BYTES / sizeof(double);
-    memcpy(to, from, at * sizeof(double));
-    for (; at + LINE_ELEMENTS <= count; at += LINE_ELEMENTS) {
-        __m128d first = _mm_loadu_pd(from + at), second = _mm_loadu_pd(from + at + 2);
-        __m128d third = _mm_loadu_pd(from + at + 4), fourth = _mm_loadu_pd(from + at + 6);
-        _mm_stream_pd(to + at, first);
-        _mm_stream_pd(to + at + 2, second);
-        _mm_stream_pd(to + at + 4, third);
-        _mm_stream_pd(to + at + 6, fourth);
+static void stream_run(char *to, const char *from, size_t bytes) {
+    size_t at = -(uintptr_t)to % LINE_BYTES;
+    memcpy(to, from, at);
+    for (; at + LINE_BYTES <= bytes; at += LINE_BYTES) {
+        const __m128i *source = (const void *)(from + at);
+        __m128i *line = (void *)(to + at);
+        __m128i first = _mm_loadu_si128(source), second = _mm_loadu_si128(source + 1);
+        __m128i third = _mm_loadu_si128(source + 2), fourth = _mm_loadu_si128(source + 3);
+        _mm_stream_si128(line, first);
+        _mm_stream_si128(line + 1, second);
+        _mm_stream_si128(line + 2, third);
+        _mm_stream_si128(line + 3, fourth);
     }
-    memcpy(to + at, from + at, (count - at) * sizeof(double));
+    memcpy(to + at, from + at, bytes - at);
 }
 
 static void stream_finish(void) {
@@ -48,8 +50,8 @@ static void arithmetic_restore(unsigned saved) {
     _mm_setcsr(saved);
 }
 #else
-static void stream_run(double *to, const double *from, size_t count) {
-    memcpy(to, from, count * sizeof(double));
+static void stream_run(char *to, const char *from, size_t bytes) {
+    memcpy(to, from, bytes);
 }
 
 static void stream_finish(void) {
@@ -64,38 +66,33 @@ static void arithmetic_restore(unsigned saved) {
 }
 #endif
 
-void batch_add(struct batch *batch, struct view to, struct view from, enum part part) {
-    if (to.transposed && part != PART_ALL)
-        part = part == PART_LOWER ? PART_UPPER : PART_LOWER;
-    batch->copies[batch->count++] = (struct copy){view_stored(to), view_stored(from), part, 0};
-}
-
-void batch_add_sum(struct batch *batch, struct view to, struct view from, double kept) {
-    batch_add(batch, to, from, PART_ALL);
-    batch->copies[batch->count - 1].kept = kept;
+void batch_add(struct batch *batch, struct matrix to, struct matrix from, double kept) {
+    batch->copies[batch->count++] = (struct copy){matrix_stored(to), matrix_stored(from), kept};
 }
 
 /* A chunk is a stretch of the rectangle's elements, counted down its columns. */
 static size_t chunk_count(const struct copy *copy) {
-    return (size_t)count_parts(copy->to.rows * copy->to.cols, CHUNK_ELEMENTS);
+    return size_parts(matrix_bytes(copy->to), CHUNK_BYTES);
 }
 
-static void copy_rows(const struct copy *copy, int64_t col, int64_t first, int64_t end,
+static void copy_rows(const struct copy *copy, size_t col, size_t first, size_t end,
                       bool bypass_cache) {
-    if (copy->part == PART_LOWER)
-        first = count_max(first, col);
-    if (copy->part == PART_UPPER)
-        end = count_min(end, col + 1);
+    if (copy->to.structure != STRUCTURE_GENERAL) {
+        const struct range used = matrix_used_rows(copy->to, col);
+        first = size_max(first, used.first);
+        end = size_min(end, range_end(used));
+    }
     if (first >= end)
         return;
-    double *to = copy->to.data + col * copy->to.ld + first;
-    const double *from = copy->from.data + col * copy->from.ld + first;
+    const size_t element = element_bytes(copy->to.element), bytes = (end - first) * element;
+    void *to = (char *)copy->to.data + (col * copy->to.ld + first) * element;
+    const void *from = (char *)copy->from.data + (col * copy->from.ld + first) * element;
     if (copy->kept != 0)
-        sum_run(to, from, copy->kept, (size_t)(end - first));
-    else if (bypass_cache && end - first >= STREAM_ELEMENTS_MIN)
-        stream_run(to, from, (size_t)(end - first));
+        sum_run(to, from, copy->kept, end - first);
+    else if (bypass_cache && bytes >= STREAM_BYTES_MIN)
+        stream_run(to, from, bytes);
     else
-        memcpy(to, from, (size_t)(end - first) * sizeof(double));
+        memcpy(to, from, bytes);
 }
 
 static void copy_chunk(void *context, size_t index) {
@@ -104,11 +101,13 @@ static void copy_chunk(void *context, size_t index) {
     for (; index >= chunk_count(copy); copy++)
         index -= chunk_count(copy);
 
-    int64_t rows = copy->to.rows, start = (int64_t)index * CHUNK_ELEMENTS;
-    int64_t end = count_min(start + CHUNK_ELEMENTS, rows * copy->to.cols);
+    const size_t rows = copy->to.rows;
+    const struct range chunk =
+        range_part(rows * copy->to.cols, CHUNK_BYTES / element_bytes(copy->to.element), index);
+    const size_t start = chunk.first, end = range_end(chunk);
     unsigned arithmetic = arithmetic_make_plain();
-    for (int64_t col = start / rows; col * rows < end; col++)
-        copy_rows(copy, col, count_max(start - col * rows, 0), count_min(end - col * rows, rows),
+    for (size_t col = start / rows; col * rows < end; col++)
+        copy_rows(copy, col, start - size_min(start, col * rows), size_min(end - col * rows, rows),
                   batch->bypass_cache);
     arithmetic_restore(arithmetic);
     stream_finish();

@@ -3,13 +3,11 @@
 #define DGEMMC_COPY_H
 
 #include "client/lib/crew.h"
-#include "client/lib/view.h"
+#include "proto/matrix.h"
 
-enum part { PART_ALL, PART_LOWER, PART_UPPER }; /* a triangle includes the diagonal */
-
+/* Between stored rectangles. Of a triangle, only the elements that are used are copied. */
 struct copy {
-    struct view to, from;
-    enum part part;
+    struct matrix to, from;
     double kept; /* unless 0, `to` becomes `from` plus this multiple of itself */
 };
 
@@ -22,8 +20,7 @@ struct batch {
     bool bypass_cache; /* too much is copied for any of it to stay in a cache */
 };
 
-void batch_add(struct batch *batch, struct view to, struct view from, enum part part);
-void batch_add_sum(struct batch *batch, struct view to, struct view from, double kept);
+void batch_add(struct batch *batch, struct matrix to, struct matrix from, double kept);
 
 /* Makes the copies, and empties the batch. Needs no lock. */
 void batch_run(struct batch *batch, struct crew *crew);

@@ -1,5 +1,7 @@
 #include "client/lib/cut.h"
 
+#include <stdint.h>
+
 enum {
     PIECES_WANTED = 16,           /* so that the first and last, which overlap nothing, are short */
     PIECE_ELEMENTS_MIN = 1 << 20, /* so that a job's fixed cost stays small beside its copying */
@@ -12,121 +14,139 @@ enum {
 };
 
 /* The size of the pieces of `total`, at most `most`, as even as tiles allow. */
-static int64_t even_piece(int64_t total, int64_t most) {
+static size_t even_piece(size_t total, size_t most) {
     if (most >= total)
-        return count_max(total, 1);
-    int64_t unit = most >= 2 * TILE ? TILE : 1;
-    int64_t pieces = count_parts(total, count_max(most / unit * unit, 1));
-    return count_parts(count_parts(total, pieces), unit) * unit;
+        return size_max(total, 1);
+    size_t unit = most >= 2 * TILE ? TILE : 1;
+    size_t pieces = size_parts(total, size_max(most / unit * unit, 1));
+    return size_parts(size_parts(total, pieces), unit) * unit;
 }
 
 /* A piece of `total` lines, each of `line` staged elements, that is worth a job of its own. */
-static int64_t wanted_piece(int64_t total, int64_t line, int64_t least) {
+static size_t wanted_piece(size_t total, size_t line, size_t least) {
     if (line == 0)
         return total;
-    return count_max(count_max(total / PIECES_WANTED, least), PIECE_ELEMENTS_MIN / line);
+    return size_max(size_max(total / PIECES_WANTED, least), PIECE_ELEMENTS_MIN / line);
 }
 
 /* Staged elements in a column of each operand. */
-static int64_t a_column(const struct problem *problem, struct staged staged) {
-    return staged.a ? problem->a.rows : 0;
+static size_t a_column(const struct task *task, struct staged staged) {
+    return staged.a ? task->a.rows : 0;
 }
 
-static int64_t b_column(const struct problem *problem, struct staged staged) {
-    return staged.b ? problem->b.rows : 0;
+static size_t b_column(const struct task *task, struct staged staged) {
+    return staged.b ? task->b.rows : 0;
 }
 
-static int64_t c_column(const struct problem *problem, struct staged staged) {
-    return staged.c ? problem->c.rows : 0;
+static size_t c_column(const struct task *task, struct staged staged) {
+    return staged.c ? task->c.rows : 0;
 }
 
 /* Gives a width of 0 if `a` leaves too little room. There is one more slot for `c` than steps in
  * flight, so that one panel is copied out while the next is copied in. */
-static struct cut stream_panels(const struct problem *problem, struct staged staged,
-                                int64_t elements) {
-    int64_t n = problem->c.cols, k = problem->a.cols;
-    int64_t b = b_column(problem, staged), c = c_column(problem, staged);
-    int64_t room = elements - a_column(problem, staged) * k;
-    int64_t width = wanted_piece(n, b + c, problem->solve ? SOLVE_WIDTH_MIN : PRODUCT_WIDTH_MIN);
-    if (room < 0)
+static struct cut stream_panels(const struct task *task, struct staged staged, size_t elements) {
+    size_t n = task->c.cols, k = task->a.cols;
+    size_t b = b_column(task, staged), c = c_column(task, staged);
+    size_t width =
+        wanted_piece(n, b + c, task->kind == TASK_SOLVE ? SOLVE_WIDTH_MIN : PRODUCT_WIDTH_MIN);
+    if (a_column(task, staged) * k > elements)
         return (struct cut){0};
+    size_t room = elements - a_column(task, staged) * k;
     if (b + c > 0 && room / (b + c) < n)
-        width = count_min(width, room / (b + c) / (IN_FLIGHT_MIN + 1));
-    if (k > 0 && width < count_min(n, STREAM_WIDTH_MIN))
+        width = size_min(width, room / (b + c) / (IN_FLIGHT_MIN + 1));
+    if (k > 0 && width < size_min(n, STREAM_WIDTH_MIN))
         return (struct cut){0};
 
     struct cut cut = {.width = even_piece(n, width), .depth = k, .slabs = 1};
-    cut.panels = count_parts(n, cut.width);
-    int64_t fitting = b + c > 0 ? room / (b + c) / cut.width : 1;
+    cut.panels = size_parts(n, cut.width);
+    size_t fitting = b + c > 0 ? room / (b + c) / cut.width : 1;
     bool all_fit = b + c == 0 || room / (b + c) >= n;
-    cut.in_flight = count_min(cut.panels, STEPS_IN_FLIGHT_MAX);
+    cut.in_flight = size_min(cut.panels, STEPS_IN_FLIGHT_MAX);
     if (!all_fit || fitting < cut.panels)
-        cut.in_flight = count_max(count_min(cut.in_flight, fitting - 1), 1);
-    cut.a = (struct ring){1, a_column(problem, staged) * k};
+        cut.in_flight = size_min(cut.in_flight, size_max(fitting, 2) - 1);
+    cut.a = (struct ring){1, a_column(task, staged) * k};
     cut.b = (struct ring){cut.in_flight, b * cut.width};
-    cut.c = (struct ring){
-        count_min(cut.panels, count_max(count_min(cut.in_flight + 1, fitting), 1)), c * cut.width};
+    cut.c = (struct ring){size_min(cut.panels, size_max(size_min(cut.in_flight + 1, fitting), 1)),
+                          c * cut.width};
     return cut;
 }
 
 /* `a` is copied again for each panel, so the panel gets most of the room. */
-static struct cut stream_slabs(const struct problem *problem, struct staged staged,
-                               int64_t elements) {
-    int64_t n = problem->c.cols, k = problem->a.cols, c = c_column(problem, staged);
-    int64_t b_row = b_column(problem, staged) > 0;
-    int64_t line = c + b_row * IN_FLIGHT_MIN; /* leaves room for slabs one deep */
+static struct cut stream_slabs(const struct task *task, struct staged staged, size_t elements) {
+    size_t n = task->c.cols, k = task->a.cols, c = c_column(task, staged);
+    size_t b_row = b_column(task, staged) > 0;
+    size_t line = c + b_row * IN_FLIGHT_MIN; /* leaves room for slabs one deep */
     struct cut cut = {.width = even_piece(n, line > 0 ? elements / 4 * 3 / line : n)};
-    cut.panels = count_parts(n, cut.width);
+    cut.panels = size_parts(n, cut.width);
 
-    line = a_column(problem, staged) + b_row * cut.width;
-    int64_t depth = wanted_piece(k, line, DEPTH_MIN);
+    line = a_column(task, staged) + b_row * cut.width;
+    size_t depth = wanted_piece(k, line, DEPTH_MIN);
+    size_t room = elements - size_min(c * cut.width, elements);
     if (line > 0)
-        depth = count_min(depth, (elements - c * cut.width) / IN_FLIGHT_MIN / line);
+        depth = size_min(depth, room / IN_FLIGHT_MIN / line);
     cut.depth = even_piece(k, depth);
-    cut.slabs = count_parts(k, cut.depth);
-    cut.in_flight = count_min(cut.slabs, IN_FLIGHT_MIN);
-    cut.a = (struct ring){cut.in_flight, a_column(problem, staged) * cut.depth};
+    cut.slabs = size_parts(k, cut.depth);
+    cut.in_flight = size_min(cut.slabs, IN_FLIGHT_MIN);
+    cut.a = (struct ring){cut.in_flight, a_column(task, staged) * cut.depth};
     cut.b = (struct ring){cut.in_flight, b_row * cut.width * cut.depth};
     cut.c = (struct ring){1, c * cut.width};
     return cut;
 }
 
-struct cut cut_choose(const struct problem *problem, struct staged staged, size_t bytes) {
-    int64_t elements = (int64_t)(bytes / sizeof(double));
-    struct cut panels = stream_panels(problem, staged, elements);
-    if (problem->a.cols == 0)
+static struct cut choose(const struct task *task, struct staged staged, size_t elements) {
+    struct cut panels = stream_panels(task, staged, elements);
+    if (task->a.cols == 0)
         return panels;
-    struct cut slabs = stream_slabs(problem, staged, elements);
+    struct cut slabs = stream_slabs(task, staged, elements);
     if (panels.width == 0)
         return slabs;
     /* A deep product is mostly `a`, whose copying only slabs can overlap. */
-    bool deep = !problem->solve && staged.a && slabs.panels == 1 && slabs.slabs >= IN_FLIGHT_MIN &&
-                problem->a.cols / 4 >= problem->c.cols;
+    bool deep = task->kind == TASK_PRODUCT && staged.a && slabs.panels == 1 &&
+                slabs.slabs >= IN_FLIGHT_MIN && task->a.cols / 4 >= task->c.cols;
     return deep ? slabs : panels;
+}
+
+struct cut cut_choose(const struct task *task, struct staged staged, size_t bytes) {
+    struct cut cut = choose(task, staged, bytes / element_bytes(task->c.element));
+    cut.element = task->c.element;
+    return cut;
 }
 
 size_t cut_bytes(const struct cut *cut) {
     const struct ring rings[] = {cut->a, cut->b, cut->c};
     size_t elements = 0;
     for (size_t i = 0; i < sizeof rings / sizeof *rings; i++)
-        elements += (size_t)rings[i].slots * (size_t)rings[i].slot_elements;
-    return elements < SIZE_MAX / sizeof(double) ? elements * sizeof(double) : SIZE_MAX;
+        elements += rings[i].slots * rings[i].slot_elements;
+    const size_t bytes = element_bytes(cut->element);
+    return elements < SIZE_MAX / bytes ? elements * bytes : SIZE_MAX;
 }
 
-static double staged_bytes(struct view view, struct ring ring) {
-    return ring.slot_elements ? (double)view.rows * (double)view.cols * sizeof(double) : 0;
+bool cut_holds_panels(const struct task *task, const struct cut *cut) {
+    return cut->slabs > 1 && task->kind == TASK_PRODUCT;
 }
 
-double cut_kept_at_home(const struct problem *problem, const struct cut *cut) {
-    return !problem->solve && problem->a.cols > 0 && cut->c.slot_elements ? problem->beta : 0;
+double cut_requests(const struct task *task, const struct cut *cut) {
+    const size_t parts = task_slab(task, range_all(cut->depth)).count;
+    const size_t last = task_slab(task, range_part(task->a.cols, cut->depth, cut->slabs - 1)).count;
+    const size_t holding = cut_holds_panels(task, cut) ? 2 : 0; /* a hold and its release */
+    return (double)cut->panels * (double)((cut->slabs - 1) * parts + last + holding);
 }
 
-struct traffic cut_traffic(const struct problem *problem, const struct cut *cut) {
-    double a = staged_bytes(problem->a, cut->a) * (problem->solve ? 0.5 : 1);
-    double b = staged_bytes(problem->b, cut->b);
+static double staged_bytes(struct matrix matrix, struct ring ring) {
+    const double share = matrix.structure == STRUCTURE_GENERAL ? 1 : 0.5;
+    return ring.slot_elements ? share * (double)matrix_bytes(matrix) : 0;
+}
+
+double cut_kept_at_home(const struct task *task, const struct cut *cut) {
+    return task->kind == TASK_PRODUCT && cut->c.slot_elements ? task->beta : 0;
+}
+
+struct traffic cut_traffic(const struct task *task, const struct cut *cut) {
+    double a = staged_bytes(task->a, cut->a);
+    double b = staged_bytes(task->b, cut->b);
     /* A sum reads twice and writes once, where a copy reads once. */
-    double passes = cut_kept_at_home(problem, cut) != 0 ? 1.5 : problem->beta != 0 ? 2 : 1;
-    double c = staged_bytes(problem->c, cut->c) * passes;
+    double passes = cut_kept_at_home(task, cut) != 0 ? 1.5 : task->beta != 0 ? 2 : 1;
+    double c = staged_bytes(task->c, cut->c) * passes;
     if (cut->slabs == 1)
         return (struct traffic){a + b + c, a + (b + c) / (double)cut->panels};
     a *= (double)cut->panels;

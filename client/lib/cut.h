@@ -6,9 +6,7 @@
 #ifndef DGEMMC_CUT_H
 #define DGEMMC_CUT_H
 
-#include "client/lib/problem.h"
-
-#include <stddef.h>
+#include "proto/task.h"
 
 enum { STEPS_IN_FLIGHT_MAX = 8 };
 
@@ -19,30 +17,38 @@ struct staged {
 
 /* Staging for one operand: slots that its pieces take in turn. */
 struct ring {
-    int64_t slots, slot_elements; /* no elements if the operand is not staged */
+    size_t slots, slot_elements; /* no elements if the operand is not staged */
 };
 
 struct cut {
-    int64_t width, panels; /* the last panel may be narrower */
-    int64_t depth, slabs;  /* likewise */
-    int64_t in_flight;     /* steps submitted at once */
+    size_t width, panels; /* the last panel may be narrower */
+    size_t depth, slabs;  /* likewise */
+    size_t in_flight;     /* steps submitted at once */
     struct ring a, b, c;
+    enum element element;
 };
 
 /* Fits in `bytes`, unless that is too little for a few single columns. */
-struct cut cut_choose(const struct problem *problem, struct staged staged, size_t bytes);
+struct cut cut_choose(const struct task *task, struct staged staged, size_t bytes);
 
 size_t cut_bytes(const struct cut *cut);
 
+/* The requests that it takes: its jobs, and the holds on panels that stay. */
+double cut_requests(const struct task *task, const struct cut *cut);
+
+/* Whether the panel that stays is worth a hold, because every slab's job is on exactly that view.
+ */
+bool cut_holds_panels(const struct task *task, const struct cut *cut);
+
 /* The multiple of the caller's output that a finished panel is added to as it is copied out, or 0.
- * A product's old output so never goes into staging, nor over a device's link. */
-double cut_kept_at_home(const struct problem *problem, const struct cut *cut);
+ * That way a product's old output never goes into staging, nor over a device's link. */
+double cut_kept_at_home(const struct task *task, const struct cut *cut);
 
 /* Bytes copied in all, and those of them during which the daemon has nothing to do. */
 struct traffic {
     double bytes, exposed;
 };
 
-struct traffic cut_traffic(const struct problem *problem, const struct cut *cut);
+struct traffic cut_traffic(const struct task *task, const struct cut *cut);
 
 #endif

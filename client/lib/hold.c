@@ -1,23 +1,21 @@
 #include "client/lib/hold.h"
 
+#include "proto/overlap.h"
+#include "proto/routine.h"
+
 #include <stdlib.h>
 
 struct dgemmc_hold {
     struct dgemmc_client *client;
     struct connection *connection; /* a reference: a hold does not outlive its daemon */
     uint64_t id;
-    struct view view;
+    struct matrix_entry entry;
     LIST_ENTRY(dgemmc_hold) link;
 };
 
-enum error hold_take(struct dgemmc_client *client, struct connection *connection, struct view view,
-                     struct limit limit, uint64_t *id) {
-    struct message message = {.type = MESSAGE_HOLD,
-                              .call = {.routine = ROUTINE_HOLD,
-                                       .layout = view.transposed ? CALL_ROW_MAJOR : CALL_COL_MAJOR,
-                                       .m = view.rows,
-                                       .n = view.cols,
-                                       .operands = {{.ld = view.ld, .data = view.data}}}};
+enum error hold_take(struct dgemmc_client *client, struct connection *connection,
+                     struct matrix view, struct limit limit, uint64_t *id) {
+    struct message message = {.type = MESSAGE_HOLD, .call = hold_call(view)};
     enum error error = regions_locate(&client->regions, connection, &message.call, limit);
     if (!error)
         error = connection_call(connection, &message, limit);
@@ -35,36 +33,39 @@ enum error hold_drop(struct connection *connection, uint64_t id, struct limit li
     return error;
 }
 
-bool holds_touch(const struct dgemmc_client *client, struct view view) {
-    const struct dgemmc_hold *hold = NULL;
-    LIST_FOREACH (hold, &client->holds, link)
-        if (view_spans_meet(hold->view, view))
-            return true;
-    return false;
+struct search {
+    struct matrix view;
+    const struct connection *except; /* holds on this connection do not count */
+};
+
+static bool is_sought(void *owner, void *context) {
+    const struct dgemmc_hold *hold = owner;
+    const struct search *search = context;
+    return hold->connection != search->except && matrices_overlap(hold->entry.matrix, search->view);
 }
 
-static bool hold_meets(const struct dgemmc_hold *hold, const struct invocation *invocation,
-                       enum operand_name name) {
-    struct matrix m = matrix_stored(call_operand(&invocation->call, name));
-    struct view view = {m.data, (int64_t)m.rows, (int64_t)m.cols, (int64_t)m.ld, false};
-    return call_uses(&invocation->call, name) && view_spans_meet(hold->view, view);
+static bool find(const struct dgemmc_client *client, struct search search) {
+    return matrix_index_find(&client->held, search.view, is_sought, &search);
+}
+
+bool holds_touch(const struct dgemmc_client *client, struct matrix view) {
+    return find(client, (struct search){view, NULL});
 }
 
 enum error holds_check(const struct dgemmc_client *client, const struct connection *connection,
-                       const struct invocation *invocation) {
-    const struct dgemmc_hold *hold = NULL;
-    LIST_FOREACH (hold, &client->holds, link)
-        for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++)
-            if (hold->connection != connection && hold_meets(hold, invocation, name))
-                return REPORT(ERROR_LOST,
-                              "%c meets a hold that was lost with its daemon: release the hold, "
-                              "and restore any output that was not fetched",
-                              operand_letter(name));
+                       const struct call *call) {
+    for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++)
+        if (find(client, (struct search){call_operand(call, name), connection}))
+            return REPORT(ERROR_LOST,
+                          "%c meets a hold that was lost with its daemon: release the hold, "
+                          "and restore any output that was not fetched",
+                          operand_letter(name));
     return ERROR_OK;
 }
 
 static void hold_free(struct dgemmc_hold *hold) {
     connection_unref(hold->connection);
+    matrix_index_remove(&hold->client->held, &hold->entry);
     LIST_REMOVE(hold, link);
     free(hold);
 }
@@ -76,15 +77,16 @@ void holds_clear(struct dgemmc_client *client) {
     }
 }
 
-static enum error hold_create(struct dgemmc_client *client, const struct invocation *invocation,
-                              struct view view, struct dgemmc_hold **hold) {
+static enum error hold_create(struct dgemmc_client *client, const struct call *call,
+                              struct dgemmc_hold **hold) {
+    const struct matrix view = call_operand(call, OPERAND_A);
     struct dgemmc_hold *created = malloc(sizeof *created);
     if (!created)
         return REPORT(ERROR_NO_MEMORY, "no memory for a hold");
-    *created = (struct dgemmc_hold){.client = client, .view = view};
+    *created = (struct dgemmc_hold){.client = client};
     enum error error = client_connection(client, NO_LIMIT, &created->connection);
     if (!error)
-        error = holds_check(client, created->connection, invocation);
+        error = client_check_call(client, created->connection, call);
     if (!error)
         error = hold_take(client, created->connection, view, NO_LIMIT, &created->id);
     if (error) {
@@ -92,6 +94,7 @@ static enum error hold_create(struct dgemmc_client *client, const struct invocat
         free(created);
         return error;
     }
+    matrix_index_add(&client->held, &created->entry, view, created);
     LIST_INSERT_HEAD(&client->holds, created, link);
     *hold = created;
     return ERROR_OK;
@@ -103,15 +106,14 @@ enum dgemmc_error dgemmc_hold(struct dgemmc_client *client, enum dgemmc_layout l
     if (!hold)
         return published(REPORT(ERROR_INVALID, "the place for the hold is NULL"));
     *hold = NULL;
-    struct invocation invocation = {.call = {ROUTINE_HOLD, layout, .m = rows, .n = cols,
-                                             .operands = {{.ld = ld, .data = (void *)matrix}}}};
-    enum error error = invocation_check(&invocation, NULL);
+    const struct call call = {ROUTINE_HOLD, layout, .m = rows, .n = cols,
+                              .operands = {{.ld = ld, .data = (void *)matrix}}};
+    enum error error = call_check(&call, thread_cause());
+    if (!error)
+        error = call_check_pointers(&call, thread_cause());
     if (!error)
         error = client_enter(client);
-    if (error)
-        return published(error);
-    struct view view = {(double *)matrix, rows, cols, ld, layout == DGEMMC_ROW_MAJOR};
-    return client_leave(client, hold_create(client, &invocation, view, hold));
+    return error ? published(error) : client_leave(client, hold_create(client, &call, hold));
 }
 
 enum dgemmc_error dgemmc_hold_fetch(struct dgemmc_hold *hold) {

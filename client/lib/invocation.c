@@ -82,10 +82,7 @@ enum error invocation_check(struct invocation *invocation, const struct dgemmc_o
 }
 
 void invocation_message(const struct invocation *invocation, struct message *message) {
-    static const enum message_type types[] = {[ROUTINE_GEMM] = MESSAGE_GEMM,
-                                              [ROUTINE_TRSM] = MESSAGE_TRSM,
-                                              [ROUTINE_HOLD] = MESSAGE_HOLD};
-    *message = (struct message){.type = types[invocation->call.routine],
+    *message = (struct message){.type = message_job_type(&invocation->call),
                                 .call = invocation->call,
                                 .flags = invocation->options.flags,
                                 .max_devices = invocation->options.max_devices,

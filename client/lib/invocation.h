@@ -14,7 +14,7 @@ struct invocation {
  * `options.outcome` is fit to use afterwards even on failure. */
 enum error invocation_check(struct invocation *invocation, const struct dgemmc_options *options);
 
-/* The gemm, trsm or hold message, without regions and `after`. */
+/* The job's message, without regions and `after`. */
 void invocation_message(const struct invocation *invocation, struct message *message);
 
 /* Fills as much as the caller's version of the struct has. `to` may be NULL. */

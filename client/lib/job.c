@@ -1,7 +1,5 @@
 #include "client/lib/job.h"
 
-#include "client/lib/hold.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -43,7 +41,7 @@ enum error job_submit(struct dgemmc_client *client, const struct invocation *inv
     struct connection *connection = NULL;
     enum error error = client_connection(client, NO_LIMIT, &connection);
     if (!error)
-        error = holds_check(client, connection, invocation);
+        error = client_check_call(client, connection, &invocation->call);
     if (!error)
         error = job_send(client, connection, invocation, NULL, &created->request, NO_LIMIT);
     connection_unref(connection);

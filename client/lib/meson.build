@@ -2,7 +2,7 @@ dgemmclient_map = files('dgemmclient.map')
 
 dgemmclient_objects = static_library('dgemmclient-objects',
   'client.c', 'command.c', 'connection.c', 'copy.c', 'crew.c', 'cut.c', 'dial.c',
-  'headroom.c', 'hold.c', 'invocation.c', 'job.c', 'pages.c', 'pipeline.c', 'problem.c', 'region.c',
+  'headroom.c', 'hold.c', 'invocation.c', 'job.c', 'pages.c', 'pipeline.c', 'region.c',
   'report.c', 'routines.c', 'settings.c', 'stager.c', 'staging.c',
   dependencies: [proto_dep, threads_dep],
   pic: true)

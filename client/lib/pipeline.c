@@ -3,22 +3,21 @@
 #include "client/lib/copy.h"
 #include "client/lib/hold.h"
 #include "client/lib/job.h"
-
-enum { STEP_JOBS_MAX = 2 }; /* a slab of a solve is a diagonal block, and an update of the rest */
+#include "proto/routine.h"
 
 static const double CACHE_BYTES = 32 << 20; /* about what a last-level cache keeps */
 
 /* Belongs to the calling thread. Steps count through the slabs of each panel in turn. */
 struct pipeline {
-    const struct pipeline_task *task;
+    const struct staged_run *run;
     const struct cut *cut;
     double beta, kept; /* of the old output: what the daemon keeps, and what copying out does */
     struct pipeline_result *result;
     struct crew crew;
-    struct batch batch;         /* copies that are due, to be made together */
-    int64_t submitted, retired; /* steps; those between are in flight */
-    int64_t due;                /* the end of the columns that the batch copies out */
-    struct request jobs[STEPS_IN_FLIGHT_MAX][STEP_JOBS_MAX];
+    struct batch batch;        /* copies that are due, to be made together */
+    size_t submitted, retired; /* steps; those between are in flight */
+    size_t due;                /* the end of the columns that the batch copies out */
+    struct request jobs[STEPS_IN_FLIGHT_MAX][SLAB_PARTS_MAX];
     uint64_t hold; /* on the operand that stays while the other streams past; or 0 */
     bool borrowed; /* that operand is the caller's own, not a staged copy */
     bool unchecked;
@@ -26,186 +25,143 @@ struct pipeline {
 
 /* The pieces of one step, where the caller has them or where the daemon finds them. */
 struct step {
-    int64_t panel, slab;
-    struct span columns, depth;
-    struct view a, b, c;
+    size_t panel, slab;
+    struct range columns, depth;
+    struct task inputs; /* from task_slab_inputs() */
 };
 
-static struct span piece(int64_t total, int64_t size, int64_t index) {
-    return (struct span){index * size, count_min(size, total - index * size)};
-}
-
-static struct step step_at_home(const struct pipeline *pipeline, int64_t index) {
-    const struct problem *problem = &pipeline->task->problem;
+static struct step step_at_home(const struct pipeline *pipeline, size_t index) {
+    const struct task *task = &pipeline->run->task;
     const struct cut *cut = pipeline->cut;
     struct step step = {.panel = index / cut->slabs, .slab = index % cut->slabs};
-    step.columns = piece(problem->c.cols, cut->width, step.panel);
-    /* An upper triangle is solved from its last row up. */
-    step.depth =
-        piece(problem->a.cols, cut->depth, problem->upper ? cut->slabs - 1 - step.slab : step.slab);
-    step.a = view_block(problem->a, span_all(problem->a.rows), step.depth);
-    step.b = view_block(problem->b, problem->solve ? span_all(0) : step.depth, step.columns);
-    step.c = view_block(problem->c, span_all(problem->c.rows), step.columns);
+    step.columns = range_part(task->c.cols, cut->width, step.panel);
+    step.depth = range_part(task->a.cols, cut->depth, step.slab);
+    step.inputs = task_slab_inputs(task_columns(*task, step.columns), step.depth);
+    step.inputs.beta = pipeline->beta;
     return step;
 }
 
 /* Moves a view to its slot, if it is staged, and moves `memory` past the ring. */
-static struct view in_slot(struct view view, struct ring ring, int64_t turn, double **memory) {
-    if (ring.slot_elements == 0)
-        return view;
-    double *slot = *memory + turn % ring.slots * ring.slot_elements;
-    *memory += ring.slots * ring.slot_elements;
-    return view_packed(view, slot);
+static void move_to_slot(struct matrix *view, struct ring ring, size_t turn, char **memory) {
+    const size_t slot_bytes = ring.slot_elements * element_bytes(view->element);
+    if (slot_bytes == 0)
+        return;
+    *view = matrix_packed(*view, *memory + turn % ring.slots * slot_bytes);
+    *memory += ring.slots * slot_bytes;
 }
 
-static struct step step_staged(const struct pipeline *pipeline, int64_t index) {
+static struct step step_staged(const struct pipeline *pipeline, size_t index) {
     struct step step = step_at_home(pipeline, index);
-    double *memory = pipeline->task->memory;
-    step.a = in_slot(step.a, pipeline->cut->a, index, &memory);
-    step.b = in_slot(step.b, pipeline->cut->b, index, &memory);
-    step.c = in_slot(step.c, pipeline->cut->c, step.panel, &memory);
+    char *memory = pipeline->run->memory;
+    move_to_slot(&step.inputs.a, pipeline->cut->a, index, &memory);
+    move_to_slot(&step.inputs.b, pipeline->cut->b, index, &memory);
+    move_to_slot(&step.inputs.c, pipeline->cut->c, step.panel, &memory);
     return step;
-}
-
-/* The rows that a solve's slab has yet to reach. */
-static struct span unsolved_rows(const struct problem *problem, struct span depth) {
-    int64_t end = depth.first + depth.count;
-    return problem->upper ? span_all(depth.first) : (struct span){end, problem->a.rows - end};
-}
-
-static struct view view_rows(struct view view, struct span rows) {
-    return view_block(view, rows, span_all(view.cols));
 }
 
 static void make_copies(struct pipeline *pipeline) {
     if (pipeline->batch.count > 0) {
-        pthread_mutex_unlock(&pipeline->task->client->lock);
+        pthread_mutex_unlock(&pipeline->run->client->lock);
         double start = clock_now();
         batch_run(&pipeline->batch, &pipeline->crew);
         pipeline->result->copy_seconds += clock_now() - start;
-        pthread_mutex_lock(&pipeline->task->client->lock);
+        pthread_mutex_lock(&pipeline->run->client->lock);
     }
-    pipeline->result->outcome.done = pipeline->due;
+    pipeline->result->outcome.done = (int64_t)pipeline->due;
 }
 
-static void copy_a(struct pipeline *pipeline, const struct step *to, const struct step *from) {
-    const struct problem *problem = &pipeline->task->problem;
-    if (!problem->solve) {
-        batch_add(&pipeline->batch, to->a, from->a, PART_ALL);
-        return;
-    }
-    struct span rest = unsolved_rows(problem, to->depth);
-    batch_add(&pipeline->batch, view_rows(to->a, to->depth), view_rows(from->a, to->depth),
-              problem->upper ? PART_UPPER : PART_LOWER);
-    batch_add(&pipeline->batch, view_rows(to->a, rest), view_rows(from->a, rest), PART_ALL);
-}
-
-static void load(struct pipeline *pipeline, int64_t index) {
+static void load(struct pipeline *pipeline, size_t index) {
     const struct cut *cut = pipeline->cut;
     struct step from = step_at_home(pipeline, index), to = step_staged(pipeline, index);
     if (cut->a.slot_elements && (cut->slabs > 1 || index == 0))
-        copy_a(pipeline, &to, &from);
+        batch_add(&pipeline->batch, to.inputs.a, from.inputs.a, 0);
     if (cut->b.slot_elements)
-        batch_add(&pipeline->batch, to.b, from.b, PART_ALL);
+        batch_add(&pipeline->batch, to.inputs.b, from.inputs.b, 0);
     if (cut->c.slot_elements && to.slab == 0 && pipeline->beta != 0)
-        batch_add(&pipeline->batch, to.c, from.c, PART_ALL);
+        batch_add(&pipeline->batch, to.inputs.c, from.inputs.c, 0);
     make_copies(pipeline);
 }
 
 /* Once the release has been sent, or there was no hold to be had. */
 static void forget_hold(struct pipeline *pipeline) {
     if (pipeline->borrowed)
-        jobs_return(pipeline->task->client);
+        jobs_return(pipeline->run->client);
     pipeline->borrowed = false;
     pipeline->hold = 0;
 }
 
-/* A hold saves transfers and changes no result, so a refusal is no failure. */
+/* A hold only saves transfers, though it may change the result's last bits, so a refusal is no
+ * failure. */
 static enum error hold_what_stays(struct pipeline *pipeline, const struct step *step) {
-    const struct pipeline_task *task = pipeline->task;
-    bool panel_stays = task->cut.slabs > 1;
-    bool wanted = panel_stays ? step->slab == 0 && !task->problem.solve
-                              : step->panel == 0 && task->cut.panels > 1 && step->a.cols > 0;
-    struct view view = panel_stays ? step->c : step->a;
-    if (!wanted || holds_touch(task->client, view))
+    const struct staged_run *run = pipeline->run;
+    bool panel_stays = run->cut.slabs > 1;
+    bool wanted = panel_stays ? step->slab == 0 && cut_holds_panels(&run->task, &run->cut)
+                              : step->panel == 0 && run->cut.panels > 1 && step->depth.count > 0;
+    struct matrix view = panel_stays ? step->inputs.c : step->inputs.a;
+    view.structure = STRUCTURE_GENERAL; /* a hold is on the whole rectangle */
+    if (!wanted || holds_touch(run->client, view))
         return ERROR_OK;
-    bool staged = (panel_stays ? task->cut.c : task->cut.a).slot_elements > 0;
-    if (!staged && !jobs_borrow(task->client))
+    bool staged = (panel_stays ? run->cut.c : run->cut.a).slot_elements > 0;
+    if (!staged && !jobs_borrow(run->client))
         return ERROR_OK;
     pipeline->borrowed = !staged;
-    enum error error =
-        hold_take(task->client, task->connection, view, task->limit, &pipeline->hold);
+    enum error error = hold_take(run->client, run->connection, view, run->limit, &pipeline->hold);
     if (error)
         forget_hold(pipeline);
     return error == ERROR_TIMEOUT ? error : ERROR_OK;
 }
 
 static enum error drop_hold(struct pipeline *pipeline) {
-    const struct pipeline_task *task = pipeline->task;
+    const struct staged_run *run = pipeline->run;
     enum error error =
-        pipeline->hold ? hold_drop(task->connection, pipeline->hold, task->limit) : ERROR_OK;
+        pipeline->hold ? hold_drop(run->connection, pipeline->hold, run->limit) : ERROR_OK;
     forget_hold(pipeline);
     return error;
 }
 
-static struct request *jobs_of(struct pipeline *pipeline, int64_t index) {
+static struct request *jobs_of(struct pipeline *pipeline, size_t index) {
     return pipeline->jobs[index % STEPS_IN_FLIGHT_MAX];
 }
 
-static enum error send_job(struct pipeline *pipeline, const struct problem *part,
+static enum error send_job(struct pipeline *pipeline, const struct task *part,
                            struct request *earlier, struct request *request) {
-    const struct pipeline_task *task = pipeline->task;
-    struct invocation invocation = problem_invocation(part);
-    invocation.options.flags = task->flags;
-    invocation.options.max_devices = task->max_devices;
-    return job_send(task->client, task->connection, &invocation, earlier, request, task->limit);
+    const struct staged_run *run = pipeline->run;
+    struct invocation invocation = {.call = task_call(part)};
+    invocation.options.flags = run->flags;
+    invocation.options.max_devices = run->max_devices;
+    return job_send(run->client, run->connection, &invocation, earlier, request, run->limit);
 }
 
 /* The job that a slab must follow, unless that has been retired. */
-static struct request *predecessor(struct pipeline *pipeline, int64_t index) {
+static struct request *predecessor(struct pipeline *pipeline, size_t index) {
     if (index % pipeline->cut->slabs == 0 || index == pipeline->retired)
         return NULL;
     struct request *jobs = jobs_of(pipeline, index - 1);
-    return jobs[1].connection ? &jobs[1] : &jobs[0];
+    size_t last = SLAB_PARTS_MAX - 1;
+    while (last > 0 && !jobs[last].connection)
+        last--;
+    return &jobs[last];
 }
 
-static enum error submit(struct pipeline *pipeline, int64_t index) {
+static enum error submit(struct pipeline *pipeline, size_t index) {
     struct step step = step_staged(pipeline, index);
     struct request *jobs = jobs_of(pipeline, index), *earlier = predecessor(pipeline, index);
-    struct problem part = pipeline->task->problem;
-    part.beta = step.slab == 0 ? pipeline->beta : 1;
+    const struct slab_parts parts = task_slab_parts(&step.inputs, step.depth);
     enum error error = hold_what_stays(pipeline, &step);
-    if (error)
-        return error;
-    if (!part.solve) {
-        part.a = step.a;
-        part.b = step.b;
-        part.c = step.c;
-        return send_job(pipeline, &part, earlier, &jobs[0]);
-    }
-
-    /* X1 = inverse(T11) (beta C1), and then C2 = beta C2 - T21 X1. */
-    struct span rest = unsolved_rows(&part, step.depth);
-    part.a = view_rows(step.a, step.depth);
-    part.c = view_rows(step.c, step.depth);
-    struct problem update = {.alpha = -1,
-                             .beta = part.beta,
-                             .a = view_rows(step.a, rest),
-                             .b = part.c,
-                             .c = view_rows(step.c, rest)};
-    error = send_job(pipeline, &part, earlier, &jobs[0]);
-    return error || rest.count == 0 ? error : send_job(pipeline, &update, &jobs[0], &jobs[1]);
+    for (size_t i = 0; !error && i < parts.count; i++)
+        error = send_job(pipeline, &parts.part[i], i ? &jobs[i - 1] : earlier, &jobs[i]);
+    return error;
 }
 
 /* Waits for a job, if it was sent, and takes note of what it did. */
-static enum error collect(struct pipeline *pipeline, int64_t index, struct request *job) {
+static enum error collect(struct pipeline *pipeline, size_t index, struct request *job) {
     if (!job->connection)
         return ERROR_OK;
-    enum error error = request_wait(job, pipeline->task->limit);
+    enum error error = request_wait(job, pipeline->run->limit);
     struct dgemmc_outcome *outcome = &pipeline->result->outcome;
-    struct span columns = step_at_home(pipeline, index).columns;
-    if (job->touched > 0)
-        outcome->touched = count_max(outcome->touched, columns.first + columns.count);
+    const int64_t end = (int64_t)range_end(step_at_home(pipeline, index).columns);
+    if (job->touched > 0 && end > outcome->touched)
+        outcome->touched = end;
     if (job->verdict == DGEMMC_FAILED)
         outcome->verdict = DGEMMC_FAILED;
     pipeline->unchecked |= job->verdict != DGEMMC_PASSED;
@@ -216,12 +172,12 @@ static enum error collect(struct pipeline *pipeline, int64_t index, struct reque
 
 /* Waits for the oldest step. If that finishes a panel, its copy out becomes due. */
 static enum error retire(struct pipeline *pipeline) {
-    int64_t index = pipeline->retired;
+    size_t index = pipeline->retired;
     struct step home = step_at_home(pipeline, index);
     bool finishes = home.slab == pipeline->cut->slabs - 1;
     make_copies(pipeline); /* an earlier panel's, rather than idle */
     enum error error = ERROR_OK;
-    for (size_t i = 0; !error && i < STEP_JOBS_MAX; i++)
+    for (size_t i = 0; !error && i < SLAB_PARTS_MAX; i++)
         error = collect(pipeline, index, &jobs_of(pipeline, index)[i]);
     if (!error && finishes && pipeline->cut->slabs > 1)
         error = drop_hold(pipeline);
@@ -229,9 +185,10 @@ static enum error retire(struct pipeline *pipeline) {
         return error;
     pipeline->retired++;
     if (finishes && pipeline->cut->c.slot_elements)
-        batch_add_sum(&pipeline->batch, home.c, step_staged(pipeline, index).c, pipeline->kept);
+        batch_add(&pipeline->batch, home.inputs.c, step_staged(pipeline, index).inputs.c,
+                  pipeline->kept);
     if (finishes)
-        pipeline->due = home.columns.first + home.columns.count;
+        pipeline->due = range_end(home.columns);
     return ERROR_OK;
 }
 
@@ -239,19 +196,21 @@ static enum error retire(struct pipeline *pipeline) {
  * daemon comes first, and the copies left at the end hide its last steps. */
 static enum error make_room(struct pipeline *pipeline) {
     const struct cut *cut = pipeline->cut;
-    int64_t index = pipeline->submitted;
-    int64_t panels_gone = index / cut->slabs - cut->c.slots + 1; /* must have left their slots */
-    int64_t steps_gone = count_max(index - cut->in_flight + 1, panels_gone * cut->slabs);
+    size_t index = pipeline->submitted;
+    /* These must have left their slots: */
+    size_t panels_gone = size_max(index / cut->slabs + 1, cut->c.slots) - cut->c.slots;
+    size_t steps_gone =
+        size_max(size_max(index + 1, cut->in_flight) - cut->in_flight, panels_gone * cut->slabs);
     enum error error = ERROR_OK;
     while (!error && pipeline->retired < steps_gone)
         error = retire(pipeline);
-    if (!error && pipeline->result->outcome.done < panels_gone * cut->width)
+    if (!error && (size_t)pipeline->result->outcome.done < panels_gone * cut->width)
         make_copies(pipeline);
     return error;
 }
 
 static enum error run_steps(struct pipeline *pipeline) {
-    int64_t steps = pipeline->cut->panels * pipeline->cut->slabs;
+    size_t steps = pipeline->cut->panels * pipeline->cut->slabs;
     enum error error = ERROR_OK;
     while (!error && pipeline->submitted < steps) {
         error = make_room(pipeline);
@@ -268,16 +227,16 @@ static enum error run_steps(struct pipeline *pipeline) {
 
 /* Ends what is still in flight, and the hold. A daemon that is silent is not waited for. */
 static void wind_down(struct pipeline *pipeline, bool silent) {
-    struct connection *connection = pipeline->task->connection;
-    int64_t first = pipeline->retired * STEP_JOBS_MAX, end = pipeline->submitted * STEP_JOBS_MAX;
-    for (int64_t i = first; i < end; i++) {
-        const struct request *job = &jobs_of(pipeline, i / STEP_JOBS_MAX)[i % STEP_JOBS_MAX];
+    struct connection *connection = pipeline->run->connection;
+    size_t first = pipeline->retired * SLAB_PARTS_MAX, end = pipeline->submitted * SLAB_PARTS_MAX;
+    for (size_t i = first; i < end; i++) {
+        const struct request *job = &jobs_of(pipeline, i / SLAB_PARTS_MAX)[i % SLAB_PARTS_MAX];
         if (job->connection && !job->ended)
             connection_post(connection, MESSAGE_CANCEL, job->id);
     }
-    for (int64_t i = first; i < end; i++) {
-        struct request *job = &jobs_of(pipeline, i / STEP_JOBS_MAX)[i % STEP_JOBS_MAX];
-        silent = silent || collect(pipeline, i / STEP_JOBS_MAX, job) == ERROR_TIMEOUT;
+    for (size_t i = first; i < end; i++) {
+        struct request *job = &jobs_of(pipeline, i / SLAB_PARTS_MAX)[i % SLAB_PARTS_MAX];
+        silent = silent || collect(pipeline, i / SLAB_PARTS_MAX, job) == ERROR_TIMEOUT;
         request_finish(job);
     }
     if (silent && pipeline->hold) {
@@ -287,23 +246,23 @@ static void wind_down(struct pipeline *pipeline, bool silent) {
     pipeline->result->abandoned = silent || drop_hold(pipeline) == ERROR_TIMEOUT;
 }
 
-enum error pipeline_run(const struct pipeline_task *task, struct pipeline_result *result) {
+enum error pipeline_run(const struct staged_run *run, struct pipeline_result *result) {
     *result = (struct pipeline_result){0};
-    struct pipeline pipeline = {.task = task, .cut = &task->cut, .result = result};
-    pipeline.kept = cut_kept_at_home(&task->problem, &task->cut);
-    pipeline.beta = pipeline.kept != 0 ? 0 : task->problem.beta;
-    pipeline.batch.bypass_cache = (double)cut_bytes(&task->cut) > CACHE_BYTES;
-    crew_start(&pipeline.crew, task->threads);
+    struct pipeline pipeline = {.run = run, .cut = &run->cut, .result = result};
+    pipeline.kept = cut_kept_at_home(&run->task, &run->cut);
+    pipeline.beta = pipeline.kept != 0 ? 0 : run->task.beta;
+    pipeline.batch.bypass_cache = (double)cut_bytes(&run->cut) > CACHE_BYTES;
+    crew_start(&pipeline.crew, run->threads);
     enum error error = run_steps(&pipeline);
 
     struct cause cause = *thread_cause();
     wind_down(&pipeline, error == ERROR_TIMEOUT);
     *thread_cause() = cause;
-    pthread_mutex_unlock(&task->client->lock);
+    pthread_mutex_unlock(&run->client->lock);
     crew_stop(&pipeline.crew);
-    pthread_mutex_lock(&task->client->lock);
+    pthread_mutex_lock(&run->client->lock);
 
-    if (!error || task->cut.c.slot_elements)
+    if (!error || run->cut.c.slot_elements)
         result->outcome.touched = result->outcome.done;
     if (!error && !pipeline.unchecked)
         result->outcome.verdict = DGEMMC_PASSED;

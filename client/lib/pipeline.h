@@ -8,13 +8,14 @@
 #include "client/lib/client.h"
 #include "client/lib/cut.h"
 
-struct pipeline_task {
+/* A task, its cut, and what running it needs. */
+struct staged_run {
     struct dgemmc_client *client;
     struct connection *connection;
     struct limit limit;
-    struct problem problem;
+    struct task task;
     struct cut cut;
-    double *memory; /* cut_bytes() of it */
+    void *memory;   /* cut_bytes() of it */
     size_t threads; /* that may copy */
     unsigned flags, max_devices;
 };
@@ -25,6 +26,6 @@ struct pipeline_result {
     double copy_seconds;
 };
 
-enum error pipeline_run(const struct pipeline_task *task, struct pipeline_result *result);
+enum error pipeline_run(const struct staged_run *run, struct pipeline_result *result);
 
 #endif

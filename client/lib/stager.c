@@ -9,14 +9,17 @@
 static const double THREAD_RATE = 5e9, CREW_RATE = 25e9;
 static const double TIMED_BYTES_MIN = 1 << 20; /* less than this measures the cache */
 
+/* What one more job or hold costs, however small: two messages and the threads that they wake. */
+static const double REQUEST_SECONDS = 50e-6;
+
 static double guessed_rate(size_t threads) {
     double rate = THREAD_RATE * (double)threads;
     return rate < CREW_RATE ? rate : CREW_RATE;
 }
 
 /* Speeds are kept relative to the guess, which carries them over to crews of other sizes. */
-static double *copy_speed(const struct pipeline_task *task) {
-    return &task->client->staging.copy_speeds[task->threads > 1];
+static double *copy_speed(const struct staged_run *run) {
+    return &run->client->staging.copy_speeds[run->threads > 1];
 }
 
 static enum error offer(struct connection *connection, const struct call *call, double seconds,
@@ -25,85 +28,102 @@ static enum error offer(struct connection *connection, const struct call *call, 
     return connection_call(connection, &message, limit);
 }
 
-static enum error offer_staged(const struct pipeline_task *task, const struct call *call,
-                               double seconds) {
-    struct traffic traffic = cut_traffic(&task->problem, &task->cut);
-    double *speed = copy_speed(task), rate = *speed * guessed_rate(task->threads);
-    enum error error =
-        traffic.bytes / rate < seconds
-            ? offer(task->connection, call, seconds - traffic.exposed / rate, task->limit)
-            : REPORT(ERROR_DECLINED,
-                     "staging alone would take %.3g s, but only %.3g s is worthwhile",
-                     traffic.bytes / rate, seconds);
+/* The daemon judges the arithmetic as one job, so what the cut adds to that is taken off first. */
+static enum error offer_staged(const struct staged_run *run, const struct invocation *invocation) {
+    if (invocation->options.worthwhile == 0)
+        return ERROR_OK;
+    const double worthwhile = invocation->options.worthwhile;
+    const struct traffic traffic = cut_traffic(&run->task, &run->cut);
+    const double requests = cut_requests(&run->task, &run->cut);
+    double *speed = copy_speed(run), rate = *speed * guessed_rate(run->threads);
+    const double waiting = (requests - 1) * REQUEST_SECONDS, own = traffic.bytes / rate + waiting;
+    enum error error = own < worthwhile
+                           ? offer(run->connection, &invocation->call,
+                                   worthwhile - traffic.exposed / rate - waiting, run->limit)
+                           : REPORT(ERROR_DECLINED,
+                                    "staging alone would take %.3g s, in %.0f requests, but only "
+                                    "%.3g s is worthwhile",
+                                    own, requests, worthwhile);
     /* One slow measurement must not keep away all the calls that would correct it. */
     if (error == ERROR_DECLINED && *speed < 1)
         *speed += (1 - *speed) / 64;
     return error;
 }
 
-static void plan(struct pipeline_task *task, struct staged staged) {
-    struct staging *staging = &task->client->staging;
-    task->cut = cut_choose(&task->problem, staged, staging_allowance(staging));
-    if (staging_review(staging, cut_bytes(&task->cut), task->client->settings.local_ranks))
-        task->cut = cut_choose(&task->problem, staged, staging_allowance(staging));
-    task->threads = crew_size(cut_traffic(&task->problem, &task->cut).bytes,
-                              task->client->settings.copy_threads);
+static void plan(struct staged_run *run, struct staged staged) {
+    struct staging *staging = &run->client->staging;
+    run->cut = cut_choose(&run->task, staged, staging_allowance(staging));
+    if (staging_review(staging, cut_bytes(&run->cut), run->client->settings.local_ranks))
+        run->cut = cut_choose(&run->task, staged, staging_allowance(staging));
+    run->threads =
+        crew_size(cut_traffic(&run->task, &run->cut).bytes, run->client->settings.copy_threads);
 }
 
 /* Makes do with less when the daemon's limits or this process's refuse the memory. */
-static enum error lease_memory(struct pipeline_task *task, struct staged staged,
-                               struct lease *lease) {
+static enum error lease_memory(struct staged_run *run, struct staged staged, struct lease *lease) {
     for (;;) {
-        size_t allowance = staging_allowance(&task->client->staging);
-        enum error error = staging_lease(task->client, task->connection, cut_bytes(&task->cut),
-                                         task->limit, lease);
+        size_t allowance = staging_allowance(&run->client->staging);
+        enum error error =
+            staging_lease(run->client, run->connection, cut_bytes(&run->cut), run->limit, lease);
         if ((error != ERROR_LIMIT && error != ERROR_NO_MEMORY) ||
-            staging_allowance(&task->client->staging) >= allowance)
+            staging_allowance(&run->client->staging) >= allowance)
             return error;
-        plan(task, staged);
+        plan(run, staged);
     }
 }
 
-static enum error run_staged(struct pipeline_task *task, const struct invocation *invocation,
-                             struct staged staged, struct dgemmc_outcome *outcome) {
-    plan(task, staged);
-    double worthwhile = invocation->options.worthwhile;
-    struct lease lease;
-    enum error error =
-        worthwhile > 0 ? offer_staged(task, &invocation->call, worthwhile) : ERROR_OK;
+/* A call that is declined should cost no memory, so the offer comes first. If the memory then
+ * forces a finer cut, that one must be worthwhile too. */
+static enum error prepare(struct staged_run *run, const struct invocation *invocation,
+                          struct staged staged, struct lease *lease) {
+    plan(run, staged);
+    const double offered = cut_requests(&run->task, &run->cut);
+    enum error error = offer_staged(run, invocation);
     if (!error)
-        error = lease_memory(task, staged, &lease);
-    if (error)
+        error = lease_memory(run, staged, lease);
+    if (error || cut_requests(&run->task, &run->cut) <= offered)
         return error;
-
-    task->memory = lease.memory;
-    task->max_devices = invocation->options.max_devices;
-    task->flags = invocation->options.flags & ~(unsigned)DGEMMC_PROGRESS;
-    /* The pieces of a large call are not small, urgent jobs. */
-    if (task->cut.panels * task->cut.slabs > 1 && !(task->flags & DGEMMC_SIDE_LANE))
-        task->flags |= DGEMMC_MAIN_LANE;
-    struct pipeline_result result;
-    error = pipeline_run(task, &result);
-    staging_return(task->client, &lease, result.abandoned);
-    *outcome = result.outcome;
-
-    double bytes = cut_traffic(&task->problem, &task->cut).bytes, *speed = copy_speed(task);
-    if (!error && bytes >= TIMED_BYTES_MIN && result.copy_seconds > 0)
-        *speed += (bytes / result.copy_seconds / guessed_rate(task->threads) - *speed) / 4;
+    error = offer_staged(run, invocation);
+    if (error)
+        staging_return(run->client, lease, false);
     return error;
 }
 
-static enum error run_shared(const struct pipeline_task *task, const struct invocation *invocation,
+static enum error run_staged(struct staged_run *run, const struct invocation *invocation,
+                             struct staged staged, struct dgemmc_outcome *outcome) {
+    struct lease lease;
+    enum error error = prepare(run, invocation, staged, &lease);
+    if (error)
+        return error;
+
+    run->memory = lease.memory;
+    run->max_devices = invocation->options.max_devices;
+    run->flags = invocation->options.flags & ~(unsigned)DGEMMC_PROGRESS;
+    /* The pieces of a large call are not small, urgent jobs. */
+    if (run->cut.panels * run->cut.slabs > 1 && !(run->flags & DGEMMC_SIDE_LANE))
+        run->flags |= DGEMMC_MAIN_LANE;
+    struct pipeline_result result;
+    error = pipeline_run(run, &result);
+    staging_return(run->client, &lease, result.abandoned);
+    *outcome = result.outcome;
+
+    double bytes = cut_traffic(&run->task, &run->cut).bytes, *speed = copy_speed(run);
+    if (!error && bytes >= TIMED_BYTES_MIN && result.copy_seconds > 0)
+        *speed += (bytes / result.copy_seconds / guessed_rate(run->threads) - *speed) / 4;
+    return error;
+}
+
+static enum error run_shared(const struct staged_run *run, const struct invocation *invocation,
                              struct dgemmc_outcome *outcome) {
     double worthwhile = invocation->options.worthwhile;
     struct request request = {0};
     enum error error = ERROR_OK;
     if (worthwhile > 0)
-        error = offer(task->connection, &invocation->call, worthwhile, task->limit);
+        error = offer(run->connection, &invocation->call, worthwhile, run->limit);
     if (!error)
-        error = job_send(task->client, task->connection, invocation, NULL, &request, task->limit);
+        error = job_send(run->client, run->connection, invocation, NULL, &request, run->limit);
     if (!error)
-        error = request_wait(&request, task->limit);
+        error = request_wait(&request, run->limit);
     *outcome = job_outcome(&request, call_columns(&invocation->call));
     request_finish(&request);
     return error;
@@ -139,20 +159,21 @@ static enum error check_spans(const struct dgemmc_client *client,
     return error;
 }
 
-static bool is_private(const struct dgemmc_client *client, struct view view) {
-    return view.rows > 0 && view.cols > 0 && !regions_find(&client->regions, view.data);
+static bool is_private(const struct dgemmc_client *client, struct matrix view) {
+    return !matrix_is_empty(view) && !regions_find(&client->regions, view.data);
 }
 
-static enum error choose_staged(const struct pipeline_task *task,
-                                const struct invocation *invocation, struct staged *staged) {
-    const struct dgemmc_client *client = task->client;
-    const struct problem *problem = &task->problem;
-    *staged = (struct staged){is_private(client, problem->a), is_private(client, problem->b),
-                              invocation->options.patience > 0 || is_private(client, problem->c)};
-    if (staged->c && holds_touch(client, problem->c))
+static enum error choose_staged(const struct staged_run *run, const struct invocation *invocation,
+                                struct staged *staged) {
+    const struct dgemmc_client *client = run->client;
+    const struct task *task = &run->task;
+    *staged = (struct staged){is_private(client, task->a), is_private(client, task->b),
+                              (invocation->options.patience > 0 && !matrix_is_empty(task->c)) ||
+                                  is_private(client, task->c)};
+    if (staged->c && holds_touch(client, task->c))
         return REPORT(ERROR_INVALID,
                       "patience copies the output, which a hold forbids: release it first");
-    return staged->a || staged->b || staged->c ? check_spans(client, invocation) : ERROR_OK;
+    return ERROR_OK;
 }
 
 enum error stager_call(struct dgemmc_client *client, const struct invocation *invocation,
@@ -160,25 +181,27 @@ enum error stager_call(struct dgemmc_client *client, const struct invocation *in
     const struct dgemmc_options *options = &invocation->options;
     if (options->flags & DGEMMC_GATED)
         return REPORT(ERROR_INVALID, "a blocking call cannot be gated: submit it instead");
-    struct pipeline_task task = {
+    struct staged_run run = {
         .client = client,
+        .task = call_task(&invocation->call),
         .limit = {INFINITY, options->patience > 0 ? options->patience : INFINITY}};
     struct staged staged = {0};
-    enum error error = ERROR_OK;
-    if (call_uses(&invocation->call, call_output(&invocation->call))) {
-        task.problem = problem_of(invocation);
-        error = choose_staged(&task, invocation, &staged);
-    }
+    enum error error = check_spans(client, invocation);
+    /* The daemon sees only the copies of what is staged, and those never overlap. */
+    if (!error)
+        error = call_check_overlap(&invocation->call, thread_cause());
+    if (!error)
+        error = choose_staged(&run, invocation, &staged);
     bool stages = staged.a || staged.b || staged.c;
     if (!error && stages)
-        error = await_predecessors(options, task.limit);
+        error = await_predecessors(options, run.limit);
     if (!error)
-        error = client_connection(client, task.limit, &task.connection);
+        error = client_connection(client, run.limit, &run.connection);
     if (!error)
-        error = holds_check(client, task.connection, invocation);
+        error = client_check_call(client, run.connection, &invocation->call);
     if (!error)
-        error = stages ? run_staged(&task, invocation, staged, outcome)
-                       : run_shared(&task, invocation, outcome);
-    connection_unref(task.connection);
+        error = stages ? run_staged(&run, invocation, staged, outcome)
+                       : run_shared(&run, invocation, outcome);
+    connection_unref(run.connection);
     return error;
 }

@@ -18,7 +18,7 @@ static void scale(double beta, struct matrix c) {
     for (size_t j = 0; j < c.cols && beta != 1; j++) {
         double *column = matrix_at(c, 0, j);
         if (beta == 0)
-            memset(column, 0, c.rows * sizeof *column);
+            memset(column, 0, c.rows * element_bytes(c.element));
         else
             for (size_t i = 0; i < c.rows; i++)
                 column[i] *= beta;
@@ -36,30 +36,18 @@ static bool too_wide(struct matrix m) {
 }
 
 static struct range half(size_t count, int which) {
-    return which ? (struct range){count / 2, count - count / 2} : range_all(count / 2);
-}
-
-static struct matrix half_rows(struct matrix m, int which) {
-    return matrix_block(m, half(m.rows, which), range_all(m.cols));
-}
-
-static struct matrix half_cols(struct matrix m, int which) {
-    return matrix_block(m, range_all(m.rows), half(m.cols, which));
+    return which ? range_between(count / 2, count) : range_all(count / 2);
 }
 
 static struct task half_product(struct task t, int which) {
     if (too_tall(t.a) || too_tall(t.c)) {
-        t.a = half_rows(t.a, which);
-        t.c = half_rows(t.c, which);
-    } else if (too_wide(t.b) || too_wide(t.c)) {
-        t.b = half_cols(t.b, which);
-        t.c = half_cols(t.c, which);
-    } else {
-        t.a = half_cols(t.a, which);
-        t.b = half_rows(t.b, which);
-        t.beta = which ? 1 : t.beta;
+        t.a = matrix_rows(t.a, half(t.a.rows, which));
+        t.c = matrix_rows(t.c, half(t.c.rows, which));
+        return t;
     }
-    return t;
+    if (too_wide(t.b) || too_wide(t.c))
+        return task_columns(t, half(t.c.cols, which));
+    return task_slab(&t, half(t.a.cols, which)).part[0];
 }
 
 static void multiply(struct task t) {
@@ -89,13 +77,6 @@ static void solve_row(const struct task *t) {
         x[j * stride] = t->beta * x[j * stride] / pivot;
 }
 
-static struct task half_solve(struct task t, int which) {
-    t.a = half_cols(half_rows(t.a, which), which);
-    t.c = half_rows(t.c, which);
-    t.beta = which ? 1 : t.beta;
-    return t;
-}
-
 static void solve(struct task t) {
     if (openblas_fits(t.a) && openblas_fits(t.c) &&
         (t.a.unit_diagonal || reciprocals_are_normal(t.a))) {
@@ -103,11 +84,11 @@ static void solve(struct task t) {
     } else if (t.a.rows == 1) {
         solve_row(&t);
     } else {
-        /* X1 = L11 \ beta B1, then X2 = L22 \ (beta B2 - L21 X1). */
-        solve(half_solve(t, 0));
-        multiply(task_product(-1, half_cols(half_rows(t.a, 1), 0), half_rows(t.c, 0), t.beta,
-                              half_rows(t.c, 1)));
-        solve(half_solve(t, 1));
+        for (int which = 0; which < 2; which++) {
+            const struct slab_parts parts = task_slab(&t, half(t.a.cols, which));
+            for (size_t i = 0; i < parts.count; i++)
+                compute_task(&parts.part[i]);
+        }
     }
 }
 

@@ -48,6 +48,7 @@ static enum error greet(struct session *session, const struct message *hello, st
         .type = MESSAGE_WELCOME,
         .id = hello->id,
         .version = version,
+        .served = served_all(),
         .limits = {.jobs = announced(session, QUOTA_JOBS),
                    .regions = announced(session, QUOTA_REGIONS),
                    .mapped_bytes = announced(session, QUOTA_MAPPED),
@@ -58,12 +59,8 @@ static enum error greet(struct session *session, const struct message *hello, st
     return ERROR_OK;
 }
 
-static bool is_job(enum message_type type) {
-    return type == MESSAGE_GEMM || type == MESSAGE_TRSM;
-}
-
 static bool is_new_work(enum message_type type) {
-    return is_job(type) || type == MESSAGE_OFFER || type == MESSAGE_HOLD ||
+    return message_is_job(type) || type == MESSAGE_OFFER || type == MESSAGE_HOLD ||
            type == MESSAGE_REGISTER;
 }
 
@@ -84,6 +81,7 @@ static enum error dispatch(struct session *session, const struct message *messag
         return region_unregister(session, message, cause);
     case MESSAGE_GEMM:
     case MESSAGE_TRSM:
+    case MESSAGE_CALL:
         return job_submit(session, message, cause);
     case MESSAGE_OFFER:
         return job_offer(session, message, cause);
@@ -145,7 +143,7 @@ bool request_serve(struct session *session, struct packet *packet, enum packet_s
     if (!error)
         error = greeted ? dispatch(session, &message, &packet->fd, &cause)
                         : greet(session, &message, &cause);
-    if (error && is_job(message.type))
+    if (error && message_is_job(message.type))
         session->server->jobs.refused++;
     if (error)
         session_answer(session, message.id, error, &cause);

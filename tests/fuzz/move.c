@@ -69,7 +69,7 @@ struct message move_request(struct move move) {
     case MOVE_GARBLE:
         return job_of(move, MESSAGE_GEMM, ROUTINE_GEMM);
     case MOVE_TRSM:
-        return job_of(move, MESSAGE_TRSM, ROUTINE_TRSM);
+        return job_of(move, move.options & 128 ? MESSAGE_CALL : MESSAGE_TRSM, ROUTINE_TRSM);
     case MOVE_OFFER:
         return job_of(move, MESSAGE_OFFER, move.options & 128 ? ROUTINE_TRSM : ROUTINE_GEMM);
     case MOVE_HOLD:

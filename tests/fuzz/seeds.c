@@ -15,6 +15,7 @@ static const struct move PLAIN[] = {
     {.kind = MOVE_OFFER, PRODUCT, .extra = 1},
     {.kind = MOVE_GEMM, PRODUCT, .flags = JOB_FLAG_VERIFY},
     {.kind = MOVE_TRSM, SOLVE, .options = 16, .after = 4},
+    {.kind = MOVE_TRSM, SOLVE, .options = 128 | 16, .after = 5},
     {.kind = MOVE_GARBLE, PRODUCT, .extra = 40},
     {.kind = MOVE_UNREGISTER, .target = 2},
 };

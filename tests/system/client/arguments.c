@@ -39,6 +39,55 @@ static void bad_arguments_leave_the_output_untouched(void **state) {
     dgemmc_disconnect(client);
 }
 
+enum { ORDER = 4, PITCH = 2 * ORDER, ARENA = PITCH * PITCH };
+
+static enum dgemmc_error square(struct dgemmc_client *client, const double *a, const double *b,
+                                double *c, int64_t ldc, const struct dgemmc_options *options) {
+    return dgemmc_dgemm(client, DGEMMC_COL_MAJOR, DGEMMC_NO_TRANS, DGEMMC_NO_TRANS, ORDER, ORDER,
+                        ORDER, 1, a, PITCH, b, PITCH, 0, c, ldc, options);
+}
+
+/* The triangle's lower half is at `arena`, and the one right-hand side is at `b`. */
+static enum dgemmc_error substitute(struct dgemmc_client *client, enum dgemmc_diag diag,
+                                    const double *arena, double *b,
+                                    const struct dgemmc_options *options) {
+    return dgemmc_dtrsm(client, DGEMMC_COL_MAJOR, DGEMMC_LEFT, DGEMMC_LOWER, DGEMMC_NO_TRANS, diag,
+                        ORDER, 1, 1, arena, PITCH, b, ORDER, options);
+}
+
+static void check_overlaps(struct dgemmc_client *client, double *arena, const double *other,
+                           const struct dgemmc_options *options) {
+    double *bottom = arena + ORDER, *last_column = arena + (ptrdiff_t)(ORDER - 1) * PITCH;
+    for (size_t i = 0; i < ARENA; i++)
+        arena[i] = 1;
+    assert_refused(square(client, arena, other, arena, PITCH, options), DGEMMC_INVALID,
+                   "the output C overlaps the input A");
+    assert_refused(square(client, other, arena, bottom, PITCH + 1, options), DGEMMC_INVALID,
+                   "the output C overlaps the input B");
+    assert_refused(substitute(client, DGEMMC_NON_UNIT, arena, last_column, options), DGEMMC_INVALID,
+                   "the output B overlaps the input A");
+    for (size_t i = 0; i < ARENA; i++)
+        assert_true(arena[i] == 1);
+
+    assert_ok(square(client, arena, arena, bottom, (int64_t)2 * PITCH, options));
+    assert_true(bottom[0] == ORDER && bottom[PITCH] == 1);
+    assert_ok(substitute(client, DGEMMC_UNIT, arena, last_column, options));
+    assert_memory_equal(last_column, ((double[ORDER]){1, 0, 0, 0}), ORDER * sizeof(double));
+}
+
+static void an_output_may_interleave_with_an_input_but_not_overlap_it(void **state) {
+    (void)state;
+    struct dgemmc_client *client = dgemmd_connect(common_daemon());
+    double ordinary[2 * ARENA] = {0};
+    void *shared = NULL;
+    assert_ok(dgemmc_alloc(client, sizeof ordinary, 0, &shared));
+    double *const memories[] = {ordinary, shared};
+    for (unsigned which = 0; which < 8; which++)
+        check_overlaps(client, memories[which & 1], memories[which >> 1 & 1] + ARENA,
+                       OPTIONS(.patience = which & 4 ? TEST_PATIENCE : 0));
+    dgemmc_disconnect(client);
+}
+
 static void bad_options_are_named(void **state) {
     (void)state;
     struct dgemmc_client *client = dgemmd_connect(common_daemon());
@@ -162,6 +211,7 @@ static void commands_answer_in_json_or_with_a_cause(void **state) {
 int test_arguments(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_arguments_leave_the_output_untouched),
+        cmocka_unit_test(an_output_may_interleave_with_an_input_but_not_overlap_it),
         cmocka_unit_test(bad_options_are_named),
         cmocka_unit_test(longer_structs_work_unless_they_ask_for_more),
         cmocka_unit_test(a_submit_needs_this_clients_shared_memory),

@@ -158,6 +158,38 @@ static void a_lost_hold_fails_calls_on_its_matrix_until_released(void **state) {
     dgemmd_stop(dgemmd);
 }
 
+/* A column of the bottom half of a matrix of 200 rows, given with a leading dimension of 100. */
+static enum dgemmc_error double_column(struct dgemmc_client *client, double *column,
+                                       const struct dgemmc_options *options) {
+    return dgemmc_dgemm(client, DGEMMC_COL_MAJOR, DGEMMC_NO_TRANS, DGEMMC_NO_TRANS, 100, 1, 0, 1,
+                        NULL, 100, NULL, 1, 2, column, 100, options);
+}
+
+static void a_hold_concerns_only_its_own_elements(void **state) {
+    (void)state;
+    struct dgemmd *dgemmd = dgemmd_start(CPU_ONLY, NULL);
+    struct dgemmc_client *client = dgemmd_connect(dgemmd);
+    void *memory = NULL;
+    struct dgemmc_hold *top = NULL;
+    assert_ok(dgemmc_alloc(client, sizeof(double[10][200]), 0, &memory));
+    assert_ok(dgemmc_hold(client, DGEMMC_COL_MAJOR, 100, 10, memory, 200, &top));
+    double *column = (double *)memory + 700;
+    column[99] = 1;
+    assert_ok(double_column(client, column, OPTIONS(.patience = TEST_PATIENCE)));
+    assert_error(double_column(client, column + 1, OPTIONS(.patience = TEST_PATIENCE)),
+                 DGEMMC_INVALID);
+
+    dgemmd_kill(dgemmd);
+    restart(dgemmd);
+    assert_ok(double_column(client, column, NULL));
+    assert_error(double_column(client, column - 1, NULL), DGEMMC_LOST);
+    assert_true(column[99] == 4);
+    assert_error(dgemmc_hold_release(top), DGEMMC_LOST);
+    assert_ok(double_column(client, column - 1, NULL));
+    dgemmc_disconnect(client);
+    dgemmd_stop(dgemmd);
+}
+
 /* A page that, when the stager first touches it, sends the daemon a signal. */
 static struct {
     char *page;
@@ -228,6 +260,7 @@ int test_outages(void) {
         cmocka_unit_test(patience_outlasts_a_long_job),
         cmocka_unit_test(memory_outlives_a_restart_and_jobs_do_not),
         cmocka_unit_test(a_lost_hold_fails_calls_on_its_matrix_until_released),
+        cmocka_unit_test(a_hold_concerns_only_its_own_elements),
         cmocka_unit_test(a_kill_midway_leaves_columns_final_or_untouched),
         cmocka_unit_test(a_stop_midway_leaves_columns_final_or_untouched),
     };

@@ -204,6 +204,26 @@ static void staging_shrinks_to_the_daemons_limits(void **state) {
     dgemmd_stop(dgemmd);
 }
 
+/* The first call learns of the limit only after its offer has been taken. */
+static void a_cut_of_very_many_jobs_is_not_worthwhile(void **state) {
+    (void)state;
+    struct dgemmd *dgemmd = dgemmd_start(WORDS("--devices", "none", "--user-mapped", "128K"), NULL);
+    struct dgemmc_client *client = dgemmd_connect(dgemmd);
+    struct rng rng = rng_seeded(23);
+    struct product product = product_random(NULL, 1200, 1200, 1200, &rng);
+    for (int call = 0; call < 2; call++) {
+        assert_error(product_run(client, &product, OPTIONS(.worthwhile = 3)), DGEMMC_DECLINED);
+        assert_contains(dgemmc_message(), "requests");
+    }
+    assert_true(product_matches(&product, 0, 0));
+    assert_true(status_number(dgemmd, "jobs.completed") == 0);
+    product_free(&product);
+    product = product_random(NULL, 90, 90, 90, &rng);
+    check_product(client, &product, *OPTIONS(.worthwhile = 3));
+    dgemmc_disconnect(client);
+    dgemmd_stop(dgemmd);
+}
+
 /* No node has 16 MiB to spare for each of so many ranks. */
 static void staging_shrinks_to_a_ranks_share_of_the_available_memory(void **state) {
     (void)state;
@@ -230,6 +250,7 @@ int test_stager(void) {
         cmocka_unit_test(a_large_call_is_copied_by_several_threads),
         cmocka_unit_test(a_call_that_is_not_worthwhile_is_declined_before_any_copy),
         cmocka_unit_test(staging_shrinks_to_the_daemons_limits),
+        cmocka_unit_test(a_cut_of_very_many_jobs_is_not_worthwhile),
         cmocka_unit_test(staging_shrinks_to_a_ranks_share_of_the_available_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

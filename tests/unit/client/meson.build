@@ -13,5 +13,5 @@ test('client-cut',
   executable('test-client-cut', 'test_cut.c',
     objects: dgemmclient_objects.extract_objects('cut.c'),
     include_directories: root_include,
-    dependencies: [msgpack_dep, cmocka_dep]),
+    dependencies: [proto_dep, cmocka_dep]),
   suite: 'unit')

@@ -4,20 +4,21 @@
 static const size_t ALLOWANCE = (size_t)3584 << 20;
 static const struct staged ALL = {true, true, true};
 
-static struct problem problem(bool solve, int64_t m, int64_t n, int64_t k) {
-    return (struct problem){.solve = solve,
-                            .beta = 1,
-                            .a = {.rows = m, .cols = solve ? m : k},
-                            .b = {.rows = solve ? 0 : k, .cols = n},
-                            .c = {.rows = m, .cols = n}};
+static struct task task_of(bool solve, size_t m, size_t n, size_t k) {
+    const struct matrix c = {.rows = m, .cols = n};
+    if (solve)
+        return task_solve(1, (struct matrix){.rows = m, .cols = m, .structure = STRUCTURE_LOWER},
+                          c);
+    return task_product(1, (struct matrix){.rows = m, .cols = k},
+                        (struct matrix){.rows = k, .cols = n}, 1, c);
 }
 
-static void check_cut(struct problem p, struct staged staged, size_t bytes) {
+static void check_cut(struct task p, struct staged staged, size_t bytes) {
     staged.a &= p.a.cols > 0;
     staged.b &= p.b.rows > 0;
     struct cut cut = cut_choose(&p, staged, bytes);
-    assert_int_equal(cut.panels, count_parts(p.c.cols, cut.width));
-    assert_int_equal(cut.slabs, p.a.cols ? count_parts(p.a.cols, cut.depth) : 1);
+    assert_int_equal(cut.panels, size_parts(p.c.cols, cut.width));
+    assert_int_equal(cut.slabs, p.a.cols ? size_parts(p.a.cols, cut.depth) : 1);
     assert_in_range(cut.in_flight, 1, STEPS_IN_FLIGHT_MAX);
     assert_int_equal(cut.a.slot_elements, staged.a * p.a.rows * cut.depth);
     assert_int_equal(cut.b.slot_elements, staged.b * cut.depth * cut.width);
@@ -25,18 +26,18 @@ static void check_cut(struct problem p, struct staged staged, size_t bytes) {
     assert_true(cut.b.slots >= cut.in_flight && cut.c.slots >= 1);
     assert_int_equal(cut.a.slots, cut.slabs > 1 ? cut.in_flight : 1);
 
-    size_t few_columns = 12 * ((size_t)p.c.rows + 1) * sizeof(double);
+    size_t few_columns = 12 * (p.c.rows + 1) * sizeof(double);
     assert_in_range(cut_bytes(&cut), 0, bytes > few_columns ? bytes : few_columns);
 }
 
 static void every_cut_covers_the_call_within_its_memory(void **state) {
     (void)state;
-    static const int64_t sizes[] = {1, 2, 31, 129, 1000, 10007, 32768, 3000000};
+    static const size_t sizes[] = {1, 2, 31, 129, 1000, 10007, 32768, 3000000};
     static const size_t bounds[] = {0, 10000, 1 << 20, 50 << 20, (size_t)3584 << 20};
     for (unsigned shape = 0; shape < 8 * 8 * 10; shape++) {
         unsigned depth = shape / 64; /* then k = 0, and then a solve */
-        struct problem p = problem(depth == 9, sizes[shape % 8], sizes[shape / 8 % 8],
-                                   depth < 8 ? sizes[depth] : 0);
+        struct task p = task_of(depth == 9, sizes[shape % 8], sizes[shape / 8 % 8],
+                                depth < 8 ? sizes[depth] : 0);
         for (unsigned which = 1; which < 8; which++)
             for (size_t i = 0; i < sizeof bounds / sizeof *bounds; i++)
                 check_cut(p, (struct staged){which & 1, which & 2, which & 4}, bounds[i]);
@@ -45,18 +46,18 @@ static void every_cut_covers_the_call_within_its_memory(void **state) {
 
 static void a_small_call_is_one_step(void **state) {
     (void)state;
-    struct problem p = problem(false, 500, 500, 500);
+    struct task p = task_of(false, 500, 500, 500);
     struct cut cut = cut_choose(&p, ALL, ALLOWANCE);
     assert_int_equal(cut.panels * cut.slabs, 1);
 }
 
 static void large_calls_copy_each_element_once_and_mostly_unexposed(void **state) {
     (void)state;
-    static const int64_t shapes[][3] = {
+    static const size_t shapes[][3] = {
         {8192, 8192, 8192}, {16384, 16384, 16384}, {32768, 32768, 1024}, {4096, 4096, 262144}};
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
-        int64_t m = shapes[i][0], n = shapes[i][1], k = shapes[i][2];
-        struct problem p = problem(false, m, n, k);
+        size_t m = shapes[i][0], n = shapes[i][1], k = shapes[i][2];
+        struct task p = task_of(false, m, n, k);
         struct cut cut = cut_choose(&p, ALL, ALLOWANCE);
         struct traffic traffic = cut_traffic(&p, &cut);
         assert_true(traffic.bytes == (double)(8 * (m * k + k * n) + 12 * m * n));
@@ -65,9 +66,21 @@ static void large_calls_copy_each_element_once_and_mostly_unexposed(void **state
     }
 }
 
+static void every_job_and_hold_is_a_request(void **state) {
+    (void)state;
+    const struct cut whole = {.width = 90, .panels = 1, .depth = 60, .slabs = 1};
+    const struct cut fine = {.width = 30, .panels = 3, .depth = 12, .slabs = 5};
+    const struct task product = task_of(false, 60, 90, 60), solve = task_of(true, 60, 90, 60);
+    assert_int_equal(cut_requests(&product, &whole), 1);
+    assert_int_equal(cut_requests(&solve, &whole), 1);
+    assert_int_equal(cut_requests(&product, &fine), 3 * (5 + 2));
+    assert_int_equal(cut_requests(&solve, &fine), 3 * (5 + 4));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_cut_covers_the_call_within_its_memory),
+        cmocka_unit_test(every_job_and_hold_is_a_request),
         cmocka_unit_test(a_small_call_is_one_step),
         cmocka_unit_test(large_calls_copy_each_element_once_and_mostly_unexposed),
     };

@@ -93,6 +93,29 @@ static void malformed_packets_are_refused_with_a_cause(void **state) {
     assert_int_equal(decoded.id, 5);
 }
 
+static void a_call_carries_its_routine_but_no_hold(void **state) {
+    (void)state;
+    assert_int_equal(DECODE("\202\244type\244call\247routine\2"), ERROR_OK);
+    assert_true(message_is_job(decoded.type) && decoded.call.routine == ROUTINE_TRSM);
+    assert_int_equal(message_job_type(&decoded.call), MESSAGE_TRSM);
+    assert_int_equal(DECODE("\202\244type\244call\247routine\3"), ERROR_OK);
+    assert_int_equal(message_check_call(&decoded, &cause), ERROR_INVALID);
+    assert_mentions(cause, "not a job");
+}
+
+static void a_welcome_says_what_is_served(void **state) {
+    (void)state;
+    const struct call gemm = {.routine = ROUTINE_GEMM}, trsm = {.routine = ROUTINE_TRSM};
+    assert_int_equal(DECODE("\201\244type\247welcome"), ERROR_OK);
+    assert_int_equal(served_check(&decoded.served, &gemm, &cause), ERROR_OK);
+    assert_int_equal(served_check(&decoded.served, &trsm, &cause), ERROR_OK);
+    assert_int_equal(DECODE("\202\244type\247welcome\250routines\226\2\6\6\6\6\6"), ERROR_OK);
+    assert_int_equal(served_check(&decoded.served, &gemm, &cause), ERROR_OK);
+    assert_int_equal(served_check(&decoded.served, &trsm, &cause), ERROR_PROTOCOL);
+    assert_mentions(cause, "does not serve dtrsm");
+    assert_int_equal(served_all().routines[ELEMENT_DOUBLE] & 15, 14);
+}
+
 static void an_ended_job_is_judged_or_said_to_be_forgotten(void **state) {
     (void)state;
     static struct failures failures;
@@ -130,6 +153,8 @@ int main(void) {
         cmocka_unit_test(rank_zero_and_negative_zero_are_not_absent),
         cmocka_unit_test(unknown_keys_of_every_format_are_skipped),
         cmocka_unit_test(malformed_packets_are_refused_with_a_cause),
+        cmocka_unit_test(a_call_carries_its_routine_but_no_hold),
+        cmocka_unit_test(a_welcome_says_what_is_served),
         cmocka_unit_test(an_ended_job_is_judged_or_said_to_be_forgotten),
         cmocka_unit_test(a_recent_job_is_judged_however_many_failures_are_unread),
     };
