@@ -1,5 +1,6 @@
 /* Seeded random sequences of submit, gate, hold, fetch, release, cancel and drain, from several
- * clients under a tight budget, against the same jobs run one by one on the CPU.
+ * clients under a tight budget, against the same jobs run one by one on the CPU. Jobs and holds see
+ * one matrix through views with different leading dimensions.
  *
  * All values are integers small enough to be exact. Where a cancelled job leaves the output
  * undefined the model holds NaN, which spreads to just what is computed from it. */
@@ -14,7 +15,7 @@ enum {
     TRIANGLE = MATRICES, /* one more, which is never written */
     PENDING_MAX = 6,
     N = 72,
-    PART = 41,
+    PART = 35, /* more than a tile, and small enough for every kind of place */
 };
 
 static const double exact_limit = 0x1p50;
@@ -30,6 +31,7 @@ struct slot {
 struct place {
     int slot;
     int64_t row, col, rows, cols;
+    int64_t skip, drop; /* each column is this many more to the right, and rows lower, than usual */
 };
 
 struct pending {
@@ -48,14 +50,16 @@ struct actor {
     int pending_count;
 };
 
-static struct { long jobs, failed_jobs, compared, undefined; } tally;
+static struct tally { long jobs, failed_jobs, compared, undefined, other_ld_holds; } tally;
 
 static int64_t pick(int64_t count) {
     return rng_between(&rig.rng, 0, count - 1);
 }
 
 static struct grid view_of(struct grid whole, struct place place) {
-    return grid_view(whole, place.row, place.col, place.rows, place.cols);
+    struct grid view = grid_view(whole, place.row, place.col, place.rows, place.cols);
+    view.ld += place.skip * whole.ld + place.drop;
+    return view;
 }
 
 static struct grid real_view(const struct actor *actor, struct place place) {
@@ -67,11 +71,16 @@ static struct grid model_view(const struct actor *actor, struct place place) {
 }
 
 static struct place place_in(int64_t slot, int64_t rows, int64_t cols) {
-    return (struct place){(int)slot, pick(2) * (N - rows), pick(2) * (N - cols), rows, cols};
+    struct place place = {.slot = (int)slot, .rows = rows, .cols = cols};
+    place.skip = cols == PART && pick(2);
+    place.drop = cols == PART && rows == PART && pick(2);
+    place.row = pick(2) * (N - rows - place.drop * (cols - 1));
+    place.col = pick(2) * (N - cols - place.skip * (cols - 1));
+    return place;
 }
 
 static int64_t pick_size(void) {
-    return pick(5) ? N : PART;
+    return pick(4) ? N : PART;
 }
 
 static enum dgemmc_transpose transpose(bool transposed) {
@@ -165,7 +174,7 @@ static struct pending random_job(void) {
     job.b =
         place_in((c + 1 + pick(MATRICES - 1)) % MATRICES, job.transb ? n : k, job.transb ? k : n);
     if (job.is_solve)
-        job.a = job.b = (struct place){TRIANGLE, 0, 0, m, m};
+        job.a = job.b = (struct place){.slot = TRIANGLE, .rows = m, .cols = m};
     job.gate = job.is_solve || pick(4) ? n : 0;
     return job;
 }
@@ -236,6 +245,7 @@ static void do_hold(struct actor *actor) {
         return;
     struct place place = place_in(index, pick_size(), pick_size());
     slot->hold = rig_hold(actor->client, view_of(slot->real, place));
+    tally.other_ld_holds += place.skip || place.drop;
     slot->whole_held = place.rows == N && place.cols == N;
 }
 
@@ -326,7 +336,7 @@ static void run_sequence(uint32_t seed) {
 static void random_sequences_agree_with_the_cpu(void **state) {
     (void)state;
     static uint32_t seed;
-    tally.jobs = tally.failed_jobs = tally.compared = tally.undefined = 0;
+    tally = (struct tally){0};
     for (int i = 0; i < (test_long() ? 200 : 4); i++) {
         printf("seed %u\n", ++seed);
         run_sequence(seed);
@@ -338,6 +348,7 @@ static void random_sequences_agree_with_the_cpu(void **state) {
            tally.jobs, tally.failed_jobs, tally.compared, tally.undefined, tiles.devices,
            tiles.cpu);
     assert_in_range(tally.failed_jobs, 1, tally.jobs / 2);
+    assert_true(tally.other_ld_holds > 0);
     assert_true(tally.compared > 2 * tally.undefined && tiles.devices > 0);
 }
 
