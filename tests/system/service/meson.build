@@ -1,4 +1,4 @@
-service_tests = ['abuse', 'access', 'faults', 'lifecycle', 'limits', 'serial', 'soak']
+service_tests = ['abuse', 'access', 'calls', 'faults', 'lifecycle', 'limits', 'serial', 'soak']
 
 service_paths = {'SAMPLE_CONFIG': meson.project_source_root() / 'systemd/dgemmd.conf'}
 
