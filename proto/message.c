@@ -289,7 +289,7 @@ enum error served_check(const struct served *served, const struct call *call, st
     if (known->routines[call->element] >> call->routine & 1)
         return ERROR_OK;
     return FAIL(cause, ERROR_PROTOCOL, "the daemon does not serve %s: that needs a newer dgemmd",
-                routine_name(call->routine, call->element).text);
+                routine_name((enum routine_id)call->routine, (enum element)call->element).text);
 }
 
 static bool is_sent(const struct message *message, const struct field *field) {

@@ -41,7 +41,7 @@ static enum error offer_staged(const struct staged_run *run, const struct invoca
                            ? offer(run->connection, &invocation->call,
                                    worthwhile - traffic.exposed / rate - waiting, run->limit)
                            : REPORT(ERROR_DECLINED,
-                                    "staging alone would take %.3g s, in %.0f requests, but only "
+                                    "staging alone would take %.3g s (requests: %.0f), but only "
                                     "%.3g s is worthwhile",
                                     own, requests, worthwhile);
     /* One slow measurement must not keep away all the calls that would correct it. */

@@ -32,7 +32,8 @@ const char *status_mode_name(enum device_mode mode) {
 
 static json_t *describe_job(const struct job *job) {
     const struct call *call = &job->call;
-    const struct routine_name name = routine_name(call->routine, call->element);
+    const struct routine_name name =
+        routine_name((enum routine_id)call->routine, (enum element)call->element);
     return JSON_MEMBERS({"id", json_count(job->number)}, {"kind", json_string(name.text)},
                         {"m", json_integer(call->m)}, {"n", json_integer(call->n)},
                         {"k", json_integer(call_depth(call))}, {"flops", json_measure(job->flops)},
