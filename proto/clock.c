@@ -32,13 +32,6 @@ void clock_wait(pthread_cond_t *condition, pthread_mutex_t *lock, double until) 
     }
 }
 
-void clock_poll(struct pollfd *watched, nfds_t count, pthread_mutex_t *lock, double until) {
-    struct timespec span = clock_timespec(until < FAR_OFF ? until - clock_now() : 0);
-    pthread_mutex_unlock(lock);
-    ppoll(watched, count, until < FAR_OFF ? &span : NULL, NULL);
-    pthread_mutex_lock(lock);
-}
-
 bool clock_wait_semaphore(sem_t *semaphore, double until) {
     const struct timespec time = clock_timespec(until);
     while (sem_clockwait(semaphore, CLOCK_MONOTONIC, &time) != 0)

@@ -4,7 +4,6 @@
 #define DGEMMD_CLOCK_H
 
 #include <math.h>
-#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdbool.h>
@@ -18,9 +17,8 @@ double clock_after(double timeout);
 /* A deadline or a duration for a system call. Negative times become 0, and INFINITY is far off. */
 struct timespec clock_timespec(double seconds);
 
-/* Each releases `lock` while it waits, and may return early. */
+/* Releases `lock` while it waits, and may return early. */
 void clock_wait(pthread_cond_t *condition, pthread_mutex_t *lock, double until);
-void clock_poll(struct pollfd *watched, nfds_t count, pthread_mutex_t *lock, double until);
 
 /* False if the deadline comes before a post. */
 bool clock_wait_semaphore(sem_t *semaphore, double until);

@@ -5,6 +5,11 @@
 #include <dgemmclient.h>
 #include <stdbool.h>
 
+/* The library's objects, which are linked in, have functions of these names for their own calls. */
+#define call_columns blas_call_columns
+#define call_flops blas_call_flops
+#define call_part blas_call_part
+
 enum routine { ROUTINE_DGEMM, ROUTINE_DTRSM, ROUTINE_COUNT };
 
 /* The flags have CBLAS's values, or anything at all before call_valid(). The output is always `c`:

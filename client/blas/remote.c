@@ -1,6 +1,7 @@
 #include "client/blas/remote.h"
 
-#include "client/blas/clock.h"
+#include "client/lib/interruptible.h"
+#include "client/lib/wait.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -11,18 +12,28 @@
  */
 static const double PAUSE_AUTO = 50, PAUSE_ALWAYS = 1;
 
-/* Under `lock`. */
-struct link {
+/* Under `lock`, which is never held across a wait, nor while the program can jump. */
+struct remote {
     pthread_mutex_t lock;
     struct dgemmc_client *client; /* once made, it reconnects by itself */
+    bool connecting;
+    struct condition connected; /* or failed to */
     double paused_until;
     enum fate paused_for;
 };
 
-static struct link shared = {.lock = PTHREAD_MUTEX_INITIALIZER};
+/* One call. Its pointers lead to the caller's frames, which are gone once it is abandoned. */
+struct attempt {
+    const struct call *call;
+    double worthwhile;
+    const struct settings *settings;
+    struct answer *answer;
+};
+
+static struct remote shared = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void remote_forget(void) {
-    shared = (struct link){.lock = PTHREAD_MUTEX_INITIALIZER};
+    shared = (struct remote){.lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 static enum dgemmc_error send_call(struct dgemmc_client *client, const struct call *c,
@@ -35,50 +46,78 @@ static enum dgemmc_error send_call(struct dgemmc_client *client, const struct ca
 }
 
 /* Call with the lock held, straight after the library's error. */
-static void fail(struct answer *answer, enum fate fate, double since,
-                 const struct settings *settings) {
-    double now = clock_seconds();
+static void fail(const struct attempt *attempt, enum fate fate, double since) {
+    if (call_is_abandoned())
+        return;
+    const struct settings *settings = attempt->settings;
+    double now = clock_now();
     shared.paused_until = now + (settings->offload == OFFLOAD_AUTO ? PAUSE_AUTO : PAUSE_ALWAYS) *
                                     fmin(now - since, settings->patience);
-    shared.paused_for = answer->fate = fate;
-    snprintf(answer->cause, sizeof answer->cause, "%s", dgemmc_message());
+    shared.paused_for = attempt->answer->fate = fate;
+    snprintf(attempt->answer->cause, sizeof attempt->answer->cause, "%s", dgemmc_message());
 }
 
-/* NULL, with the reason in `answer`, if the daemon is not to be had. Threads that arrive while one
- * is connecting wait for it, and share its luck. */
-static struct dgemmc_client *get_client(const struct settings *settings, struct answer *answer) {
+/* Call with the lock held, which it releases meanwhile. */
+static void connect_for_all(const struct attempt *attempt) {
+    double since = clock_now();
+    struct dgemmc_client *client = NULL;
+    shared.connecting = true;
+    pthread_mutex_unlock(&shared.lock);
+    enum dgemmc_error error = dgemmc_connect_within(NULL, attempt->settings->patience, &client);
     pthread_mutex_lock(&shared.lock);
-    double since = clock_seconds();
-    bool paused = since < shared.paused_until;
-    answer->fate = shared.paused_for;
-    if (!paused && !shared.client &&
-        dgemmc_connect_within(NULL, settings->patience, &shared.client) != DGEMMC_OK)
-        fail(answer, FATE_NO_DAEMON, since, settings);
-    struct dgemmc_client *client = paused ? NULL : shared.client;
+    shared.connecting = false;
+    shared.client = client;
+    if (error)
+        fail(attempt, FATE_NO_DAEMON, since);
+    condition_wake_all(&shared.connected);
+}
+
+/* NULL, with the reason in the answer, if the daemon is not to be had. Threads that arrive while
+ * one is connecting wait for it, and share its result. */
+static struct dgemmc_client *get_client(const struct attempt *attempt) {
+    pthread_mutex_lock(&shared.lock);
+    while (shared.connecting && !call_is_abandoned())
+        condition_wait(&shared.connected, &shared.lock, INFINITY);
+    struct dgemmc_client *client = NULL;
+    if (!call_is_abandoned()) {
+        bool paused = clock_now() < shared.paused_until;
+        attempt->answer->fate = shared.paused_for;
+        if (!paused && !shared.client)
+            connect_for_all(attempt);
+        client = paused ? NULL : shared.client;
+    }
     pthread_mutex_unlock(&shared.lock);
     return client;
+}
+
+static void make_attempt(void *context) {
+    const struct attempt attempt = *(const struct attempt *)context;
+    struct dgemmc_client *client = get_client(&attempt);
+    if (!client || call_is_abandoned())
+        return;
+    /* With patience set, the daemon writes only to a copy, however late it wakes. */
+    struct dgemmc_outcome outcome = {.size = sizeof outcome};
+    const struct dgemmc_options options = {.size = sizeof options,
+                                           .worthwhile = attempt.worthwhile,
+                                           .patience = attempt.settings->patience,
+                                           .outcome = &outcome};
+    double since = clock_now();
+    enum dgemmc_error error = send_call(client, attempt.call, &options);
+    if (call_is_abandoned())
+        return;
+    attempt.answer->done = error == DGEMMC_OK ? call_columns(attempt.call) : outcome.done;
+    attempt.answer->fate = error == DGEMMC_OK ? FATE_SERVED : FATE_DECLINED;
+    if (error == DGEMMC_OK || error == DGEMMC_DECLINED)
+        return;
+    pthread_mutex_lock(&shared.lock);
+    fail(&attempt, error == DGEMMC_NO_DAEMON ? FATE_NO_DAEMON : FATE_FAILED, since);
+    pthread_mutex_unlock(&shared.lock);
 }
 
 void remote_run(const struct call *call, double worthwhile, const struct settings *settings,
                 struct answer *answer) {
     answer->done = 0;
     answer->cause[0] = '\0';
-    struct dgemmc_client *client = get_client(settings, answer);
-    if (!client)
-        return;
-    /* With patience set, the daemon writes only to a copy, however late it wakes. */
-    struct dgemmc_outcome outcome = {.size = sizeof outcome};
-    const struct dgemmc_options options = {.size = sizeof options,
-                                           .worthwhile = worthwhile,
-                                           .patience = settings->patience,
-                                           .outcome = &outcome};
-    double since = clock_seconds();
-    enum dgemmc_error error = send_call(client, call, &options);
-    answer->done = error == DGEMMC_OK ? call_columns(call) : outcome.done;
-    answer->fate = error == DGEMMC_OK ? FATE_SERVED : FATE_DECLINED;
-    if (error == DGEMMC_OK || error == DGEMMC_DECLINED)
-        return;
-    pthread_mutex_lock(&shared.lock);
-    fail(answer, error == DGEMMC_NO_DAEMON ? FATE_NO_DAEMON : FATE_FAILED, since, settings);
-    pthread_mutex_unlock(&shared.lock);
+    if (!run_interruptibly(make_attempt, &(struct attempt){call, worthwhile, settings, answer}))
+        answer->fate = FATE_NOT_ASKED;
 }

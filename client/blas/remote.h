@@ -13,7 +13,8 @@ struct answer {
     char cause[CAUSE_MAX]; /* empty unless something has just gone wrong */
 };
 
-/* Any thread may call. With `worthwhile` 0 the daemon may not decline. */
+/* Any thread may call, on a small stack, and may be cancelled or jump out at any moment.
+ * With `worthwhile` 0 the daemon may not decline. */
 void remote_run(const struct call *call, double worthwhile, const struct settings *settings,
                 struct answer *answer);
 /* For a forked child, which must not use its parent's connection. */

@@ -1,19 +1,22 @@
 #include "client/lib/client.h"
 
-#include "client/lib/crew.h"
-#include "client/lib/dial.h"
+#include "client/lib/daemon_socket.h"
 #include "client/lib/hold.h"
+#include "client/lib/interruptible.h"
 #include "client/lib/job.h"
+#include "client/lib/team.h"
 
 #include <stdlib.h>
 
 /* Long enough for a socket-activated daemon to build its programs with a cold cache. */
 static const double GREETING_SECONDS = 30;
-static const double REDIAL_SECONDS = 0.01;
+static const double RETRY_SECONDS = 0.01; /* while the daemon's queue of connections is full */
 
 /* Taken before any client's lock. */
 static pthread_mutex_t clients_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, dgemmc_client) clients;
+
+static _Thread_local int cancel_state; /* the program's, while this thread is in a client */
 
 static void before_fork(void) {
     pthread_mutex_lock(&clients_lock);
@@ -31,6 +34,8 @@ static void after_fork(void) {
 
 /* An inherited socket would cross the parent's answers, and keep its jobs and memory alive. */
 static void after_fork_in_child(void) {
+    int state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
     struct dgemmc_client *client = NULL;
     LIST_FOREACH (client, &clients, link) {
         client->forked = true;
@@ -39,12 +44,27 @@ static void after_fork_in_child(void) {
         connections_sever(&client->connections, ERROR_LOST,
                           "the job belongs to the parent process");
     }
-    crew_after_fork();
+    team_after_fork();
     after_fork();
+    pthread_setcancelstate(state, NULL);
 }
 
 static void watch_forks(void) {
     pthread_atfork(before_fork, after_fork, after_fork_in_child);
+}
+
+void client_lock(struct dgemmc_client *client) {
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_mutex_lock(&client->lock);
+}
+
+static void forget_connection(struct dgemmc_client *client) {
+    if (!client->current)
+        return;
+    regions_forget_daemon(&client->regions);
+    staging_retire(&client->staging);
+    connection_unref(client->current);
+    client->current = NULL;
 }
 
 enum error client_enter(struct dgemmc_client *client) {
@@ -52,7 +72,9 @@ enum error client_enter(struct dgemmc_client *client) {
         return REPORT(ERROR_INVALID, "the client is NULL");
     if (client->forked)
         return REPORT(ERROR_LOST, "the client belongs to the parent process: connect again");
-    pthread_mutex_lock(&client->lock);
+    client_lock(client);
+    if (client->current && connection_was_taken(client->current))
+        forget_connection(client);
     return ERROR_OK;
 }
 
@@ -66,25 +88,24 @@ enum dgemmc_error client_leave(struct dgemmc_client *client, enum error error) {
         pthread_mutex_destroy(&client->lock);
         free(client);
     }
+    pthread_setcancelstate(cancel_state, NULL);
     return published(error);
 }
 
 /* Makes `current` a connection that is open, though perhaps not yet greeted. */
 static enum error ensure_open(struct dgemmc_client *client, double deadline) {
     while (!client->current || !connection_is_open(client->current)) {
-        regions_forget_daemon(&client->regions);
-        connection_unref(client->current);
-        client->current = NULL;
-
+        forget_connection(client);
         int fd = -1;
-        enum error error = dial(&client->address, client->settings.trusted_user, &fd);
+        enum error error =
+            daemon_socket_connect(&client->address, client->settings.trusted_user, &fd);
         if (!error) {
             client->current = connection_create(fd, &client->lock, &client->connections);
             return client->current ? ERROR_OK : REPORT(ERROR_NO_MEMORY, "no memory to connect");
         }
-        if (error != ERROR_TIMEOUT || clock_now() >= deadline)
+        if (error != ERROR_TIMEOUT || clock_now() >= deadline || call_is_abandoned())
             return error;
-        clock_poll(NULL, 0, &client->lock, clock_after(REDIAL_SECONDS));
+        wait_for_descriptor(-1, 0, &client->lock, clock_after(RETRY_SECONDS));
     }
     return ERROR_OK;
 }
@@ -100,7 +121,7 @@ static enum error connect_by(struct dgemmc_client *client, double deadline,
                             .has_rank = client->settings.has_rank,
                             .rank = client->settings.rank};
     struct connection *candidate = connection_ref(client->current);
-    error = connection_greet(candidate, &hello, (struct limit){deadline, INFINITY});
+    error = connection_greet(candidate, &hello, (struct wait_limit){deadline, INFINITY});
     if (error == ERROR_TIMEOUT)
         cause_format(thread_cause(), "the daemon at %s does not answer", client->address.sun_path);
     if (error)
@@ -110,7 +131,7 @@ static enum error connect_by(struct dgemmc_client *client, double deadline,
     return error;
 }
 
-enum error client_connection(struct dgemmc_client *client, struct limit limit,
+enum error client_connection(struct dgemmc_client *client, struct wait_limit limit,
                              struct connection **connection) {
     double seconds = limit.patience < GREETING_SECONDS ? limit.patience : GREETING_SECONDS;
     return connect_by(client, clock_after(seconds), connection);
@@ -124,19 +145,17 @@ enum error client_check_call(const struct dgemmc_client *client,
 
 static enum error client_create(const char *socket, struct dgemmc_client **created) {
     struct sockaddr_un address;
-    struct settings settings;
+    struct client_settings settings;
     enum error error = address_find(socket, &address, thread_cause());
     if (!error)
-        error = settings_read(&settings);
+        error = client_settings_read(&settings);
     if (error)
         return error;
     struct dgemmc_client *client = malloc(sizeof *client);
     if (!client)
         return REPORT(ERROR_NO_MEMORY, "no memory for a client");
-    *client = (struct dgemmc_client){.lock = PTHREAD_MUTEX_INITIALIZER,
-                                     .returned = PTHREAD_COND_INITIALIZER,
-                                     .address = address,
-                                     .settings = settings};
+    *client = (struct dgemmc_client){
+        .lock = PTHREAD_MUTEX_INITIALIZER, .address = address, .settings = settings};
     staging_init(&client->staging, settings.staging_bytes);
 
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -154,15 +173,17 @@ enum dgemmc_error dgemmc_connect_within(const char *socket, double timeout,
         return published(REPORT(ERROR_INVALID, "the place for the client is NULL"));
     *client = NULL;
     struct dgemmc_client *created = NULL;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     enum error error = client_create(socket, &created);
+    pthread_setcancelstate(cancel_state, NULL);
     if (error)
         return published(error);
 
     struct connection *connection = NULL;
-    pthread_mutex_lock(&created->lock);
+    client_lock(created);
     error = connect_by(created, clock_after(timeout), &connection);
     connection_unref(connection);
-    pthread_mutex_unlock(&created->lock);
+    client_leave(created, error);
     if (error)
         dgemmc_disconnect(created);
     else
@@ -178,7 +199,7 @@ enum dgemmc_error dgemmc_connect(const char *socket, struct dgemmc_client **clie
 void dgemmc_disconnect(struct dgemmc_client *client) {
     if (!client)
         return;
-    pthread_mutex_lock(&client->lock);
+    client_lock(client);
     if (!client->forked)
         connections_sever(&client->connections, ERROR_CANCELLED, "the client was disconnected");
     holds_clear(client);

@@ -22,14 +22,14 @@ static enum error take_words(struct word_list *list, const char *const *words, s
 static enum error ask(struct dgemmc_client *client, struct message *message, char **answer) {
     struct connection *connection = NULL;
     struct request request = {0};
-    struct envelope envelope = {.message = message, .fd = -1};
+    struct envelope envelope = {.message = message};
     enum error error = client_connection(client, NO_LIMIT, &connection);
     if (!error)
         error = connection_send(connection, envelope, &request, NO_LIMIT);
     if (!error)
         error = request_wait(&request, NO_LIMIT);
     if (!error)
-        error = memfd_read_text(request.answer_fd, answer, thread_cause());
+        error = memfd_read_text(descriptor_number(&request.answer), answer, thread_cause());
     request_finish(&request);
     connection_unref(connection);
     return error;

@@ -1,22 +1,25 @@
 #include "client/lib/connection.h"
 
+#include "client/lib/interruptible.h"
 #include "client/lib/report.h"
-#include "proto/descriptor.h"
+#include "proto/failures.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* A thread that sleeps while another reads. It lives on that thread's stack. */
+/* A thread that waits for a request. It lives on that thread's stack. */
 struct waiter {
-    const struct connection *connection;
-    const struct request *request;
+    struct request *request; /* NULL once another thread has finished it, as a region's may be */
     uint64_t columns;
-    pthread_cond_t wake;
-    TAILQ_ENTRY(waiter) link;
+    struct condition wake;
+    LIST_ENTRY(waiter) of_request;
+    TAILQ_ENTRY(waiter) link; /* while it sleeps and another thread reads */
 };
 
 struct post {
@@ -31,13 +34,22 @@ enum connection_state {
     CONNECTION_ENDED,
 };
 
-enum { BUCKET_COUNT = 256 };
+enum { BUCKETS_MIN = 16 }; /* enough for a blocking call; they double as needed */
+
+/* See await_failures(). Half leaves room for other threads' requests, and for posts. */
+enum { PENDING_AT_RISK = FAILURES_KEPT / 2 };
+static const double FAILURES_PATIENCE = 1; /* seconds; a cancelled job ends within one tile */
+static const double FAILURES_POLL_SECONDS = 1e-3; /* about the time of a small tile */
+
+/* If another thread closes the socket under a reader, nothing wakes the reader. */
+static const double RECHECK_SECONDS = 1;
+
+LIST_HEAD(request_list, request);
 
 struct connection {
     pthread_mutex_t *lock;
     size_t references;
-    int socket;
-    int process; /* the daemon's pidfd, or -1 */
+    struct descriptor socket, process; /* the second is the daemon's pidfd, if it sent one */
     enum connection_state state;
     enum error error; /* why it closed */
     struct cause cause;
@@ -45,8 +57,9 @@ struct connection {
     struct request hello; /* holds no reference */
     struct served served;
     uint64_t last_id, failures_seen;
-    size_t pending_count;
-    LIST_HEAD(, request) pending[BUCKET_COUNT]; /* sent and not ended, by id */
+    bool failures_may_follow; /* there has been a cancel or a failure since await_failures() */
+    size_t pending_count, cancelled_count, bucket_count;
+    struct request_list *pending; /* sent and not ended, by id */
     STAILQ_HEAD(, post) backlog;
 
     bool reading; /* a thread is polling, and would sleep on if another took its packets */
@@ -56,23 +69,21 @@ struct connection {
     LIST_ENTRY(connection) link;
 };
 
-static void close_fd(int *fd) {
-    if (*fd >= 0)
-        close(*fd);
-    *fd = -1;
-}
-
 struct connection *connection_create(int socket, pthread_mutex_t *lock,
                                      struct connection_list *list) {
     struct connection *connection = calloc(1, sizeof *connection);
-    if (!connection) {
+    struct request_list *pending = calloc(BUCKETS_MIN, sizeof *pending);
+    if (!connection || !pending)
         close(socket);
+    if (!connection || !pending || !descriptor_keep(&connection->socket, socket)) {
+        free(connection);
+        free(pending);
         return NULL;
     }
     connection->lock = lock;
     connection->references = 1;
-    connection->socket = socket;
-    connection->process = -1;
+    connection->pending = pending;
+    connection->bucket_count = BUCKETS_MIN;
     connection->error = FAIL(&connection->cause, ERROR_LOST, "the daemon closed the connection");
     STAILQ_INIT(&connection->backlog);
     TAILQ_INIT(&connection->waiters);
@@ -90,65 +101,134 @@ void connection_unref(struct connection *connection) {
         return;
     for (struct post *post; (post = STAILQ_FIRST(&connection->backlog)); free(post))
         STAILQ_REMOVE_HEAD(&connection->backlog, link);
-    close_fd(&connection->socket);
-    close_fd(&connection->process);
+    descriptor_close(&connection->socket);
+    descriptor_close(&connection->process);
     LIST_REMOVE(connection, link);
+    free(connection->pending);
     free(connection);
 }
 
-/* Receiving */
+/* Pending requests */
 
-static void request_unlist(struct request *request) {
-    LIST_REMOVE(request, link);
-    request->connection->pending_count--;
+static struct request_list *bucket_of(const struct connection *connection, uint64_t id) {
+    return &connection->pending[id % connection->bucket_count];
 }
 
-static void request_end(struct request *request, enum error error, const struct cause *cause) {
-    request_unlist(request);
-    request->ended = true;
-    request->error = error;
-    if (error)
-        cause_format(&request->cause, "%s", cause->text[0] ? cause->text : error_text(error));
-    if (request->signal_fd >= 0)
-        eventfd_write(request->signal_fd, 1);
-}
-
-/* Ends the requests that the new state leaves with no hope of an answer. */
-static void change_state(struct connection *connection, enum connection_state state) {
-    connection->state = state;
-    for (size_t i = 0; i < BUCKET_COUNT; i++) {
-        for (struct request *request = LIST_FIRST(&connection->pending[i]), *next = NULL; request;
-             request = next) {
-            next = LIST_NEXT(request, link);
-            if (state == CONNECTION_ENDED || !request->writes)
-                request_end(request, connection->error, &connection->cause);
-            else if (request->watch_fd >= 0)
-                epoll_ctl(request->watch_fd, EPOLL_CTL_DEL, connection->socket, NULL);
-        }
-    }
-}
-
-static void hang_up(struct connection *connection) {
-    shutdown(connection->socket, SHUT_RDWR);
-    change_state(connection, connection->process < 0 ? CONNECTION_ENDED : CONNECTION_CLOSED);
-}
-
-static struct request *find_pending(struct connection *connection, uint64_t id) {
+static struct request *find_pending(const struct connection *connection, uint64_t id) {
     struct request *request = NULL;
-    LIST_FOREACH (request, &connection->pending[id % BUCKET_COUNT], link)
+    LIST_FOREACH (request, bucket_of(connection, id), link)
         if (request->id == id)
             break;
     return request;
 }
 
-static void take_welcome(struct connection *connection, struct message *message, int *fd) {
+/* Without the memory, the lists only get longer. */
+static void double_buckets(struct connection *connection) {
+    size_t count = connection->bucket_count;
+    struct request_list *old = connection->pending, *doubled = calloc(2 * count, sizeof *doubled);
+    if (!doubled)
+        return;
+    connection->pending = doubled;
+    connection->bucket_count = 2 * count;
+    for (size_t i = 0; i < count; i++) {
+        for (struct request *request; (request = LIST_FIRST(&old[i]));) {
+            LIST_REMOVE(request, link);
+            LIST_INSERT_HEAD(bucket_of(connection, request->id), request, link);
+        }
+    }
+    free(old);
+}
+
+static void add_pending(struct request *request) {
+    struct connection *connection = request->connection;
+    if (++connection->pending_count > connection->bucket_count)
+        double_buckets(connection);
+    LIST_INSERT_HEAD(bucket_of(connection, request->id), request, link);
+}
+
+static void remove_pending(struct request *request) {
+    LIST_REMOVE(request, link);
+    request->connection->pending_count--;
+    request->connection->cancelled_count -= request->cancelled;
+}
+
+/* Receiving */
+
+static bool is_satisfied(const struct waiter *waiter) {
+    const struct request *request = waiter->request;
+    return !request || request->ended || request->done >= waiter->columns;
+}
+
+static void wake_waiters(struct request *request) {
+    struct waiter *waiter = NULL;
+    LIST_FOREACH (waiter, &request->waiters, of_request)
+        if (is_satisfied(waiter))
+            condition_wake_all(&waiter->wake);
+}
+
+static void request_end(struct request *request, enum error error, const struct cause *cause) {
+    remove_pending(request);
+    request->ended = true;
+    request->error = error;
+    if (error)
+        cause_format(&request->cause, "%s", cause->text[0] ? cause->text : error_text(error));
+    int event = descriptor_number(&request->event);
+    if (event >= 0)
+        eventfd_write(event, 1);
+    wake_waiters(request);
+}
+
+/* A closed socket would poll readable for ever. */
+static void stop_watching_socket(struct request *request) {
+    int epoll = descriptor_number(&request->epoll);
+    if (epoll >= 0)
+        epoll_ctl(epoll, EPOLL_CTL_DEL, descriptor_number(&request->connection->socket), NULL);
+}
+
+/* Ends the requests that the new state leaves with no hope of an answer. */
+static void change_state(struct connection *connection, enum connection_state state) {
+    connection->state = state;
+    for (size_t i = 0; i < connection->bucket_count; i++) {
+        for (struct request *request = LIST_FIRST(&connection->pending[i]), *next = NULL; request;
+             request = next) {
+            next = LIST_NEXT(request, link);
+            if (state == CONNECTION_ENDED || !request->writes)
+                request_end(request, connection->error, &connection->cause);
+            else
+                stop_watching_socket(request);
+        }
+    }
+}
+
+/* The descriptor that shows news, or -1 if there can be none. A program that has closed it cannot
+ * be told when the daemon stops writing, so every request ends. */
+static int live_descriptor(struct connection *connection) {
+    if (connection->state == CONNECTION_ENDED)
+        return -1;
+    bool open = connection->state == CONNECTION_OPEN;
+    int fd = descriptor_number(open ? &connection->socket : &connection->process);
+    if (fd < 0 && open)
+        connection->error =
+            FAIL(&connection->cause, ERROR_LOST, "the program closed the socket to the daemon");
+    if (fd < 0)
+        change_state(connection, CONNECTION_ENDED);
+    return fd;
+}
+
+static void hang_up(struct connection *connection, int socket) {
+    shutdown(socket, SHUT_RDWR);
+    change_state(connection, CONNECTION_CLOSED);
+}
+
+static void take_welcome(struct connection *connection, struct message *message,
+                         struct descriptor *attached) {
     if (message->version < PROTOCOL_VERSION_MIN || message->version > PROTOCOL_VERSION_MAX)
         message->error =
             FAIL(&message->cause, ERROR_PROTOCOL,
                  "the daemon speaks protocol version %" PRIu64 ", but this library %d to %d",
                  message->version, PROTOCOL_VERSION_MIN, PROTOCOL_VERSION_MAX);
-    connection->process = *fd;
-    *fd = -1;
+    connection->process = *attached;
+    *attached = (struct descriptor){0};
     connection->served = message->served;
     request_end(&connection->hello, (enum error)message->error, &message->cause);
 }
@@ -157,17 +237,19 @@ const struct served *connection_served(const struct connection *connection) {
     return &connection->served;
 }
 
-static void take_result(struct request *request, const struct message *message, int *fd) {
+static void take_result(struct request *request, const struct message *message,
+                        struct descriptor *attached) {
     request->done = message->done;
     request->touched = message->touched;
     request->verdict = message->verdict;
-    request->answer_fd = *fd;
-    *fd = -1;
+    request->answer = *attached;
+    *attached = (struct descriptor){0};
     request_end(request, (enum error)message->error, &message->cause);
 }
 
-/* Sets `fd` to -1 if it keeps it. */
-static void dispatch(struct connection *connection, struct message *message, int *fd) {
+/* Empties `attached` if it keeps it. */
+static void dispatch(struct connection *connection, struct message *message,
+                     struct descriptor *attached) {
     struct request *request = find_pending(connection, message->id);
     bool greeting = request == &connection->hello;
     if (message->type == MESSAGE_RESULT && message->error && message->id == 0) {
@@ -175,27 +257,27 @@ static void dispatch(struct connection *connection, struct message *message, int
         connection->cause = message->cause;
     } else if (request && message->type == MESSAGE_PROGRESS) {
         request->done = message->done;
+        wake_waiters(request);
     } else if (greeting && message->type == MESSAGE_WELCOME) {
-        take_welcome(connection, message, fd);
+        take_welcome(connection, message, attached);
     } else if (request && message->type == MESSAGE_RESULT) {
-        take_result(request, message, fd);
+        take_result(request, message, attached);
     }
 }
 
 /* False when there is nothing more to read. */
-static bool receive(struct connection *connection) {
+static bool receive(struct connection *connection, int socket) {
     struct packet packet;
-    enum packet_status status = packet_receive(connection->socket, &packet);
+    enum packet_status status = packet_receive(socket, &packet);
     if (status == PACKET_AGAIN)
         return false;
     if (status == PACKET_CLOSED || status == PACKET_FAILED) {
-        hang_up(connection);
+        hang_up(connection, socket);
         return false;
     }
-    if (packet.fd >= 0) {
-        packet.fd = descriptor_lift(packet.fd);
-        status = packet.fd < 0 ? PACKET_FD_LOST : status;
-    }
+    struct descriptor attached = {0};
+    if (packet.fd >= 0 && !descriptor_keep(&attached, packet.fd))
+        status = PACKET_FD_LOST;
 
     struct message message;
     struct cause cause;
@@ -203,26 +285,20 @@ static bool receive(struct connection *connection) {
     if (error) {
         connection->error =
             FAIL(&connection->cause, error, "bad answer from the daemon: %s", cause.text);
-        hang_up(connection);
+        hang_up(connection, socket);
     } else {
-        connection->failures_seen += message.type == MESSAGE_RESULT && message.error;
+        bool failure = message.type == MESSAGE_RESULT && message.error;
+        connection->failures_seen += failure;
+        connection->failures_may_follow |= failure;
         if (status == PACKET_FD_LOST)
             message.error = FAIL(&message.cause, ERROR_NO_MEMORY,
                                  "this process is out of descriptors (ulimit -n)");
         connection->heard_at = clock_now();
         connection->pinged_at = 0;
-        dispatch(connection, &message, &packet.fd);
+        dispatch(connection, &message, &attached);
     }
-    close_fd(&packet.fd);
+    descriptor_close(&attached);
     return !error;
-}
-
-/* A request that another thread has finished, as a region's may be, has nothing left to wait for.
- */
-static bool is_satisfied(const struct waiter *waiter) {
-    const struct request *request = waiter->request;
-    return request->connection != waiter->connection || request->ended ||
-           request->done >= waiter->columns;
 }
 
 static void flush_backlog(struct connection *connection);
@@ -231,18 +307,20 @@ static void flush_backlog(struct connection *connection);
 static void catch_up(struct connection *connection) {
     if (connection->reading)
         return;
-    while (connection->state == CONNECTION_OPEN && receive(connection) &&
-           connection->pending_count > 0)
+    int socket = connection->state == CONNECTION_OPEN ? live_descriptor(connection) : -1;
+    while (socket >= 0 && receive(connection, socket) && connection->pending_count > 0)
         continue;
-    struct pollfd process = {.fd = connection->process, .events = POLLIN};
-    if (connection->state == CONNECTION_CLOSED && poll(&process, 1, 0) > 0)
-        change_state(connection, CONNECTION_ENDED);
+    if (connection->state == CONNECTION_CLOSED) {
+        struct pollfd process = {.fd = live_descriptor(connection), .events = POLLIN};
+        if (poll(&process, 1, 0) > 0)
+            change_state(connection, CONNECTION_ENDED);
+    }
     flush_backlog(connection);
+}
 
-    struct waiter *waiter = NULL;
-    TAILQ_FOREACH (waiter, &connection->waiters, link)
-        if (is_satisfied(waiter))
-            pthread_cond_signal(&waiter->wake);
+bool connection_was_taken(struct connection *connection) {
+    live_descriptor(connection);
+    return connection->socket.number == 0;
 }
 
 bool connection_is_open(struct connection *connection) {
@@ -257,22 +335,42 @@ void connections_sever(struct connection_list *list, enum error error, const cha
         connection->error = FAIL(&connection->cause, error, "%s", why);
         connection->reading = false;
         TAILQ_INIT(&connection->waiters);
-        close_fd(&connection->socket);
-        close_fd(&connection->process);
+        for (size_t i = 0; i < connection->bucket_count; i++)
+            for (struct request *request = LIST_FIRST(&connection->pending[i]); request;
+                 request = LIST_NEXT(request, link))
+                LIST_INIT(&request->waiters);
+        descriptor_close(&connection->socket);
+        descriptor_close(&connection->process);
         change_state(connection, CONNECTION_ENDED);
     }
 }
 
 /* Sending */
 
-static enum packet_status transmit(struct connection *connection, struct message *message, int fd) {
+static void note_cancel(struct connection *connection, uint64_t id) {
+    struct request *request = find_pending(connection, id);
+    if (!request || request->cancelled)
+        return;
+    request->cancelled = connection->failures_may_follow = true;
+    connection->cancelled_count++;
+}
+
+static enum packet_status transmit(struct connection *connection, struct message *message,
+                                   struct descriptor *attached) {
+    int socket = live_descriptor(connection), fd = attached ? descriptor_number(attached) : -1;
     if (connection->state != CONNECTION_OPEN)
         return PACKET_CLOSED;
+    if (attached && fd < 0) {
+        errno = EBADF;
+        return PACKET_FAILED;
+    }
+    if (message->type == MESSAGE_CANCEL)
+        note_cancel(connection, message->target);
     bool answered = message->type != MESSAGE_READY && message->type != MESSAGE_CANCEL;
     message->id = answered ? ++connection->last_id : 0;
     struct packet packet;
     message_encode(message, &packet);
-    enum packet_status status = packet_send(connection->socket, packet.bytes, packet.size, fd);
+    enum packet_status status = packet_send(socket, packet.bytes, packet.size, fd);
     if (status != PACKET_OK)
         message->id = 0;
     return status;
@@ -281,7 +379,7 @@ static enum packet_status transmit(struct connection *connection, struct message
 static void flush_backlog(struct connection *connection) {
     for (struct post *post; (post = STAILQ_FIRST(&connection->backlog)); free(post)) {
         struct message message = {.type = post->type, .target = post->target};
-        enum packet_status status = transmit(connection, &message, -1);
+        enum packet_status status = transmit(connection, &message, NULL);
         if (status != PACKET_OK && status != PACKET_CLOSED)
             return;
         STAILQ_REMOVE_HEAD(&connection->backlog, link);
@@ -321,12 +419,8 @@ static void request_begin(struct request *request, struct connection *connection
         .id = message->id,
         .writes = message_is_job(type) || type == MESSAGE_FETCH || type == MESSAGE_RELEASE,
         .touched = UINT64_MAX,
-        .answer_fd = -1,
-        .watch_fd = -1,
-        .signal_fd = -1,
     };
-    LIST_INSERT_HEAD(&connection->pending[request->id % BUCKET_COUNT], request, link);
-    connection->pending_count++;
+    add_pending(request);
 }
 
 static double earlier_of(double a, double b) {
@@ -340,10 +434,10 @@ static double later_of(double a, double b) {
 /* Checks the limit of a wait that began at `start`, and says when to check again. A ping goes out
  * after half the patience and gets the other half, so time that this process spent stopped or busy
  * is not held against the daemon. */
-static enum error check_limit(struct connection *connection, struct limit limit, double start,
+static enum error check_limit(struct connection *connection, struct wait_limit limit, double start,
                               double *again) {
     double now = clock_now();
-    if (now >= limit.deadline)
+    if (now >= limit.deadline || call_is_abandoned())
         return REPORT(ERROR_TIMEOUT, "the timeout passed with no answer from the daemon");
     double due = later_of(connection->heard_at, start) + limit.patience / 2;
     if (now >= due) {
@@ -360,13 +454,14 @@ static enum error check_limit(struct connection *connection, struct limit limit,
 }
 
 /* The daemon may itself be waiting for its answers to be read. */
-static enum error await_room(struct connection *connection, struct limit limit, double start) {
+static enum error await_room(struct connection *connection, struct wait_limit limit, double start) {
     double until = 0;
     enum error error = check_limit(connection, limit, start, &until);
     if (error)
         return error;
-    struct pollfd socket = {.fd = connection->socket, .events = POLLIN | POLLOUT};
-    clock_poll(&socket, 1, connection->lock, until);
+    int socket = live_descriptor(connection);
+    if (connection->state == CONNECTION_OPEN)
+        wait_for_descriptor(socket, POLLIN | POLLOUT, connection->lock, until);
     catch_up(connection);
     flush_backlog(connection);
     return ERROR_OK;
@@ -380,15 +475,39 @@ static enum error send_failure(struct connection *connection, enum packet_status
     return connection->error;
 }
 
+/* A daemon may refuse a job that follows an ended one if over FAILURES_KEPT failures are unread.
+ * They come in such numbers when a cancel or a failure takes a chain of jobs with it. So after
+ * either, this reads on until the cancelled jobs have ended and a ping has brought no failure. */
+static void await_failures(struct connection *connection) {
+    if (connection->pending_count > PENDING_AT_RISK)
+        catch_up(connection);
+    struct wait_limit limit = {clock_after(FAILURES_PATIENCE), INFINITY};
+    while (connection->pending_count > PENDING_AT_RISK && connection->failures_may_follow) {
+        uint64_t seen = connection->failures_seen;
+        bool cancelling = connection->cancelled_count > 0;
+        enum error error = connection_ping(connection, limit);
+        if (connection->failures_seen != seen)
+            limit.deadline = clock_after(FAILURES_PATIENCE);
+        else if (error || !cancelling || clock_now() >= limit.deadline)
+            connection->failures_may_follow = false;
+        else
+            wait_for_descriptor(-1, 0, connection->lock, clock_after(FAILURES_POLL_SECONDS));
+    }
+}
+
 enum error connection_send(struct connection *connection, struct envelope envelope,
-                           struct request *request, struct limit limit) {
+                           struct request *request, struct wait_limit limit) {
+    if (envelope.after_count > 0)
+        await_failures(connection);
+    if (call_is_abandoned())
+        return REPORT(ERROR_TIMEOUT, "the program has left the call");
     double start = clock_now();
     flush_backlog(connection);
     /* A request that threads share may have been sent by another while this one waited for room. */
     while (!request || !request->connection) {
         name_predecessors(connection, envelope);
         enum packet_status status = STAILQ_EMPTY(&connection->backlog)
-                                        ? transmit(connection, envelope.message, envelope.fd)
+                                        ? transmit(connection, envelope.message, envelope.attached)
                                         : PACKET_AGAIN;
         if (status == PACKET_OK) {
             if (request)
@@ -406,27 +525,27 @@ enum error connection_send(struct connection *connection, struct envelope envelo
 /* Waiting */
 
 static void read_for_all(struct connection *connection, double until) {
-    struct pollfd watched = {
-        .fd = connection->state == CONNECTION_OPEN ? connection->socket : connection->process,
-        .events = STAILQ_EMPTY(&connection->backlog) ? POLLIN : POLLIN | POLLOUT,
-    };
+    int fd = live_descriptor(connection);
+    if (fd < 0)
+        return;
     connection->reading = true;
-    clock_poll(&watched, 1, connection->lock, until);
+    wait_for_descriptor(fd, STAILQ_EMPTY(&connection->backlog) ? POLLIN : POLLIN | POLLOUT,
+                        connection->lock, earlier_of(until, clock_after(RECHECK_SECONDS)));
     connection->reading = false;
     catch_up(connection);
 }
 
 static void sleep_until_woken(struct connection *connection, struct waiter *waiter, double until) {
-    pthread_cond_init(&waiter->wake, NULL);
     TAILQ_INSERT_TAIL(&connection->waiters, waiter, link);
-    clock_wait(&waiter->wake, connection->lock, until);
+    condition_wait(&waiter->wake, connection->lock, until);
     TAILQ_REMOVE(&connection->waiters, waiter, link);
-    pthread_cond_destroy(&waiter->wake);
 }
 
-static enum error await(struct connection *connection, struct waiter *waiter, struct limit limit) {
+static enum error await(struct connection *connection, struct waiter *waiter,
+                        struct wait_limit limit) {
     double start = clock_now(), until = earlier_of(limit.deadline, start + limit.patience / 2);
     enum error error = ERROR_OK;
+    LIST_INSERT_HEAD(&waiter->request->waiters, waiter, of_request);
     while (!error && !is_satisfied(waiter)) {
         if (connection->reading)
             sleep_until_woken(connection, waiter, until);
@@ -435,19 +554,21 @@ static enum error await(struct connection *connection, struct waiter *waiter, st
         if (!is_satisfied(waiter))
             error = check_limit(connection, limit, start, &until);
     }
+    if (waiter->request)
+        LIST_REMOVE(waiter, of_request);
     if (!connection->reading && !TAILQ_EMPTY(&connection->waiters))
-        pthread_cond_signal(&TAILQ_FIRST(&connection->waiters)->wake); /* its turn to read */
+        condition_wake_all(&TAILQ_FIRST(&connection->waiters)->wake); /* its turn to read */
     return error;
 }
 
-enum error request_wait_columns(struct request *request, uint64_t columns, struct limit limit) {
-    struct waiter waiter = {
-        .connection = request->connection, .request = request, .columns = columns};
+enum error request_wait_columns(struct request *request, uint64_t columns,
+                                struct wait_limit limit) {
+    struct waiter waiter = {.request = request, .columns = columns};
     enum error error =
         is_satisfied(&waiter) ? ERROR_OK : await(request->connection, &waiter, limit);
     if (error)
         return error;
-    if (request->connection != waiter.connection)
+    if (!waiter.request)
         return REPORT(ERROR_LOST, "the daemon closed the connection");
     if (request->done >= columns)
         return ERROR_OK;
@@ -456,7 +577,7 @@ enum error request_wait_columns(struct request *request, uint64_t columns, struc
     return request->error;
 }
 
-enum error request_wait(struct request *request, struct limit limit) {
+enum error request_wait(struct request *request, struct wait_limit limit) {
     return request_wait_columns(request, UINT64_MAX, limit);
 }
 
@@ -467,9 +588,9 @@ bool request_test(struct request *request) {
 }
 
 enum error connection_call(struct connection *connection, struct message *message,
-                           struct limit limit) {
+                           struct wait_limit limit) {
     struct request request = {0};
-    struct envelope envelope = {.message = message, .fd = -1};
+    struct envelope envelope = {.message = message};
     enum error error = connection_send(connection, envelope, &request, limit);
     if (!error)
         error = request_wait(&request, limit);
@@ -477,53 +598,70 @@ enum error connection_call(struct connection *connection, struct message *messag
     return error;
 }
 
+enum error connection_ping(struct connection *connection, struct wait_limit limit) {
+    return connection_call(connection, &(struct message){.type = MESSAGE_PING}, limit);
+}
+
 enum error connection_greet(struct connection *connection, struct message *hello,
-                            struct limit limit) {
-    struct envelope envelope = {.message = hello, .fd = -1};
+                            struct wait_limit limit) {
+    struct envelope envelope = {.message = hello};
     enum error error = connection_send(connection, envelope, &connection->hello, limit);
     return error ? error : request_wait(&connection->hello, limit);
 }
 
-static bool watch(int epoll, int fd) {
+static bool watch(struct request *request, struct descriptor *watched) {
     struct epoll_event event = {.events = EPOLLIN};
-    return epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event) == 0;
+    int fd = descriptor_number(watched);
+    return fd < 0 || epoll_ctl(request->epoll.number, EPOLL_CTL_ADD, fd, &event) == 0;
+}
+
+static void request_unwatch(struct request *request) {
+    descriptor_close(&request->epoll);
+    descriptor_close(&request->event);
 }
 
 /* The socket shows an answer that nobody has read, and the eventfd one that some thread has. */
 static bool open_watch(struct request *request) {
-    const struct connection *connection = request->connection;
-    request->watch_fd = descriptor_lift(epoll_create1(EPOLL_CLOEXEC));
-    request->signal_fd = descriptor_lift(eventfd(request->ended, EFD_CLOEXEC | EFD_NONBLOCK));
-    if (request->watch_fd < 0 || request->signal_fd < 0 ||
-        !watch(request->watch_fd, request->signal_fd))
+    struct connection *connection = request->connection;
+    request_unwatch(request);
+    if (!descriptor_keep(&request->epoll, epoll_create1(EPOLL_CLOEXEC)) ||
+        !descriptor_keep(&request->event, eventfd(request->ended, EFD_CLOEXEC | EFD_NONBLOCK)) ||
+        !watch(request, &request->event))
         return false;
     return request->ended ||
-           ((connection->state != CONNECTION_OPEN ||
-             watch(request->watch_fd, connection->socket)) &&
-            (connection->process < 0 || watch(request->watch_fd, connection->process)));
+           ((connection->state != CONNECTION_OPEN || watch(request, &connection->socket)) &&
+            watch(request, &connection->process));
 }
 
 enum error request_watch(struct request *request, int *fd) {
-    if (request->watch_fd < 0 && !open_watch(request)) {
+    live_descriptor(request->connection);
+    bool intact =
+        descriptor_number(&request->epoll) >= 0 && descriptor_number(&request->event) >= 0;
+    if (!intact && !open_watch(request)) {
         cause_format(thread_cause(), "cannot make a descriptor for the job: %m");
         request_unwatch(request);
         return ERROR_NO_MEMORY;
     }
-    *fd = request->watch_fd;
+    *fd = request->epoll.number;
     return ERROR_OK;
 }
 
-void request_unwatch(struct request *request) {
-    close_fd(&request->watch_fd);
-    close_fd(&request->signal_fd);
+void request_disown(struct request *request) {
+    request_unwatch(request);
+    LIST_INIT(&request->waiters);
 }
 
 void request_finish(struct request *request) {
     if (!request->connection && !request->ended)
         return;
     if (!request->ended)
-        request_unlist(request);
-    close_fd(&request->answer_fd);
+        remove_pending(request);
+    for (struct waiter *waiter = LIST_FIRST(&request->waiters); waiter;
+         waiter = LIST_NEXT(waiter, of_request)) {
+        waiter->request = NULL;
+        condition_wake_all(&waiter->wake);
+    }
+    descriptor_close(&request->answer);
     request_unwatch(request);
     connection_unref(request->connection);
     *request = (struct request){0};

@@ -113,10 +113,10 @@ static void copy_chunk(void *context, size_t index) {
     stream_finish();
 }
 
-void batch_run(struct batch *batch, struct crew *crew) {
+void batch_run(struct batch *batch, struct team *team) {
     size_t chunks = 0;
     for (size_t i = 0; i < batch->count; i++)
         chunks += chunk_count(&batch->copies[i]);
-    crew_run(crew, copy_chunk, batch, chunks);
+    team_run(team, copy_chunk, batch, chunks);
     batch->count = 0;
 }

@@ -1,8 +1,8 @@
-/* Copies between views of one shape and orientation, shared out among a crew. */
+/* Copies between views of one shape and orientation, shared out among a team. */
 #ifndef DGEMMC_COPY_H
 #define DGEMMC_COPY_H
 
-#include "client/lib/crew.h"
+#include "client/lib/team.h"
 #include "proto/matrix.h"
 
 /* Between stored rectangles. Of a triangle, only the elements that are used are copied. */
@@ -23,6 +23,6 @@ struct batch {
 void batch_add(struct batch *batch, struct matrix to, struct matrix from, double kept);
 
 /* Makes the copies, and empties the batch. Needs no lock. */
-void batch_run(struct batch *batch, struct crew *crew);
+void batch_run(struct batch *batch, struct team *team);
 
 #endif

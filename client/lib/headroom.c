@@ -9,6 +9,8 @@
 
 /* Less than a BLAS's own buffers, and enough for pieces that are worth a job. */
 static const double BOUND_MIN = 8 << 20;
+/* A smaller rise of the bound is not worth faulting all the staging memory in again. */
+static const double RISE_MIN = 1.25;
 
 struct hierarchy {
     const char *controller; /* as /proc/self/cgroup names it */
@@ -104,5 +106,5 @@ size_t headroom_bound(double available, size_t ranks, size_t held, size_t presen
         bound = BOUND_MIN;
     if (bound >= (double)most)
         return most;
-    return bound > (double)present && bound < 1.25 * (double)present ? present : (size_t)bound;
+    return bound > (double)present && bound < RISE_MIN * (double)present ? present : (size_t)bound;
 }

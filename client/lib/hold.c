@@ -14,7 +14,7 @@ struct dgemmc_hold {
 };
 
 enum error hold_take(struct dgemmc_client *client, struct connection *connection,
-                     struct matrix view, struct limit limit, uint64_t *id) {
+                     struct matrix view, struct wait_limit limit, uint64_t *id) {
     struct message message = {.type = MESSAGE_HOLD, .call = hold_call(view)};
     enum error error = regions_locate(&client->regions, connection, &message.call, limit);
     if (!error)
@@ -25,7 +25,7 @@ enum error hold_take(struct dgemmc_client *client, struct connection *connection
     return error;
 }
 
-enum error hold_drop(struct connection *connection, uint64_t id, struct limit limit) {
+enum error hold_drop(struct connection *connection, uint64_t id, struct wait_limit limit) {
     struct message message = {.type = MESSAGE_RELEASE, .target = id};
     enum error error = connection_call(connection, &message, limit);
     if (message.id == 0)
@@ -129,7 +129,7 @@ enum dgemmc_error dgemmc_hold_release(struct dgemmc_hold *hold) {
     if (!hold)
         return DGEMMC_OK;
     struct dgemmc_client *client = hold->client;
-    pthread_mutex_lock(&client->lock);
+    client_lock(client);
     enum error error = hold_drop(hold->connection, hold->id, NO_LIMIT);
     hold_free(hold);
     return client_leave(client, error);

@@ -6,10 +6,10 @@
 
 /* Asks for a hold on a view's rectangle in shared memory. After an error there is none. */
 enum error hold_take(struct dgemmc_client *client, struct connection *connection,
-                     struct matrix view, struct limit limit, uint64_t *id);
+                     struct matrix view, struct wait_limit limit, uint64_t *id);
 
 /* Fetches and ends it. After a timeout, that still happens before any later request. */
-enum error hold_drop(struct connection *connection, uint64_t id, struct limit limit);
+enum error hold_drop(struct connection *connection, uint64_t id, struct wait_limit limit);
 
 /* Whether the view shares an element with a matrix that the caller holds. */
 bool holds_touch(const struct dgemmc_client *client, struct matrix view);

@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* How soon a waiting thread notices pthread_cancel(): at once to a person, at no cost to a core. */
+static const double CANCEL_CHECK_SECONDS = 0.1;
+
 enum error jobs_check_owner(const struct dgemmc_client *client,
                             const struct dgemmc_options *options) {
     for (size_t i = 0; i < options->after_count; i++)
@@ -13,7 +16,7 @@ enum error jobs_check_owner(const struct dgemmc_client *client,
 
 enum error job_send(struct dgemmc_client *client, struct connection *connection,
                     const struct invocation *invocation, struct request *earlier,
-                    struct request *request, struct limit limit) {
+                    struct request *request, struct wait_limit limit) {
     struct message message;
     invocation_message(invocation, &message);
     enum error error = regions_locate(&client->regions, connection, &message.call, limit);
@@ -23,7 +26,7 @@ enum error job_send(struct dgemmc_client *client, struct connection *connection,
     size_t count = earlier ? 1 : invocation->options.after_count;
     for (size_t i = 0; !earlier && i < count; i++)
         after[i] = &invocation->options.after[i]->request;
-    return connection_send(connection, (struct envelope){&message, -1, after, count}, request,
+    return connection_send(connection, (struct envelope){&message, NULL, after, count}, request,
                            limit);
 }
 
@@ -37,7 +40,7 @@ enum error job_submit(struct dgemmc_client *client, const struct invocation *inv
                                    .gated = invocation->options.flags & DGEMMC_GATED};
     client->submitting++;
     while (created->gated && client->borrowed > 0)
-        clock_wait(&client->returned, &client->lock, INFINITY);
+        condition_wait(&client->returned, &client->lock, INFINITY);
     struct connection *connection = NULL;
     enum error error = client_connection(client, NO_LIMIT, &connection);
     if (!error)
@@ -51,6 +54,7 @@ enum error job_submit(struct dgemmc_client *client, const struct invocation *inv
         return error;
     }
     LIST_INSERT_HEAD(&client->jobs, created, link);
+    LIST_INSERT_HEAD(&client->unfinished, created, among_unfinished);
     *job = created;
     return ERROR_OK;
 }
@@ -58,17 +62,19 @@ enum error job_submit(struct dgemmc_client *client, const struct invocation *inv
 bool jobs_borrow(struct dgemmc_client *client) {
     if (client->submitting > 0)
         return false;
-    struct dgemmc_job *job = NULL;
-    LIST_FOREACH (job, &client->jobs, link)
+    for (struct dgemmc_job *job; (job = LIST_FIRST(&client->unfinished));) {
         if (!request_test(&job->request))
             return false;
+        LIST_REMOVE(job, among_unfinished);
+        job->seen_ended = true;
+    }
     client->borrowed++;
     return true;
 }
 
 void jobs_return(struct dgemmc_client *client) {
     client->borrowed--;
-    pthread_cond_broadcast(&client->returned);
+    condition_wake_all(&client->returned);
 }
 
 struct dgemmc_outcome job_outcome(const struct request *request, int64_t columns) {
@@ -82,15 +88,28 @@ struct dgemmc_outcome job_outcome(const struct request *request, int64_t columns
 void jobs_disown(struct dgemmc_client *client) {
     struct dgemmc_job *job = NULL;
     LIST_FOREACH (job, &client->jobs, link)
-        request_unwatch(&job->request);
+        request_disown(&job->request);
 }
 
 static enum error job_enter(struct dgemmc_job *job) {
     return job ? client_enter(job->client) : REPORT(ERROR_INVALID, "the job is NULL");
 }
 
-static struct limit limit_of(double timeout) {
-    return (struct limit){clock_after(timeout), INFINITY};
+/* The library's only cancellation point. Leaving a wait changes nothing about the job. */
+static enum error wait_cancellably(struct dgemmc_job *job, uint64_t columns, double timeout) {
+    const struct cause earlier = *thread_cause();
+    const double deadline = clock_after(timeout);
+    for (;;) {
+        double check = clock_after(CANCEL_CHECK_SECONDS);
+        struct wait_limit limit = {check < deadline ? check : deadline, INFINITY};
+        enum error error = request_wait_columns(&job->request, columns, limit);
+        if (!error || job->request.ended || limit.deadline == deadline)
+            return error;
+        *thread_cause() = earlier;
+        client_leave(job->client, ERROR_OK);
+        pthread_testcancel();
+        client_lock(job->client);
+    }
 }
 
 int dgemmc_job_test(struct dgemmc_job *job) {
@@ -104,7 +123,7 @@ int dgemmc_job_test(struct dgemmc_job *job) {
 enum dgemmc_error dgemmc_job_wait(struct dgemmc_job *job, double timeout) {
     enum error error = job_enter(job);
     return error ? published(error)
-                 : client_leave(job->client, request_wait(&job->request, limit_of(timeout)));
+                 : client_leave(job->client, wait_cancellably(job, UINT64_MAX, timeout));
 }
 
 static enum error check_columns(const struct dgemmc_job *job, int64_t columns) {
@@ -120,7 +139,7 @@ enum dgemmc_error dgemmc_job_wait_columns(struct dgemmc_job *job, int64_t column
         return published(error);
     error = check_columns(job, columns);
     if (!error)
-        error = request_wait_columns(&job->request, (uint64_t)columns, limit_of(timeout));
+        error = wait_cancellably(job, (uint64_t)columns, timeout);
     return client_leave(job->client, error);
 }
 
@@ -135,7 +154,7 @@ static enum error tell(struct dgemmc_job *job, enum message_type type, int64_t c
         return ERROR_OK;
     struct message message = {
         .type = type, .target = job->request.id, .columns = (uint64_t)columns};
-    struct envelope envelope = {.message = &message, .fd = -1};
+    struct envelope envelope = {.message = &message};
     enum error error = connection_send(job->request.connection, envelope, NULL, NO_LIMIT);
     return error == ERROR_LOST ? ERROR_OK : error;
 }
@@ -157,7 +176,7 @@ enum dgemmc_error dgemmc_job_ready(struct dgemmc_job *job, int64_t columns) {
 void dgemmc_job_outcome(struct dgemmc_job *job, struct dgemmc_outcome *outcome) {
     if (!job)
         return;
-    pthread_mutex_lock(&job->client->lock);
+    client_lock(job->client);
     request_test(&job->request);
     outcome_publish(outcome, job_outcome(&job->request, job->columns));
     client_leave(job->client, ERROR_OK);
@@ -167,7 +186,7 @@ void dgemmc_job_free(struct dgemmc_job *job) {
     if (!job)
         return;
     struct dgemmc_client *client = job->client;
-    pthread_mutex_lock(&client->lock);
+    client_lock(client);
     if (!request_test(&job->request)) {
         struct cause cause = *thread_cause(); /* the caller may be cleaning up after an error */
         tell(job, MESSAGE_CANCEL, 0);
@@ -176,6 +195,8 @@ void dgemmc_job_free(struct dgemmc_job *job) {
     }
     request_finish(&job->request);
     LIST_REMOVE(job, link);
+    if (!job->seen_ended)
+        LIST_REMOVE(job, among_unfinished);
     free(job);
     client_leave(client, ERROR_OK);
 }

@@ -9,15 +9,15 @@ struct dgemmc_job {
     struct dgemmc_client *client;
     struct request request;
     int64_t columns;
-    bool gated;
-    LIST_ENTRY(dgemmc_job) link;
+    bool gated, seen_ended;
+    LIST_ENTRY(dgemmc_job) link, among_unfinished;
 };
 
 /* Sends a call whose operands are all in shared memory, to follow `earlier` (which may be NULL)
  * or else the jobs in its options. */
 enum error job_send(struct dgemmc_client *client, struct connection *connection,
                     const struct invocation *invocation, struct request *earlier,
-                    struct request *request, struct limit limit);
+                    struct request *request, struct wait_limit limit);
 
 /* Sends it, and makes a handle. */
 enum error job_submit(struct dgemmc_client *client, const struct invocation *invocation,

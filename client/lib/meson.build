@@ -1,17 +1,18 @@
 dgemmclient_map = files('dgemmclient.map')
 
 dgemmclient_objects = static_library('dgemmclient-objects',
-  'client.c', 'command.c', 'connection.c', 'copy.c', 'crew.c', 'cut.c', 'dial.c',
-  'headroom.c', 'hold.c', 'invocation.c', 'job.c', 'pages.c', 'pipeline.c', 'region.c',
-  'report.c', 'routines.c', 'settings.c', 'stager.c', 'staging.c',
+  'client.c', 'command.c', 'connection.c', 'copy.c', 'cut.c', 'daemon_socket.c', 'headroom.c',
+  'hold.c', 'interruptible.c', 'invocation.c', 'job.c', 'pages.c', 'pipeline.c', 'region.c',
+  'report.c', 'routines.c', 'settings.c', 'stager.c', 'staging.c', 'team.c', 'wait.c',
   dependencies: [proto_dep, threads_dep],
   pic: true)
 
-# For the drop-in, which calls routine_run() and exports none of the library's names.
+# For the drop-in, which calls routine_run() and exports none of the library's names. Binding a
+# function at its first call would take kilobytes of the caller's stack.
 dgemmclient_objects_dep = declare_dependency(
   link_with: dgemmclient_objects,
   dependencies: [proto_dep, threads_dep],
-  link_args: '-Wl,--exclude-libs,ALL')
+  link_args: ['-Wl,--exclude-libs,ALL', '-Wl,-z,now'])
 
 dgemmclient_lib = shared_library('dgemmclient',
   link_whole: dgemmclient_objects,

@@ -1,7 +1,7 @@
 #include "client/lib/pages.h"
 
-#include "client/lib/crew.h"
 #include "client/lib/report.h"
+#include "client/lib/team.h"
 
 #include <errno.h>
 #include <linux/mempolicy.h>
@@ -10,7 +10,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { FAULT_PIECE_BYTES = 4 << 20, NODES_MAX = 1024 };
+enum {
+    FAULT_PIECE_BYTES = 4 << 20, /* two huge pages, and a signal waits for no more than one piece */
+    NODES_MAX = 1024,            /* the most that Linux can be built for */
+};
 
 static size_t page_bytes(void) {
     return (size_t)sysconf(_SC_PAGESIZE);
@@ -67,10 +70,10 @@ enum error pages_prepare(char *memory, size_t bytes, unsigned flags, size_t thre
         return ERROR_OK;
 
     struct faulting faulting = {memory, bytes, false};
-    struct crew crew;
-    crew_start(&crew, crew_size((double)bytes, threads));
-    crew_run(&crew, fault_piece, &faulting, (bytes + FAULT_PIECE_BYTES - 1) / FAULT_PIECE_BYTES);
-    crew_stop(&crew);
+    struct team team;
+    team_start(&team, team_size((double)bytes, threads));
+    team_run(&team, fault_piece, &faulting, (bytes + FAULT_PIECE_BYTES - 1) / FAULT_PIECE_BYTES);
+    team_stop(&team);
     if (faulting.failed)
         return REPORT(ERROR_NO_MEMORY, "no memory for %zu bytes of shared memory", bytes);
     return ERROR_OK;

@@ -13,7 +13,7 @@ struct pipeline {
     const struct cut *cut;
     double beta, kept; /* of the old output: what the daemon keeps, and what copying out does */
     struct pipeline_result *result;
-    struct crew crew;
+    struct team team;
     struct batch batch;        /* copies that are due, to be made together */
     size_t submitted, retired; /* steps; those between are in flight */
     size_t due;                /* the end of the columns that the batch copies out */
@@ -63,7 +63,7 @@ static void make_copies(struct pipeline *pipeline) {
     if (pipeline->batch.count > 0) {
         pthread_mutex_unlock(&pipeline->run->client->lock);
         double start = clock_now();
-        batch_run(&pipeline->batch, &pipeline->crew);
+        batch_run(&pipeline->batch, &pipeline->team);
         pipeline->result->copy_seconds += clock_now() - start;
         pthread_mutex_lock(&pipeline->run->client->lock);
     }
@@ -252,14 +252,14 @@ enum error pipeline_run(const struct staged_run *run, struct pipeline_result *re
     pipeline.kept = cut_kept_at_home(&run->task, &run->cut);
     pipeline.beta = pipeline.kept != 0 ? 0 : run->task.beta;
     pipeline.batch.bypass_cache = (double)cut_bytes(&run->cut) > CACHE_BYTES;
-    crew_start(&pipeline.crew, run->threads);
+    team_start(&pipeline.team, run->threads);
     enum error error = run_steps(&pipeline);
 
     struct cause cause = *thread_cause();
     wind_down(&pipeline, error == ERROR_TIMEOUT);
     *thread_cause() = cause;
     pthread_mutex_unlock(&run->client->lock);
-    crew_stop(&pipeline.crew);
+    team_stop(&pipeline.team);
     pthread_mutex_lock(&run->client->lock);
 
     if (!error || run->cut.c.slot_elements)

@@ -12,7 +12,7 @@
 struct staged_run {
     struct dgemmc_client *client;
     struct connection *connection;
-    struct limit limit;
+    struct wait_limit limit;
     struct task task;
     struct cut cut;
     void *memory;   /* cut_bytes() of it */

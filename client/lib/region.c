@@ -7,12 +7,11 @@
 #include <search.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 enum { ALLOC_FLAGS_ALL = DGEMMC_ALLOC_SPARSE | DGEMMC_ALLOC_HUGE | DGEMMC_ALLOC_INTERLEAVE };
 
-/* A stopped daemon must not block a free for long. */
-static const struct limit UNREGISTER_LIMIT = {INFINITY, 1};
+/* A stopped daemon must not block a free for over a second. */
+static const struct wait_limit UNREGISTER_LIMIT = {INFINITY, 1};
 
 /* Regions that overlap are equal. */
 static int compare(const void *left, const void *right) {
@@ -23,10 +22,15 @@ static int compare(const void *left, const void *right) {
     return a_start - b_start < b->bytes ? 0 : 1;
 }
 
-struct region *regions_find(const struct regions *regions, const void *address) {
+static struct region *find_any(const struct regions *regions, const void *address) {
     struct region key = {.memory = (char *)address, .bytes = 1};
     struct region *const *found = tfind(&key, &regions->tree, compare);
     return found ? *found : NULL;
+}
+
+struct region *regions_find(const struct regions *regions, const void *address) {
+    struct region *region = find_any(regions, address);
+    return region && !region->unshareable ? region : NULL;
 }
 
 /* Under the lock throughout, so that no fork inherits the mapping or misses the descriptor. */
@@ -35,10 +39,13 @@ static enum error region_open(struct regions *regions, size_t bytes, struct regi
     enum error error = memfd_for_region(bytes, &fd, thread_cause());
     if (error)
         return error;
-    char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    struct descriptor memfd;
+    char *memory = descriptor_keep(&memfd, fd)
+                       ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memfd.number, 0)
+                       : MAP_FAILED;
     struct region *region = memory == MAP_FAILED ? NULL : malloc(sizeof *region);
     if (region)
-        *region = (struct region){.memory = memory, .bytes = bytes, .fd = fd};
+        *region = (struct region){.memory = memory, .bytes = bytes, .memfd = memfd};
     if (region && madvise(memory, bytes, MADV_DONTFORK) == 0 &&
         tsearch(region, &regions->tree, compare)) {
         LIST_INSERT_HEAD(&regions->list, region, link);
@@ -49,7 +56,7 @@ static enum error region_open(struct regions *regions, size_t bytes, struct regi
     free(region);
     if (memory != MAP_FAILED)
         munmap(memory, bytes);
-    close(fd);
+    descriptor_close(&memfd);
     return ERROR_NO_MEMORY;
 }
 
@@ -62,8 +69,8 @@ static void region_unlist(struct regions *regions, struct region *region) {
 /* With `lock`, releases that while the pages go, which takes a while for a large region. */
 static void region_close(struct regions *regions, struct region *region, pthread_mutex_t *lock) {
     region_unlist(regions, region);
-    if (region->fd >= 0) {
-        close(region->fd);
+    descriptor_close(&region->memfd);
+    if (!regions->inherited) {
         if (lock)
             pthread_mutex_unlock(lock);
         munmap(region->memory, region->bytes);
@@ -74,7 +81,7 @@ static void region_close(struct regions *regions, struct region *region, pthread
 }
 
 static enum error region_register(struct region *region, struct connection *connection,
-                                  struct limit limit) {
+                                  struct wait_limit limit) {
     struct request *request = &region->registration;
     if (request->connection && request->connection != connection)
         return REPORT(ERROR_LOST, "the daemon closed the connection");
@@ -82,16 +89,19 @@ static enum error region_register(struct region *region, struct connection *conn
         return ERROR_OK;
     if (request->ended)
         request_finish(request); /* what refused it may have changed */
+    if (descriptor_number(&region->memfd) < 0 && !request->connection)
+        return REPORT(ERROR_LOST, "the program closed the descriptor of this shared memory: "
+                                  "free it, and allocate again");
     struct message message = {.type = MESSAGE_REGISTER,
                               .bytes = region->bytes,
                               .flags = region->unpinned ? REGION_FLAG_UNPINNED : 0};
-    struct envelope envelope = {.message = &message, .fd = region->fd};
+    struct envelope envelope = {.message = &message, .attached = &region->memfd};
     enum error error = connection_send(connection, envelope, request, limit);
     return error ? error : request_wait(request, limit);
 }
 
 enum error region_create(struct dgemmc_client *client, struct connection *connection, size_t bytes,
-                         unsigned flags, struct limit limit, struct region **region) {
+                         unsigned flags, struct wait_limit limit, struct region **region) {
     bool sparse = flags & DGEMMC_ALLOC_SPARSE;
     struct region *created = NULL;
     enum error error = pages_check(bytes, sparse);
@@ -129,9 +139,9 @@ void region_destroy(struct dgemmc_client *client, struct region *region, bool wa
 }
 
 static enum error locate(const struct regions *regions, struct connection *connection,
-                         struct call *call, enum operand_name name, struct limit limit) {
+                         struct call *call, enum operand_name name, struct wait_limit limit) {
     const char *data = call->operands[name].data;
-    struct region *region = regions_find(regions, data);
+    struct region *region = find_any(regions, data);
     if (!region)
         return REPORT(ERROR_NOT_SHARED, "%c is not in this client's memory from dgemmc_alloc()",
                       operand_letter(name));
@@ -144,7 +154,7 @@ static enum error locate(const struct regions *regions, struct connection *conne
 }
 
 enum error regions_locate(const struct regions *regions, struct connection *connection,
-                          struct call *call, struct limit limit) {
+                          struct call *call, struct wait_limit limit) {
     enum error error = ERROR_OK;
     for (enum operand_name name = OPERAND_A; !error && name < OPERAND_COUNT; name++)
         if (call_uses(call, name))
@@ -154,16 +164,18 @@ enum error regions_locate(const struct regions *regions, struct connection *conn
 
 void regions_forget_daemon(struct regions *regions) {
     struct region *region = NULL;
-    LIST_FOREACH (region, &regions->list, link)
+    LIST_FOREACH (region, &regions->list, link) {
         request_finish(&region->registration);
+        region->unshareable = descriptor_number(&region->memfd) < 0;
+    }
 }
 
 void regions_disown(struct regions *regions) {
     struct region *region = NULL;
+    regions->inherited = true;
     LIST_FOREACH (region, &regions->list, link) {
-        if (region->fd >= 0)
-            close(region->fd);
-        region->fd = -1;
+        descriptor_close(&region->memfd);
+        request_disown(&region->registration);
     }
 }
 
@@ -204,7 +216,7 @@ enum dgemmc_error dgemmc_free(struct dgemmc_client *client, void *memory) {
     enum error error = client_enter(client);
     if (error)
         return published(error);
-    struct region *region = regions_find(&client->regions, memory);
+    struct region *region = find_any(&client->regions, memory);
     if (region && region->memory == memory)
         region_destroy(client, region, true);
     else if (memory)

@@ -9,7 +9,8 @@ struct dgemmc_client;
 struct region {
     char *memory;
     size_t bytes;
-    int fd; /* -1 in a forked child, which has no mapping either */
+    struct descriptor memfd;
+    bool unshareable; /* the program closed the memfd, and the daemon does not have it */
     bool unpinned;
     struct request registration; /* shared by the threads that need it; its id is the region's */
     LIST_ENTRY(region) link;
@@ -17,22 +18,23 @@ struct region {
 
 struct regions {
     LIST_HEAD(, region) list;
-    void *tree; /* by address, for tsearch() */
+    void *tree;     /* by address, for tsearch() */
+    bool inherited; /* by a forked child, which has no mappings */
 };
 
 /* Creates a region, and registers it. `flags` are dgemmc_alloc()'s. */
 enum error region_create(struct dgemmc_client *client, struct connection *connection, size_t bytes,
-                         unsigned flags, struct limit limit, struct region **region);
+                         unsigned flags, struct wait_limit limit, struct region **region);
 
 /* Unmaps and unregisters it, waiting a moment for the daemon's limits to show that if `wait`. */
 void region_destroy(struct dgemmc_client *client, struct region *region, bool wait);
 
-/* The region that holds `address`, or NULL. */
+/* The region that holds `address`, or NULL. One that is unshareable counts as ordinary memory. */
 struct region *regions_find(const struct regions *regions, const void *address);
 
 /* Names a call's used operands, by region and offset on `connection`. */
 enum error regions_locate(const struct regions *regions, struct connection *connection,
-                          struct call *call, struct limit limit);
+                          struct call *call, struct wait_limit limit);
 
 /* The connection has closed: each region is registered again when it is next used. */
 void regions_forget_daemon(struct regions *regions);

@@ -1,8 +1,8 @@
 #include "client/lib/settings.h"
 
-#include "client/lib/crew.h"
 #include "client/lib/headroom.h"
 #include "client/lib/report.h"
+#include "client/lib/team.h"
 #include "proto/parse.h"
 
 #include <ctype.h>
@@ -60,14 +60,14 @@ static size_t read_local_ranks(void) {
 static uint64_t default_staging(size_t ranks) {
     const double least = 64.0 * (1 << 20), most = 4096.0 * (1 << 20);
     double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    double share = memory / 8 * (double)crew_cores() / (double)sysconf(_SC_NPROCESSORS_ONLN);
+    double share = memory / 8 * (double)team_cores() / (double)sysconf(_SC_NPROCESSORS_ONLN);
     double even = headroom_read("").limit / 8 / (double)ranks;
     share = even < share ? even : share;
     return (uint64_t)(share < least ? least : share > most ? most : share);
 }
 
-enum error settings_read(struct settings *settings) {
-    *settings = (struct settings){.local_ranks = read_local_ranks()};
+enum error client_settings_read(struct client_settings *settings) {
+    *settings = (struct client_settings){.local_ranks = read_local_ranks()};
     uint64_t staging = default_staging(settings->local_ranks), threads = 0;
     enum error error = read_variable("DGEMMD_STAGING", true, &staging);
     if (!error)

@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct settings {
+struct client_settings {
     size_t staging_bytes;  /* DGEMMD_STAGING */
     size_t copy_threads;   /* DGEMMD_COPY_THREADS, or 0 to go by the caller's cores */
     uint64_t trusted_user; /* DGEMMD_TRUST_UID, or root */
@@ -17,6 +17,6 @@ struct settings {
     uint64_t rank;
 };
 
-enum error settings_read(struct settings *settings);
+enum error client_settings_read(struct client_settings *settings);
 
 #endif

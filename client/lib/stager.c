@@ -1,12 +1,12 @@
 #include "client/lib/stager.h"
 
-#include "client/lib/crew.h"
 #include "client/lib/hold.h"
 #include "client/lib/job.h"
 #include "client/lib/pipeline.h"
+#include "client/lib/team.h"
 
 /* Bytes per second, until they have been measured. */
-static const double THREAD_RATE = 5e9, CREW_RATE = 25e9;
+static const double THREAD_RATE = 5e9, TEAM_RATE = 25e9;
 static const double TIMED_BYTES_MIN = 1 << 20; /* less than this measures the cache */
 
 /* What one more job or hold costs, however small: two messages and the threads that they wake. */
@@ -14,16 +14,16 @@ static const double REQUEST_SECONDS = 50e-6;
 
 static double guessed_rate(size_t threads) {
     double rate = THREAD_RATE * (double)threads;
-    return rate < CREW_RATE ? rate : CREW_RATE;
+    return rate < TEAM_RATE ? rate : TEAM_RATE;
 }
 
-/* Speeds are kept relative to the guess, which carries them over to crews of other sizes. */
+/* Speeds are kept relative to the guess, which carries them over to teams of other sizes. */
 static double *copy_speed(const struct staged_run *run) {
     return &run->client->staging.copy_speeds[run->threads > 1];
 }
 
 static enum error offer(struct connection *connection, const struct call *call, double seconds,
-                        struct limit limit) {
+                        struct wait_limit limit) {
     struct message message = {.type = MESSAGE_OFFER, .call = *call, .seconds = seconds};
     return connection_call(connection, &message, limit);
 }
@@ -56,11 +56,12 @@ static void plan(struct staged_run *run, struct staged staged) {
     if (staging_review(staging, cut_bytes(&run->cut), run->client->settings.local_ranks))
         run->cut = cut_choose(&run->task, staged, staging_allowance(staging));
     run->threads =
-        crew_size(cut_traffic(&run->task, &run->cut).bytes, run->client->settings.copy_threads);
+        team_size(cut_traffic(&run->task, &run->cut).bytes, run->client->settings.copy_threads);
 }
 
 /* Makes do with less when the daemon's limits or this process's refuse the memory. */
-static enum error lease_memory(struct staged_run *run, struct staged staged, struct lease *lease) {
+static enum error lease_memory(struct staged_run *run, struct staged staged,
+                               struct staging_lease *lease) {
     for (;;) {
         size_t allowance = staging_allowance(&run->client->staging);
         enum error error =
@@ -75,7 +76,7 @@ static enum error lease_memory(struct staged_run *run, struct staged staged, str
 /* A call that is declined should cost no memory, so the offer comes first. If the memory then
  * forces a finer cut, that one must be worthwhile too. */
 static enum error prepare(struct staged_run *run, const struct invocation *invocation,
-                          struct staged staged, struct lease *lease) {
+                          struct staged staged, struct staging_lease *lease) {
     plan(run, staged);
     const double offered = cut_requests(&run->task, &run->cut);
     enum error error = offer_staged(run, invocation);
@@ -91,7 +92,7 @@ static enum error prepare(struct staged_run *run, const struct invocation *invoc
 
 static enum error run_staged(struct staged_run *run, const struct invocation *invocation,
                              struct staged staged, struct dgemmc_outcome *outcome) {
-    struct lease lease;
+    struct staging_lease lease;
     enum error error = prepare(run, invocation, staged, &lease);
     if (error)
         return error;
@@ -130,7 +131,8 @@ static enum error run_shared(const struct staged_run *run, const struct invocati
 }
 
 /* Nothing may be copied before the jobs that could write it have ended. */
-static enum error await_predecessors(const struct dgemmc_options *options, struct limit limit) {
+static enum error await_predecessors(const struct dgemmc_options *options,
+                                     struct wait_limit limit) {
     for (size_t i = 0; i < options->after_count; i++) {
         struct request *earlier = &options->after[i]->request;
         enum error error = request_wait(earlier, limit);

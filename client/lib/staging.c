@@ -2,29 +2,34 @@
 
 #include "client/lib/client.h"
 #include "client/lib/headroom.h"
+#include "client/lib/interruptible.h"
 
 #include <stdlib.h>
 
 enum {
-    LEASE_ALIGNMENT = 64,
-    SEGMENT_BYTES_MIN = 1 << 20,
+    LEASE_ALIGNMENT = 64,            /* a cache line, so that two calls share none */
+    SEGMENT_BYTES_MIN = 1 << 20,     /* less would cost more to register than to fault */
     SHARED_SEGMENT_BYTES = 16 << 20, /* up to this, segments grow to serve many small calls */
+    RESERVE_SHARE =
+        8, /* this part of the bound stays free, so that small calls get past a large one */
+    GROWTH_SHARE =
+        8, /* a segment has this part to spare, so that growing calls seldom start afresh */
 };
 
-static const double REFUSAL_SECONDS = 10;
+static const double REFUSAL_SECONDS =
+    10; /* until a refused size is tried again; limits seldom move */
 static const double REVIEW_SECONDS = 0.1; /* so that declined calls do not each read /proc */
 
 struct segment {
     struct region *region; /* NULL while it is being made */
     size_t bytes;
     bool retired;
-    TAILQ_HEAD(, lease) leases; /* by offset */
+    TAILQ_HEAD(, staging_lease) leases; /* by offset */
     LIST_ENTRY(segment) link;
 };
 
 void staging_init(struct staging *staging, size_t bound) {
-    *staging = (struct staging){
-        .most = bound, .bound = bound, .changed = PTHREAD_COND_INITIALIZER, .copy_speeds = {1, 1}};
+    *staging = (struct staging){.most = bound, .bound = bound, .copy_speeds = {1, 1}};
     TAILQ_INIT(&staging->queue);
 }
 
@@ -32,16 +37,16 @@ static bool recently_refused(const struct staging *staging) {
     return staging->refused > 0 && clock_now() < staging->refused_at + REFUSAL_SECONDS;
 }
 
-/* An eighth stays free, so that small calls get past a large one. */
 size_t staging_allowance(const struct staging *staging) {
-    size_t allowance = staging->bound - staging->bound / 8;
+    size_t allowance = staging->bound - staging->bound / RESERVE_SHARE;
     if (recently_refused(staging) && staging->refused / 2 < allowance)
         return staging->refused / 2;
     return allowance;
 }
 
 /* Finds the first gap that fits: its offset, and the lease that follows it, if any. */
-static bool find_gap(struct segment *segment, size_t bytes, size_t *offset, struct lease **next) {
+static bool find_gap(struct segment *segment, size_t bytes, size_t *offset,
+                     struct staging_lease **next) {
     *offset = 0;
     TAILQ_FOREACH (*next, &segment->leases, link) {
         if ((*next)->offset - *offset >= bytes)
@@ -55,7 +60,7 @@ static bool find_gap(struct segment *segment, size_t bytes, size_t *offset, stru
 static struct segment *find_segment(struct staging *staging, size_t bytes) {
     struct segment *best = NULL, *segment = NULL;
     size_t offset = 0;
-    struct lease *next = NULL;
+    struct staging_lease *next = NULL;
     LIST_FOREACH (segment, &staging->segments, link)
         if (segment->region && !segment->retired && (!best || segment->bytes < best->bytes) &&
             find_gap(segment, bytes, &offset, &next))
@@ -74,8 +79,8 @@ bool staging_review(struct staging *staging, size_t bytes, size_t ranks) {
     return staging->bound != before;
 }
 
-static void place(struct segment *segment, struct lease *lease) {
-    struct lease *next = NULL;
+static void place(struct segment *segment, struct staging_lease *lease) {
+    struct staging_lease *next = NULL;
     find_gap(segment, lease->bytes, &lease->offset, &next);
     lease->segment = segment;
     lease->memory = (double *)(segment->region->memory + lease->offset);
@@ -90,7 +95,7 @@ static void segment_destroy(struct dgemmc_client *client, struct segment *segmen
     client->staging.total -= segment->bytes;
     LIST_REMOVE(segment, link);
     free(segment);
-    pthread_cond_broadcast(&client->staging.changed);
+    condition_wake_all(&client->staging.changed);
     if (region)
         region_destroy(client, region, wait);
 }
@@ -113,7 +118,6 @@ static bool is_worth_awaiting(struct staging *staging, size_t bytes) {
     return false;
 }
 
-/* With some to spare, so that calls that grow a little at a time seldom start afresh. */
 static size_t segment_size(const struct staging *staging, size_t needed) {
     size_t room = staging->bound > staging->total ? staging->bound - staging->total : 0;
     if (room > staging_allowance(staging))
@@ -121,15 +125,15 @@ static size_t segment_size(const struct staging *staging, size_t needed) {
     size_t bytes = staging->total < SHARED_SEGMENT_BYTES ? staging->total : SHARED_SEGMENT_BYTES;
     if (bytes < SEGMENT_BYTES_MIN)
         bytes = SEGMENT_BYTES_MIN;
-    if (bytes < needed + needed / 8)
-        bytes = needed + needed / 8;
+    if (bytes < needed + needed / GROWTH_SHARE)
+        bytes = needed + needed / GROWTH_SHARE;
     if (bytes > room)
         bytes = room;
     return bytes > needed ? bytes : needed;
 }
 
 static enum error grow(struct dgemmc_client *client, struct connection *connection, size_t needed,
-                       struct limit limit, struct segment **grown) {
+                       struct wait_limit limit, struct segment **grown) {
     struct staging *staging = &client->staging;
     struct segment *segment = malloc(sizeof *segment);
     if (!segment)
@@ -139,8 +143,11 @@ static enum error grow(struct dgemmc_client *client, struct connection *connecti
     LIST_INSERT_HEAD(&staging->segments, segment, link);
     staging->total += segment->bytes;
 
-    enum error error = region_create(client, connection, segment->bytes, DGEMMC_ALLOC_HUGE, limit,
-                                     &segment->region);
+    /* Memory sent to a silent daemon would pile up in its socket, a segment for each attempt. */
+    enum error error = connection_ping(connection, limit);
+    if (!error)
+        error = region_create(client, connection, segment->bytes, DGEMMC_ALLOC_HUGE, limit,
+                              &segment->region);
     if (error == ERROR_LIMIT || error == ERROR_NO_MEMORY) {
         staging->refused = segment->bytes;
         staging->refused_at = clock_now();
@@ -149,27 +156,26 @@ static enum error grow(struct dgemmc_client *client, struct connection *connecti
         segment_destroy(client, segment, false);
         return error;
     }
-    pthread_cond_broadcast(&staging->changed);
+    condition_wake_all(&staging->changed);
     *grown = segment;
     return ERROR_OK;
 }
 
 /* Those who hold the memory may have more patience with a silent daemon than this caller has. */
 static enum error await_change(struct dgemmc_client *client, struct connection *connection,
-                               struct limit limit, double *ping_at) {
-    if (clock_now() < *ping_at) {
-        clock_wait(&client->staging.changed, &client->lock, *ping_at);
+                               struct wait_limit limit, double *ping_at) {
+    if (clock_now() < *ping_at && !call_is_abandoned()) {
+        condition_wait(&client->staging.changed, &client->lock, *ping_at);
         return ERROR_OK;
     }
-    struct message ping = {.type = MESSAGE_PING};
-    enum error error = connection_call(connection, &ping, limit);
+    enum error error = connection_ping(connection, limit);
     *ping_at = clock_now() + limit.patience / 2;
     return error;
 }
 
 /* Ends with a segment that has room, or with NULL when a new one would be within the bound. */
 static enum error await_room(struct dgemmc_client *client, struct connection *connection,
-                             const struct lease *lease, struct limit limit,
+                             const struct staging_lease *lease, struct wait_limit limit,
                              struct segment **found) {
     struct staging *staging = &client->staging;
     double ping_at = clock_now() + limit.patience / 2;
@@ -194,17 +200,17 @@ static enum error await_room(struct dgemmc_client *client, struct connection *co
 }
 
 enum error staging_lease(struct dgemmc_client *client, struct connection *connection, size_t bytes,
-                         struct limit limit, struct lease *lease) {
+                         struct wait_limit limit, struct staging_lease *lease) {
     struct staging *staging = &client->staging;
     if (bytes > PTRDIFF_MAX / 2)
         return REPORT(ERROR_NO_MEMORY, "the matrices' columns are too long to stage");
-    *lease =
-        (struct lease){.bytes = (bytes + LEASE_ALIGNMENT - 1) / LEASE_ALIGNMENT * LEASE_ALIGNMENT};
+    *lease = (struct staging_lease){.bytes = (bytes + LEASE_ALIGNMENT - 1) / LEASE_ALIGNMENT *
+                                             LEASE_ALIGNMENT};
     struct segment *segment = NULL;
     TAILQ_INSERT_TAIL(&staging->queue, lease, link);
     enum error error = await_room(client, connection, lease, limit, &segment);
     TAILQ_REMOVE(&staging->queue, lease, link);
-    pthread_cond_broadcast(&staging->changed);
+    condition_wake_all(&staging->changed);
     if (!error && !segment)
         error = grow(client, connection, lease->bytes, limit, &segment);
     if (!error)
@@ -212,13 +218,19 @@ enum error staging_lease(struct dgemmc_client *client, struct connection *connec
     return error;
 }
 
-void staging_return(struct dgemmc_client *client, struct lease *lease, bool abandoned) {
+void staging_return(struct dgemmc_client *client, struct staging_lease *lease, bool abandoned) {
     struct segment *segment = lease->segment;
     TAILQ_REMOVE(&segment->leases, lease, link);
     segment->retired |= abandoned || segment->bytes > client->staging.bound;
-    pthread_cond_broadcast(&client->staging.changed);
+    condition_wake_all(&client->staging.changed);
     if (segment->retired && TAILQ_EMPTY(&segment->leases))
         segment_destroy(client, segment, false);
+}
+
+void staging_retire(struct staging *staging) {
+    struct segment *segment = NULL;
+    LIST_FOREACH (segment, &staging->segments, link)
+        segment->retired = true;
 }
 
 void staging_clear(struct staging *staging) {

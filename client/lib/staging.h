@@ -9,11 +9,11 @@ struct dgemmc_client;
 struct segment;
 
 /* Lives on the stack of the call that has it or waits for it. */
-struct lease {
+struct staging_lease {
     double *memory;
     struct segment *segment;
     size_t offset, bytes;
-    TAILQ_ENTRY(lease) link; /* in the queue, and then in its segment */
+    TAILQ_ENTRY(staging_lease) link; /* in the queue, and then in its segment */
 };
 
 struct staging {
@@ -23,8 +23,9 @@ struct staging {
     size_t refused;    /* a size that could not be had, */
     double refused_at; /* and when */
     LIST_HEAD(, segment) segments;
-    TAILQ_HEAD(, lease) queue; /* served in order, so that small calls do not starve a large one */
-    pthread_cond_t changed;
+    TAILQ_HEAD(, staging_lease)
+    queue; /* served in order, so that small calls do not starve a large one */
+    struct condition changed;
     double copy_speeds[2]; /* measured over guessed, alone and with helpers */
 };
 
@@ -40,10 +41,14 @@ size_t staging_allowance(const struct staging *staging);
 /* Waits for other calls to make room, if it must. A lease larger than the bound waits until it is
  * alone. After ERROR_LIMIT or ERROR_NO_MEMORY the allowance is smaller for a while. */
 enum error staging_lease(struct dgemmc_client *client, struct connection *connection, size_t bytes,
-                         struct limit limit, struct lease *lease);
+                         struct wait_limit limit, struct staging_lease *lease);
 
 /* `abandoned` memory may yet be written by the daemon, and is never leased again. */
-void staging_return(struct dgemmc_client *client, struct lease *lease, bool abandoned);
+void staging_return(struct dgemmc_client *client, struct staging_lease *lease, bool abandoned);
+
+/* For when the connection is lost. The old daemon may yet write the segments, and the program may
+ * have closed their descriptors, so none is leased again. */
+void staging_retire(struct staging *staging);
 
 /* Forgets the segments, whose regions are freed with the client's others. */
 void staging_clear(struct staging *staging);

@@ -8,6 +8,10 @@ clients_programs = [
   dgemmd_exe, dgemmctl_exe, dgemmblas_lib, caller_exe,
   executable('plain-caller', objects: caller_exe.extract_objects('caller.c'),
     dependencies: [support_dep, openblas_dep]),
+  executable('unruly', 'unruly.c',
+    link_with: dgemmblas_lib,
+    link_args: '-Wl,--no-as-needed',
+    dependencies: [support_dep, openblas_dep]),
   executable('host', 'host.c', link_with: dgemmblas_lib, dependencies: dependency('dl')),
 ]
 
@@ -29,6 +33,7 @@ clients_common = static_library('clients-common', 'common.c',
 foreach name, suites : {
   'dropin': ['dropin'],
   'faults': ['dropin'],
+  'process': ['dropin'],
   'run': ['dropin'],
   'outside': ['outside', 'plain'],
 }

@@ -10,6 +10,7 @@ int test_gates(void);
 int test_jobs(void);
 int test_memory(void);
 int test_outages(void);
+int test_process(void);
 int test_stager(void);
 int test_threads(void);
 

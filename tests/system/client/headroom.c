@@ -81,10 +81,10 @@ static void the_bound_moves_only_for_a_reason(void **state) {
     assert_int_equal(bound(24 * GIB, 8, GIB, GIB), 2 * GIB);
 }
 
-static struct settings settings_with(const char *name, const char *value) {
-    struct settings settings;
+static struct client_settings settings_with(const char *name, const char *value) {
+    struct client_settings settings;
     setenv(name, value, 1);
-    require(settings_read(&settings) == ERROR_OK);
+    require(client_settings_read(&settings) == ERROR_OK);
     unsetenv(name);
     return settings;
 }

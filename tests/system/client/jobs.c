@@ -190,6 +190,31 @@ static void handles_outlive_their_client(void **state) {
     assert_eventually(status_number(common_daemon(), "memory.mapped") == 0);
 }
 
+/* The chain's failures are unread when the last job names one that has ended. */
+static void a_cancelled_chain_fails_no_other_job(void **state) {
+    enum { CHAIN = 900 };
+    struct fixture *fixture = *state;
+    struct dgemmc_client *client = fixture->client;
+    struct dgemmc_job *chain[CHAIN + 1] = {fixture->gated}, *first = NULL, *second = NULL;
+    for (size_t i = 0; i < CHAIN; i++)
+        assert_ok(product_submit(client, &fixture->product,
+                                 OPTIONS(.after = &chain[i], .after_count = 1), &chain[i + 1]));
+    assert_ok(dgemmc_job_cancel(fixture->gated));
+    fixture->other.beta = 0;
+    assert_ok(product_submit(client, &fixture->other, NULL, &first));
+    assert_ok(product_submit(client, &fixture->other, OPTIONS(.after = &first, .after_count = 1),
+                             &second));
+    assert_ok(dgemmc_job_wait(first, TEST_PATIENCE));
+    assert_ok(dgemmc_job_wait(second, TEST_PATIENCE));
+    assert_true(product_is_right(&fixture->other));
+    for (size_t i = 1; i <= CHAIN; i++) {
+        assert_error(dgemmc_job_wait(chain[i], TEST_PATIENCE), DGEMMC_DEPENDENCY);
+        dgemmc_job_free(chain[i]);
+    }
+    dgemmc_job_free(first);
+    dgemmc_job_free(second);
+}
+
 #define WITH_FIXTURE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int test_jobs(void) {
@@ -200,6 +225,7 @@ int test_jobs(void) {
         WITH_FIXTURE(the_descriptor_shows_an_answer_that_another_call_read),
         WITH_FIXTURE(a_cancelled_job_fails_those_that_follow_whenever_they_come),
         WITH_FIXTURE(a_long_chain_runs_in_order),
+        WITH_FIXTURE(a_cancelled_chain_fails_no_other_job),
         WITH_FIXTURE(freeing_a_running_job_ends_it),
         WITH_FIXTURE(a_held_output_comes_back_and_refuses_patience),
         cmocka_unit_test(handles_outlive_their_client),

@@ -1,9 +1,10 @@
 client_test_exe = executable('test-client',
-  'arguments.c', 'forks.c', 'gates.c', 'jobs.c', 'main.c', 'memory.c', 'outages.c', 'stager.c',
-  'threads.c',
+  'arguments.c', 'forks.c', 'gates.c', 'jobs.c', 'main.c', 'memory.c', 'outages.c', 'process.c',
+  'stager.c', 'threads.c',
   dependencies: support_dep)
 
-foreach group : ['arguments', 'memory', 'jobs', 'forks', 'threads', 'outages', 'stager', 'gates']
+foreach group : ['arguments', 'memory', 'jobs', 'forks', 'threads', 'outages', 'stager', 'gates',
+                 'process']
   test('client-' + group, client_test_exe,
     args: group, env: test_env, depends: dgemmd_exe, suite: 'client', timeout: 300)
 endforeach
@@ -25,6 +26,6 @@ endif
 
 test('client-headroom',
   executable('test-client-headroom', 'headroom.c',
-    objects: dgemmclient_objects.extract_objects('crew.c', 'headroom.c', 'report.c', 'settings.c'),
+    objects: dgemmclient_objects.extract_objects('team.c', 'headroom.c', 'interruptible.c', 'report.c', 'settings.c'),
     dependencies: [support_dep, proto_dep]),
   suite: 'client')

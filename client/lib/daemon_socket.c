@@ -1,4 +1,4 @@
-#include "client/lib/dial.h"
+#include "client/lib/daemon_socket.h"
 
 #include "client/lib/report.h"
 #include "proto/descriptor.h"
@@ -38,7 +38,8 @@ static enum error connect_failure(const char *path) {
     return REPORT(ERROR_NO_DAEMON, "no daemon answers at %s: %m", path);
 }
 
-enum error dial(const struct sockaddr_un *address, uint64_t trusted_user, int *fd) {
+enum error daemon_socket_connect(const struct sockaddr_un *address, uint64_t trusted_user,
+                                 int *fd) {
     *fd = descriptor_lift(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     if (*fd < 0)
         return REPORT(ERROR_NO_MEMORY, "cannot make a socket: %m");
