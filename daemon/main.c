@@ -1,10 +1,12 @@
 #include "daemon/config/arguments.h"
 #include "daemon/cpu/cpu.h"
 #include "daemon/log/log.h"
+#include "daemon/server/handover.h"
 #include "daemon/service.h"
 #include "daemon/tune/tune.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Only the node's own topology shows whether exclude-cores leaves any. */
 static bool cores_are_left(const struct config *config) {
@@ -21,6 +23,8 @@ static bool cores_are_left(const struct config *config) {
 }
 
 int main(int argc, char **argv) {
+    if (argc == 2 && strcmp(argv[0], HANDOVER_PROGRAM) == 0)
+        handover_main(argv[1]);
     struct arguments arguments;
     struct config config;
     char error[CONFIG_ERROR_MAX];

@@ -52,6 +52,8 @@ static const struct key {
      "held matrices of one user"},
     {"user-jobs", &TYPE_COUNT_LIMIT, FIELD(quotas[QUOTA_JOBS]), ON_RELOAD,
      "outstanding jobs of one user"},
+    {"user-workspace", &TYPE_SIZE_LIMIT, FIELD(quotas[QUOTA_WORKSPACE]), ON_RELOAD,
+     "the daemon's memory for checking and planning them"},
     {"node-regions", &TYPE_COUNT_LIMIT, FIELD(node_regions), ON_RELOAD,
      "shared allocations and holds of all users"},
     {"node-pinned", &TYPE_SIZE_LIMIT, FIELD(node_pinned), ON_RELOAD, "pinned memory of all users"},
@@ -125,6 +127,7 @@ void config_defaults(struct config *config) {
     config->quotas[QUOTA_SPARSE] = 2 * quarter;
     config->quotas[QUOTA_HELD] = UINT64_C(4) << 40;
     config->quotas[QUOTA_JOBS] = 65536;
+    config->quotas[QUOTA_WORKSPACE] = 256 * mebibyte; /* hundreds of large verified jobs */
     config->drain_deadline = config->hang_timeout = 30;
     config->restart_on_fault = true;
     config->log_level = LOG_LEVEL_INFO;

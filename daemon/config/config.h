@@ -18,6 +18,7 @@ enum quota {
     QUOTA_SPARSE,
     QUOTA_HELD,
     QUOTA_JOBS,
+    QUOTA_WORKSPACE,
     QUOTA_COUNT,
 };
 

@@ -193,6 +193,10 @@ size_t devices_shortages(const struct devices *devices, size_t device) {
     return atomic_load(&devices->feeders[device]->shortages);
 }
 
+void devices_take_out(struct devices *devices, size_t device, const char *reason) {
+    feeder_take_out(devices->feeders[device], reason);
+}
+
 static bool wants_pins(const struct feeder *feeder) {
     return feeder->engine.pipeline.direct == DIRECT_PINNED && !atomic_load(&feeder->failed);
 }

@@ -71,6 +71,9 @@ const struct device_info *devices_info(const struct devices *devices, size_t dev
 /* How often it has run out of memory. */
 size_t devices_shortages(const struct devices *devices, size_t device);
 
+/* Has the device fail as soon as its running steps have ended. `reason` must be static. */
+void devices_take_out(struct devices *devices, size_t device, const char *reason);
+
 /* Whether any device gains from pinning. */
 bool devices_want_pins(const struct devices *devices);
 /* Pins a whole mapping for DMA; its matrices may then be marked `pinned`. Both calls can take

@@ -37,6 +37,15 @@ static enum waking feeder_sleep(struct feeder *feeder, double seconds) {
     return waking;
 }
 
+static void fail_device(struct feeder *feeder, const char *reason) {
+    struct pipeline *pipeline = &feeder->engine.pipeline;
+    atomic_store(&feeder->failed, true);
+    pipeline_abort(pipeline);
+    worker_failed(pipeline->worker, reason);
+    pipeline_free_unused(pipeline);
+    pipeline->status = CL_SUCCESS;
+}
+
 static void handle_error(struct feeder *feeder) {
     struct pipeline *pipeline = &feeder->engine.pipeline;
     if (pipeline->status == CL_MEM_OBJECT_ALLOCATION_FAILURE) {
@@ -50,11 +59,7 @@ static void handle_error(struct feeder *feeder) {
     char reason[FAULT_TEXT_MAX];
     (void)snprintf(reason, sizeof reason, "%s gave OpenCL error %d", pipeline->failed,
                    pipeline->status);
-    atomic_store(&feeder->failed, true);
-    pipeline_abort(pipeline);
-    worker_failed(pipeline->worker, reason);
-    pipeline_free_unused(pipeline);
-    pipeline->status = CL_SUCCESS;
+    fail_device(feeder, reason);
 }
 
 static void feed(struct feeder *feeder) {
@@ -64,6 +69,9 @@ static void feed(struct feeder *feeder) {
     double moved_at = 0;
     prctl(PR_SET_TIMERSLACK, timer_slack_nanoseconds);
     for (enum waking waking = WOKEN_BY_NEWS; waking != WOKEN_TO_STOP;) {
+        const char *reason = atomic_load(&feeder->take_out_reason);
+        if (reason && !atomic_load(&feeder->failed))
+            fail_device(feeder, reason);
         const bool moved = pipeline_advance(pipeline) || waking == WOKEN_BY_NEWS;
         if (moved) {
             pipeline_fill(pipeline);
@@ -133,6 +141,11 @@ bool feeder_join(struct feeder *feeder, struct sched *sched) {
     engine->pipeline.worker = worker;
     sem_post(&feeder->joined);
     return worker != NULL;
+}
+
+void feeder_take_out(struct feeder *feeder, const char *reason) {
+    atomic_store(&feeder->take_out_reason, reason);
+    feeder_wake(feeder);
 }
 
 void feeder_stop(struct feeder *feeder) {

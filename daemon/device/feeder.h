@@ -17,6 +17,7 @@ struct feeder {
     sem_t opened, joined;
     bool usable;
     atomic_bool failed;
+    _Atomic(const char *) take_out_reason; /* NULL unless it is asked to fail */
     atomic_size_t shortages;
 
     pthread_mutex_t lock; /* guards the rest */
@@ -34,6 +35,9 @@ bool feeder_await(struct feeder *feeder, double deadline);
 
 /* Call after feeder_await(). If the card is usable, sets it to work for `sched`. */
 bool feeder_join(struct feeder *feeder, struct sched *sched);
+
+/* See devices_take_out(). */
+void feeder_take_out(struct feeder *feeder, const char *reason);
 
 /* Call after feeder_join(), whatever that returned. */
 void feeder_stop(struct feeder *feeder);

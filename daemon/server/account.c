@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 enum {
-    MEMORY_CHORES = 4,
-    COMMAND_CHORES = 1,
+    MEMORY_THREADS = 4,     /* a quarter of the threads, so that other users get theirs */
+    COMMAND_THREADS = 1,    /* so a user has one answer at a time in the making */
     WARNING_GAP_MS = 10000, /* a client at its limit must not fill the log */
 };
 
@@ -20,8 +20,11 @@ struct account *account_ref(struct accounts *accounts, uid_t uid) {
         if (!(account = malloc(sizeof *account)))
             return NULL;
         *account = (struct account){.accounts = accounts, .uid = uid};
-        chore_queue_init(&account->memory_chores, accounts->loop, MEMORY_CHORES);
-        chore_queue_init(&account->command_chores, accounts->loop, COMMAND_CHORES);
+        background_queue_init(&account->memory_queue, accounts->loop, MEMORY_THREADS);
+        background_queue_init(&account->command_queue, accounts->loop, COMMAND_THREADS);
+        TAILQ_INIT(&account->with_answers);
+        TAILQ_INIT(&account->spares);
+        TAILQ_INIT(&account->sessions);
         LIST_INSERT_HEAD(&accounts->list, account, link);
     }
     account->references++;
@@ -42,19 +45,19 @@ static const char *write_amount(enum quota quota, uint64_t amount, char text[SIZ
     return text;
 }
 
-struct bound {
+struct quota_state {
     const char *key;
     uint64_t limit, used;
 };
 
-static enum error check(const struct account *account, enum quota quota, struct bound bound,
+static enum error check(const struct account *account, enum quota quota, struct quota_state state,
                         uint64_t amount, struct cause *cause) {
-    if (!amount || (bound.used <= bound.limit && amount <= bound.limit - bound.used))
+    if (!amount || (state.used <= state.limit && amount <= state.limit - state.used))
         return ERROR_OK;
     char limit[SIZE_TEXT_MAX], used[SIZE_TEXT_MAX], more[SIZE_TEXT_MAX];
     cause_format(cause, "the daemon's limit %s is %s, with %s in use, and user %u needs %s more",
-                 bound.key ? bound.key : config_quota_key(quota),
-                 write_amount(quota, bound.limit, limit), write_amount(quota, bound.used, used),
+                 state.key ? state.key : config_quota_key(quota),
+                 write_amount(quota, state.limit, limit), write_amount(quota, state.used, used),
                  account->uid, write_amount(quota, amount, more));
     struct accounts *accounts = account->accounts;
     if (uv_now(accounts->loop) >= accounts->next_warning) {
@@ -67,15 +70,17 @@ static enum error check(const struct account *account, enum quota quota, struct 
 enum error account_take(struct account *account, enum quota quota, uint64_t amount,
                         struct cause *cause) {
     const struct config *config = account->accounts->config;
-    const struct bound user = {NULL, config->quotas[quota], account->used[quota]};
+    const struct quota_state user = {NULL, config->quotas[quota], account->used[quota]};
     const uint64_t by_all = account->accounts->used[quota];
     enum error error = check(account, quota, user, amount, cause);
     if (!error && quota == QUOTA_PINNED)
-        error = check(account, quota, (struct bound){"node-pinned", config->node_pinned, by_all},
-                      amount, cause);
+        error =
+            check(account, quota, (struct quota_state){"node-pinned", config->node_pinned, by_all},
+                  amount, cause);
     if (!error && quota == QUOTA_REGIONS)
-        error = check(account, quota, (struct bound){"node-regions", config->node_regions, by_all},
-                      amount, cause);
+        error = check(account, quota,
+                      (struct quota_state){"node-regions", config->node_regions, by_all}, amount,
+                      cause);
     if (!error)
         account_force(account, quota, amount);
     return error;

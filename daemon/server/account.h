@@ -3,7 +3,7 @@
 #define DGEMMD_SERVER_ACCOUNT_H
 
 #include "daemon/config/config.h"
-#include "daemon/server/chore.h"
+#include "daemon/server/background.h"
 #include "proto/error.h"
 
 struct account {
@@ -11,7 +11,11 @@ struct account {
     uid_t uid;
     size_t references;
     uint64_t used[QUOTA_COUNT];
-    struct chore_queue memory_chores, command_chores;
+    struct background_queue memory_queue, command_queue;
+    bool has_oversized_job; /* one whose workspace alone is over user-workspace */
+    size_t answer_bytes;    /* unread, over the connections in `with_answers` */
+    TAILQ_HEAD(, session) with_answers, spares; /* longest there first */
+    TAILQ_HEAD(, session) sessions;             /* those that are not closed */
     LIST_ENTRY(account) link;
 };
 

@@ -2,6 +2,7 @@
 
 #include "daemon/log/log.h"
 #include "daemon/log/text.h"
+#include "daemon/server/answers.h"
 #include "daemon/server/job.h"
 #include "daemon/server/status.h"
 #include "daemon/server/trace.h"
@@ -9,26 +10,23 @@
 #include "proto/parse.h"
 
 #include <inttypes.h>
-#include <linux/sockios.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
-enum {
-    ANSWERS_MAX = 32,      /* each is a memfd, which the daemon pays for until it is read */
-    PACKET_COST_MIN = 256, /* the least that the kernel counts for a packet in a socket */
-};
-
-/* What it can learn quickly is gathered on the loop. Its chore does the rest, and owns it then. */
+/* A long answer is begun only when its turn has come, so that waiting commands take little memory.
+ * The command belongs to the loop's thread, but to its background work while that runs. */
 struct command {
     struct session *session;
     uint64_t request;
     struct word_list words;
     json_t *answer;
-    void (*complete)(struct command *command); /* off the loop; optional */
+    size_t bytes;
+    /* Of a long answer: */
+    json_t *(*gather)(const struct session *asker); /* on the loop; optional */
+    void (*complete)(struct command *command);      /* off the loop */
 
-    struct chore chore;
+    struct background_work background;
     int fd;
     enum error error;
     struct cause cause;
@@ -41,7 +39,7 @@ static void complete_status(struct command *command) {
 
 static enum error run_status(struct command *command, struct cause *cause) {
     (void)cause;
-    command->answer = status_gather(command->session);
+    command->gather = status_gather;
     command->complete = complete_status;
     return ERROR_OK;
 }
@@ -56,23 +54,12 @@ static enum error run_trace(struct command *command, struct cause *cause) {
     return ERROR_OK;
 }
 
-static struct job *find_job(const struct session *asker, uint64_t number) {
-    struct session *session;
-    TAILQ_FOREACH (session, &asker->server->sessions, link) {
-        if (!session_may_see(asker, session->account->uid))
-            continue;
-        for (struct job *job = names_first(&session->jobs); job; job = names_next(&job->name))
-            if (!job->fetched && job->number == number)
-                return job;
-    }
-    return NULL;
-}
-
 static enum error run_cancel(struct command *command, struct cause *cause) {
     const char *word = command->words.words[1];
     uint64_t number = 0;
-    struct job *job = parse_count(word, &number) ? find_job(command->session, number) : NULL;
-    if (!job)
+    struct job *job =
+        parse_count(word, &number) ? job_with_number(command->session->server, number) : NULL;
+    if (!job || !session_may_see(command->session, job->session->account->uid))
         return FAIL(cause, ERROR_INVALID, "there is no job %s; dgemmctl status lists them", word);
     if (job->session->account != command->session->account)
         log_info("user %u cancels job %" PRIu64 " of user %u", command->session->account->uid,
@@ -132,14 +119,28 @@ static enum error interpret(struct command *command, struct cause *cause) {
     return FAIL(cause, ERROR_INVALID, "\"%s\" is none of status, trace, cancel and device", name);
 }
 
+static void begin_answer(void *owner) {
+    struct command *command = owner;
+    if (command->session->state == SESSION_CLOSED)
+        command->error = FAIL(&command->cause, ERROR_CANCELLED, "the connection has closed");
+    else if (command->complete)
+        command->error = answers_check_bytes(command->session, &command->cause);
+    if (!command->error && command->gather)
+        command->answer = command->gather(command->session);
+}
+
 static void write_answer(void *owner) {
     struct command *command = owner;
+    if (command->error)
+        return;
     if (command->complete)
         command->complete(command);
     char *text = json_dumps(command->answer, JSON_COMPACT | JSON_REAL_PRECISION(15));
     json_decref(command->answer);
+    command->answer = NULL;
+    command->bytes = text ? strlen(text) : 0;
     if (text)
-        command->error = memfd_for_text(text, strlen(text), &command->fd, &command->cause);
+        command->error = memfd_for_text(text, command->bytes, &command->fd, &command->cause);
     else
         command->error = FAIL(&command->cause, ERROR_NO_MEMORY, "the daemon is out of memory");
     free(text);
@@ -152,29 +153,19 @@ static void on_written(void *owner) {
     if (command->error) {
         session_answer(session, command->request, command->error, &command->cause);
     } else {
-        session->answers_unread++;
+        answers_add(session, command->bytes);
         session_send(session, &(struct message){.type = MESSAGE_RESULT, .id = command->request},
                      command->fd);
         close(command->fd);
     }
+    json_decref(command->answer);
     free(command);
     session_unref(session);
 }
 
-static enum error check_backlog(struct session *session, struct cause *cause) {
-    int unread = 0;
-    ioctl(session->socket, SIOCOUTQ, &unread);
-    session->answers_unread =
-        size_min(session->answers_unread, session->outbox.count + (size_t)unread / PACKET_COST_MIN);
-    if (session->commands_running + session->answers_unread >= ANSWERS_MAX)
-        return FAIL(cause, ERROR_LIMIT,
-                    "a connection may leave at most %d commands' answers unread", ANSWERS_MAX);
-    return ERROR_OK;
-}
-
 enum error command_run(struct session *session, const struct message *request,
                        struct cause *cause) {
-    enum error error = check_backlog(session, cause);
+    enum error error = answers_check_count(session, cause);
     if (error)
         return error;
     struct command *command = malloc(sizeof *command);
@@ -184,13 +175,16 @@ enum error command_run(struct session *session, const struct message *request,
         .session = session,
         .request = request->id,
         .words = request->words,
-        .chore = {.work = write_answer, .finish = on_written, .owner = command},
+        .background = {.begin = begin_answer,
+                       .work = write_answer,
+                       .finish = on_written,
+                       .owner = command},
     };
     if ((error = interpret(command, cause))) {
         free(command);
         return error;
     }
     session_ref(session)->commands_running++;
-    chore_start(&session->account->command_chores, &command->chore);
+    background_start(&session->account->command_queue, &command->background);
     return ERROR_OK;
 }

@@ -3,6 +3,8 @@
 #define DGEMMD_SERVER_CORE_H
 
 #include "daemon/server/account.h"
+#include "daemon/server/device_check.h"
+#include "daemon/server/names.h"
 #include "daemon/server/node.h"
 #include "daemon/server/server.h"
 
@@ -12,7 +14,7 @@ struct job_counts {
 };
 
 /* How busy a worker had been at two earlier moments. */
-struct gauge {
+struct busy_samples {
     struct {
         double time, busy;
     } older, newer;
@@ -30,18 +32,21 @@ struct server {
 
     struct accounts accounts;
     TAILQ_HEAD(, session) sessions;
+    size_t open_sessions;
     uint64_t last_session, last_job;
+    struct names job_numbers; /* of the clients' jobs that have not ended */
     struct job_counts jobs;
     size_t scheduled; /* jobs and fetches that have not ended */
     size_t holds, queued_replies;
     uint64_t pins_refused;
     uint64_t next_check_warning; /* on the loop's clock */
-    struct gauge cpu_gauge, device_gauges[DEVICES_MAX];
+    struct busy_samples cpu_samples, device_samples[DEVICES_MAX];
 
     uv_async_t news;
     uv_prepare_t before_sleep;
     uv_timer_t watch;
     uint64_t failed_devices; /* by place in the scheduler */
+    struct device_check device_check;
 
     enum drain_phase phase;
     enum server_ending ending;

@@ -1,6 +1,7 @@
 #include "daemon/server/drain.h"
 
 #include "daemon/log/log.h"
+#include "daemon/server/handover.h"
 #include "daemon/server/job.h"
 
 /* Steps last milliseconds, and unpinning seconds: whatever outlasts these is stuck. */
@@ -13,23 +14,34 @@ static void enter(struct server *server, enum drain_phase phase, uint64_t limit_
     uv_timer_start(&server->phase_limit, on_limit, limit_ms, 0);
 }
 
+/* Cancelling comes first, so that the end of one client's job starts no other. */
+static void end_work(struct server *server) {
+    struct session *session;
+    TAILQ_FOREACH (session, &server->sessions, link)
+        jobs_cancel(session);
+    TAILQ_FOREACH (session, &server->sessions, link)
+        session_stop_reading(session);
+}
+
 static void cancel_all(struct server *server) {
     log_warning("the drain has reached its deadline with %zu jobs and %zu holds left",
                 server->scheduled, server->holds);
     enter(server, PHASE_CANCELLING, CANCEL_LIMIT_MS);
-    struct session *session;
-    TAILQ_FOREACH (session, &server->sessions, link)
-        jobs_cancel(session);
+    end_work(server);
 }
 
 static void close_all(struct server *server) {
     enter(server, PHASE_CLOSING, CLOSE_LIMIT_MS);
+    end_work(server);
+    handover_start(server);
     struct session *session;
     TAILQ_FOREACH (session, &server->sessions, link)
         session_close(session);
 }
 
 static void stop(struct server *server, bool tidy) {
+    end_work(server);
+    handover_start(server);
     server->phase = PHASE_STOPPED;
     uv_timer_stop(&server->phase_limit);
     server->settings.stopped(server->settings.context,

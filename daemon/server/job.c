@@ -58,6 +58,25 @@ static enum error lease_operands(struct job *job, struct cause *cause) {
     return error ? error : call_check_overlap(&job->call, cause);
 }
 
+/* So that no call is too large to run, a user may have one job that needs more than the whole
+ * limit. It is let off the size of its own matrices, which other limits bound. */
+static enum error take_workspace(struct job *job, const struct task *task,
+                                 const struct job_options *options, struct cause *cause) {
+    struct account *account = job->session->account;
+    size_t bytes = sched_job_bytes(task, options);
+    const bool is_oversized =
+        !account->has_oversized_job && bytes > account->accounts->config->quotas[QUOTA_WORKSPACE];
+    if (is_oversized)
+        bytes -= size_min(bytes, task_bytes(task));
+    const enum error error = account_take(account, QUOTA_WORKSPACE, bytes, cause);
+    if (error)
+        return error;
+    job->workspace = bytes;
+    job->is_oversized = is_oversized;
+    account->has_oversized_job |= is_oversized;
+    return ERROR_OK;
+}
+
 static enum error schedule(struct job *job, const struct message *request, struct cause *cause) {
     struct session *session = job->session;
     struct sched_job *earlier[AFTER_MAX];
@@ -66,23 +85,42 @@ static enum error schedule(struct job *job, const struct message *request, struc
         return error;
     const struct task task = call_task(&job->call);
     struct job_options options = read_options(job, request, &task);
-    if ((error = find_earlier(session, request, earlier, &options, cause)))
+    if ((error = find_earlier(session, request, earlier, &options, cause)) ||
+        (error = take_workspace(job, &task, &options, cause)))
         return error;
-    if (!(job->named = names_add(&session->jobs, &job->name)))
+    options.id = job->number.id = ++session->server->last_job;
+    if (!(job->named = names_add(&session->jobs, &job->name)) ||
+        !(job->numbered = names_add(&session->server->job_numbers, &job->number)))
         return FAIL(cause, ERROR_NO_MEMORY, "the daemon has no memory for another job");
-    options.id = job->number = ++session->server->last_job;
     job->flops = task_flops(&task);
     job->columns = task.c.cols;
     if ((job->scheduled = sched_submit(session->client, &task, &options)))
         return ERROR_OK;
-    names_remove(&session->jobs, &job->name);
     return FAIL(cause, ERROR_NO_MEMORY, "the daemon has no memory to plan the job");
+}
+
+static void remove_from_tables(struct job *job) {
+    struct session *session = job->session;
+    if (job->named)
+        names_remove(&session->jobs, &job->name);
+    if (job->numbered)
+        names_remove(&session->server->job_numbers, &job->number);
+    if (job->owes_progress)
+        TAILQ_REMOVE(&session->progress_owed, job, progress_link);
+}
+
+struct job *job_with_number(const struct server *server, uint64_t number) {
+    char *name = names_find(&server->job_numbers, number);
+    return name ? (struct job *)(name - offsetof(struct job, number)) : NULL;
 }
 
 static void discard(struct job *job, bool keep_mapped) {
     for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++)
         lease_end(&job->leases[name], keep_mapped);
     account_return(job->session->account, QUOTA_JOBS, 1);
+    account_return(job->session->account, QUOTA_WORKSPACE, job->workspace);
+    if (job->is_oversized)
+        job->session->account->has_oversized_job = false;
     free(job);
 }
 
@@ -113,6 +151,7 @@ enum error job_submit(struct session *session, const struct message *request, st
     *job = (struct job){
         .name.id = request->id, .session = session, .call = request->call, .accepted = clock_now()};
     if ((error = schedule(job, request, cause))) {
+        remove_from_tables(job);
         discard(job, false);
         return error;
     }
@@ -146,7 +185,7 @@ void job_cancel(struct job *job, const char *reason) {
 }
 
 void jobs_cancel(struct session *session) {
-    const char *reason = session->state == SESSION_OPEN
+    const char *reason = session->server->phase >= PHASE_CANCELLING
                              ? "the daemon is stopping, and its drain-deadline has passed"
                              : "the connection is closing";
     for (struct job *job = names_first(&session->jobs); job; job = names_next(&job->name))
@@ -174,23 +213,20 @@ static void count_end(struct job_counts *counts, enum error error, double flops)
 
 /* While replies queue, only a job's latest progress is kept. */
 static void report_progress(struct job *job) {
-    struct session *session = job->session;
-    job->owes_progress = session->outbox.count;
-    if (job->owes_progress)
-        session->owes_progress = true;
-    else
-        session_send(
-            session,
-            &(struct message){.type = MESSAGE_PROGRESS, .id = job->name.id, .done = job->done}, -1);
+    if (!job->owes_progress)
+        TAILQ_INSERT_TAIL(&job->session->progress_owed, job, progress_link);
+    job->owes_progress = true;
+    jobs_report_progress(job->session);
 }
 
 void jobs_report_progress(struct session *session) {
-    if (session->outbox.count)
-        return;
-    session->owes_progress = false;
-    for (struct job *job = names_first(&session->jobs); job; job = names_next(&job->name))
-        if (job->owes_progress)
-            report_progress(job);
+    for (struct job *job; !session->outbox.count && (job = TAILQ_FIRST(&session->progress_owed));) {
+        TAILQ_REMOVE(&session->progress_owed, job, progress_link);
+        job->owes_progress = false;
+        session_send(
+            session,
+            &(struct message){.type = MESSAGE_PROGRESS, .id = job->name.id, .done = job->done}, -1);
+    }
 }
 
 static enum error explain(const struct job *job, enum job_result result, struct cause *cause) {
@@ -223,11 +259,12 @@ static void count_failed_check(const struct job *job) {
         return;
     server->next_check_warning = uv_now(server->loop) + CHECK_WARNING_GAP_MS;
     log_warning("job %" PRIu64 " of user %u failed verification; that makes %" PRIu64 " so far",
-                job->number, job->session->account->uid, server->jobs.failed_checks);
+                job->number.id, job->session->account->uid, server->jobs.failed_checks);
 }
 
 /* Every counter and limit is settled before the client hears of the end. */
-static void finish(struct job *job, const struct job_news *news) {
+void job_finish(const struct job_news *news) {
+    struct job *job = news->owner;
     struct session *session = job->session;
     struct message result = {.type = MESSAGE_RESULT,
                              .id = job->name.id,
@@ -241,8 +278,7 @@ static void finish(struct job *job, const struct job_news *news) {
     sched_job_free(job->scheduled);
     session->scheduled--;
     session->server->scheduled--;
-    if (job->named)
-        names_remove(&session->jobs, &job->name);
+    remove_from_tables(job);
     if (job->fetched) {
         job->fetched(job, news);
     } else {
@@ -262,11 +298,15 @@ static void finish(struct job *job, const struct job_news *news) {
 void jobs_collect(struct server *server) {
     struct job_news news;
     while (server->scheduled && sched_collect(server->node.sched, &news)) {
+        if (news.owner == &server->device_check) {
+            device_check_collect(server, &news);
+            continue;
+        }
         struct job *job = news.owner;
         job->done = news.done;
         if (news.result == JOB_RUNNING)
             report_progress(job);
-        else
-            finish(job, &news);
+        else if (!device_check_delay(server, &news))
+            job_finish(&news);
     }
 }

@@ -15,12 +15,15 @@ struct job {
     void *owner;
 
     /* Of a DGEMM or DTRSM: */
-    uint64_t number; /* on the whole daemon */
+    struct name number; /* on the whole daemon */
     struct call call;
     double flops, accepted;
     struct lease leases[OPERAND_COUNT];
     size_t columns, done; /* as the scheduler counts them */
-    bool owes_progress;
+    size_t workspace;     /* as counted in user-workspace */
+    bool numbered;        /* it is in the server's table */
+    bool is_oversized, owes_progress;
+    TAILQ_ENTRY(job) progress_link;
     const char *cancel_reason; /* static */
 };
 
@@ -35,6 +38,11 @@ enum error job_check_overlaps(const struct session *session, struct cause *cause
 
 /* Counts a job that the scheduler has taken, until its end is collected. */
 void job_track(struct job *job);
+
+/* NULL if there is none. */
+struct job *job_with_number(const struct server *server, uint64_t number);
+/* Reports the end of a job, and frees it. */
+void job_finish(const struct job_news *news);
 
 void jobs_cancel(struct session *session);
 /* Passes the scheduler's news on to the clients. */

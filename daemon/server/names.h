@@ -1,4 +1,4 @@
-/* What a connection has named, by id and in the order of naming. */
+/* Things that have a number as their name, by that id and in the order of naming. */
 #ifndef DGEMMD_SERVER_NAMES_H
 #define DGEMMD_SERVER_NAMES_H
 
@@ -7,7 +7,8 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
-/* The first member of what it names. */
+/* A member of what it names. The functions below return its address, which as a first member is
+ * that of the whole. */
 struct name {
     uint64_t id;
     TAILQ_ENTRY(name) link;

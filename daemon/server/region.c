@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Belongs to the loop's thread, but to its chore while that runs. */
+/* Belongs to the loop's thread, but to its background work while that runs. */
 struct region {
     struct name name;
     struct session *session;
@@ -19,15 +19,16 @@ struct region {
      * is charged for the holes that were filled under a lease, and for those that yet may be. */
     size_t holes, leased, filled, charged;
 
-    struct chore chore;
+    struct background_work background;
     uint64_t request; /* to answer when it is gone, or 0 */
     enum error error;
     struct cause cause;
 };
 
-static void start_chore(struct region *region, void (*work)(void *), void (*finish)(void *)) {
-    region->chore = (struct chore){.work = work, .finish = finish, .owner = region};
-    chore_start(&region->session->account->memory_chores, &region->chore);
+static void start_in_background(struct region *region, void (*work)(void *),
+                                void (*finish)(void *)) {
+    region->background = (struct background_work){.work = work, .finish = finish, .owner = region};
+    background_start(&region->session->account->memory_queue, &region->background);
 }
 
 static void return_pin(struct region *region) {
@@ -63,7 +64,7 @@ static void on_unmapped(void *owner) {
 
 static void unref(struct region *region) {
     if (!--region->references)
-        start_chore(region, unmap, on_unmapped);
+        start_in_background(region, unmap, on_unmapped);
 }
 
 static void map(void *owner) {
@@ -135,7 +136,7 @@ enum error region_register(struct session *session, const struct message *reques
     session->use.regions++;
     session->use.mapped += request->bytes;
     reserve_pin(region, request);
-    start_chore(region, map, on_mapped);
+    start_in_background(region, map, on_mapped);
     return ERROR_OK;
 }
 

@@ -58,6 +58,7 @@ static void on_watch(uv_timer_t *timer) {
 
 static void on_before_sleep(uv_prepare_t *handle) {
     struct server *server = handle->data;
+    device_check_advance(server);
     jobs_collect(server);
     if (server->phase != PHASE_SERVING)
         drain_advance(server);
@@ -76,6 +77,8 @@ struct server *server_open(uv_loop_t *loop, const struct server_settings *settin
     server->settings = *settings;
     server->accounts = (struct accounts){.loop = loop, .config = settings->config};
     TAILQ_INIT(&server->sessions);
+    names_init(&server->job_numbers);
+    device_check_init(&server->device_check);
     server->pidfd = (int)syscall(SYS_pidfd_open, getpid(), 0);
 
     /* Threads inherit their cores, so the placement comes before any of them. */
@@ -83,7 +86,7 @@ struct server *server_open(uv_loop_t *loop, const struct server_settings *settin
         free(server);
         return NULL;
     }
-    chores_prepare(loop);
+    background_prepare(loop);
     uv_async_init(loop, &server->news, on_news);
     uv_prepare_init(loop, &server->before_sleep);
     uv_timer_init(loop, &server->watch);
@@ -100,6 +103,7 @@ struct server *server_open(uv_loop_t *loop, const struct server_settings *settin
 void server_close(struct server *server) {
     thermometer_close(server->thermometer);
     node_close(&server->node);
+    device_check_destroy(&server->device_check);
     uv_close((uv_handle_t *)&server->news, NULL);
     uv_close((uv_handle_t *)&server->before_sleep, NULL);
     uv_close((uv_handle_t *)&server->watch, NULL);

@@ -1,6 +1,7 @@
 #include "daemon/server/session.h"
 
 #include "daemon/log/log.h"
+#include "daemon/server/answers.h"
 #include "daemon/server/hold.h"
 #include "daemon/server/job.h"
 #include "daemon/server/request.h"
@@ -11,7 +12,7 @@
 
 enum { BACKLOG_MAX = 256 }; /* with this many replies queued, a client's requests wait */
 
-enum { SPARES_MAX = 4 };
+enum { SPARES_MAX = 4 }; /* enough for a monitor and a few commands typed by hand */
 
 struct session *session_ref(struct session *session) {
     session->references++;
@@ -40,6 +41,8 @@ enum error session_allow_work(struct session *session, struct cause *cause) {
         return ERROR_OK;
     const enum error error = account_take(session->account, QUOTA_CONNECTIONS, 1, cause);
     session->is_spare = error != ERROR_OK;
+    if (!session->is_spare)
+        TAILQ_REMOVE(&session->account->spares, session, spare_link);
     return error;
 }
 
@@ -73,15 +76,27 @@ void session_close(struct session *session) {
     const size_t queued = session->outbox.count;
     outbox_clear(&session->outbox);
     recount_replies(session, queued);
+    answers_forget(session);
     account_return(session->account, QUOTA_CONNECTIONS, !session->is_spare);
+    if (session->is_spare)
+        TAILQ_REMOVE(&session->account->spares, session, spare_link);
+    TAILQ_REMOVE(&session->account->sessions, session, account_link);
+    session->server->open_sessions--;
     uv_close((uv_handle_t *)&session->poll, on_closed);
     close(session->socket);
 }
 
 static void on_poll(uv_poll_t *poll, int status, int events);
 
+/* Queued replies count in user-jobs, and past that a connection may queue only one. */
+static size_t backlog_max(const struct session *session) {
+    const uint64_t limit = session->server->settings.config->quotas[QUOTA_JOBS];
+    return session->account->used[QUOTA_JOBS] > limit ? 1 : BACKLOG_MAX;
+}
+
 static void watch_socket(struct session *session) {
-    const bool reads = session->state <= SESSION_OPEN && session->outbox.count < BACKLOG_MAX;
+    const bool reads =
+        session->state <= SESSION_OPEN && session->outbox.count < backlog_max(session);
     const int events = (reads ? UV_READABLE : 0) | (session->outbox.count ? UV_WRITABLE : 0);
     if (events != session->events)
         uv_poll_start(&session->poll, session->events = events, on_poll);
@@ -125,21 +140,21 @@ void session_answer(struct session *session, uint64_t id, enum error error,
     session_send(session, &result, -1);
 }
 
-static bool flush(struct session *session) {
+bool session_flush(struct session *session) {
     const size_t queued = session->outbox.count;
     const bool alive = outbox_flush(&session->outbox, session->socket);
     recount_replies(session, queued);
-    if (alive && session->owes_progress)
+    if (alive)
         jobs_report_progress(session);
     return alive;
 }
 
-/* One packet a turn: no client can keep the loop, and no call is spent to find the socket empty. */
-static void receive(struct session *session) {
+/* False if there was nothing to read. */
+static bool receive(struct session *session) {
     struct packet packet;
     const enum packet_status status = packet_receive(session->socket, &packet);
     if (status == PACKET_AGAIN)
-        return;
+        return false;
     if (status == PACKET_CLOSED || status == PACKET_FAILED ||
         !request_serve(session, &packet, status)) {
         session->state = SESSION_ENDING;
@@ -148,12 +163,23 @@ static void receive(struct session *session) {
     if (packet.fd >= 0)
         close(packet.fd);
     jobs_collect(session->server);
+    return true;
 }
 
+void session_stop_reading(struct session *session) {
+    if (session->state != SESSION_OPEN)
+        return;
+    shutdown(session->socket, SHUT_RD);
+    while (session->state == SESSION_OPEN && receive(session))
+        continue;
+    session_update(session);
+}
+
+/* One packet a turn: no client can keep the loop, and no call is spent to find the socket empty. */
 static void on_poll(uv_poll_t *poll, int status, int events) {
     struct session *session = poll->data;
     /* libuv reports a peer that closed with replies unread as an error. */
-    if (status < 0 || session->unwritable || ((events & UV_WRITABLE) && !flush(session))) {
+    if (status < 0 || session->unwritable || ((events & UV_WRITABLE) && !session_flush(session))) {
         session_close(session);
         return;
     }
@@ -194,23 +220,24 @@ static enum error create(struct server *server, struct account *account, int soc
     names_init(&session->regions);
     names_init(&session->jobs);
     names_init(&session->holds);
+    TAILQ_INIT(&session->progress_owed);
     TAILQ_INSERT_TAIL(&server->sessions, session, link);
+    TAILQ_INSERT_TAIL(&account->sessions, session, account_link);
+    if (is_spare)
+        TAILQ_INSERT_TAIL(&account->spares, session, spare_link);
+    server->open_sessions++;
     watch_socket(session);
     return ERROR_OK;
 }
 
 /* The oldest gives way, or an administrator's own programs could sit on all the spares. */
-static void free_a_spare(struct server *server, const struct account *account) {
-    struct session *session, *oldest = NULL;
+static void free_a_spare(const struct account *account) {
+    const struct session *session;
     size_t count = 0;
-    TAILQ_FOREACH (session, &server->sessions, link) {
-        if (session->account != account || !session->is_spare || session->state == SESSION_CLOSED)
-            continue;
-        oldest = oldest ? oldest : session;
+    TAILQ_FOREACH (session, &account->spares, spare_link)
         count++;
-    }
-    if (oldest && count >= SPARES_MAX)
-        session_close(oldest);
+    if (count >= SPARES_MAX)
+        session_close(TAILQ_FIRST(&account->spares));
 }
 
 static enum error admit(struct server *server, int socket, struct cause *cause) {
@@ -225,7 +252,7 @@ static enum error admit(struct server *server, int socket, struct cause *cause) 
     enum error error = account_take(account, QUOTA_CONNECTIONS, 1, cause);
     const bool is_spare = error && is_administrator(peer.uid);
     if (is_spare)
-        free_a_spare(server, account);
+        free_a_spare(account);
     if ((!error || is_spare) &&
         (error = create(server, account, socket, peer.pid, is_spare, cause)))
         account_return(account, QUOTA_CONNECTIONS, !is_spare);

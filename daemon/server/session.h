@@ -1,5 +1,5 @@
 /* One client's connection. It belongs to the loop's thread, and outlives its socket for as long as
- * a job, a region or a chore refers to it. */
+ * a job, a region or background work refers to it. */
 #ifndef DGEMMD_SERVER_SESSION_H
 #define DGEMMD_SERVER_SESSION_H
 
@@ -22,12 +22,18 @@ struct session_use {
     uint64_t regions, mapped, pinned, holds, held;
 };
 
+/* Upper bounds; see answers.h. */
+struct unread_answers {
+    size_t count, bytes, largest;
+    TAILQ_ENTRY(session) link;
+};
+
 struct session {
     struct server *server;
     struct account *account;
     struct sched_client *client;
     size_t references;
-    TAILQ_ENTRY(session) link;
+    TAILQ_ENTRY(session) link, account_link, spare_link;
 
     uint64_t number;
     double connected;
@@ -41,8 +47,9 @@ struct session {
     struct outbox outbox;
     bool unwritable; /* a reply was lost, so no later one may follow */
     bool is_spare;   /* an administrator's, beyond user-connections: for commands only */
-    bool owes_progress;
-    size_t commands_running, answers_unread;
+    TAILQ_HEAD(, job) progress_owed; /* jobs whose progress waits for room in the socket */
+    size_t commands_running;
+    struct unread_answers answers;
 
     uint64_t last_id;
     struct names regions, jobs, holds;
@@ -60,6 +67,11 @@ void session_send(struct session *session, const struct message *message, int fd
 /* Answers request `id`. The cause is read only with an error. */
 void session_answer(struct session *session, uint64_t id, enum error error,
                     const struct cause *cause);
+/* Sends what fits. False if the connection is broken. */
+bool session_flush(struct session *session);
+/* Answers the requests that have arrived, and lets no more arrive: one that went unanswered would
+ * leave its client in doubt about its output. The session then ends like one that has hung up. */
+void session_stop_reading(struct session *session);
 /* Call when one of its jobs has ended. */
 void session_update(struct session *session);
 /* Cancels its jobs, drops its holds and regions, and closes the socket. Frees nothing at once. */

@@ -20,6 +20,7 @@ static const char *const QUOTA_NAMES[QUOTA_COUNT] = {
     [QUOTA_SPARSE] = "sparse",
     [QUOTA_HELD] = "held",
     [QUOTA_JOBS] = "jobs",
+    [QUOTA_WORKSPACE] = "workspace",
 };
 
 const char *status_mode_name(enum device_mode mode) {
@@ -34,7 +35,7 @@ static json_t *describe_job(const struct job *job) {
     const struct call *call = &job->call;
     const struct routine_name name =
         routine_name((enum routine_id)call->routine, (enum element)call->element);
-    return JSON_MEMBERS({"id", json_count(job->number)}, {"kind", json_string(name.text)},
+    return JSON_MEMBERS({"id", json_count(job->number.id)}, {"kind", json_string(name.text)},
                         {"m", json_integer(call->m)}, {"n", json_integer(call->n)},
                         {"k", json_integer(call_depth(call))}, {"flops", json_measure(job->flops)},
                         {"age", json_measure(clock_now() - job->accepted)});
@@ -66,41 +67,42 @@ static json_t *describe_client(const struct session *session) {
         {"flops", json_measure(session->counts.flops)}, {"jobs", list_jobs(session)});
 }
 
-static json_t *list_clients(const struct session *asker, size_t *hidden) {
+static json_t *list_clients(const struct session *asker) {
     json_t *clients = json_array();
     const struct session *session;
-    TAILQ_FOREACH (session, &asker->server->sessions, link) {
-        if (session == asker || session->state == SESSION_CLOSED)
-            continue;
-        if (session_may_see(asker, session->account->uid))
-            clients = json_push(clients, describe_client(session));
-        else
-            ++*hidden;
+    if (session_is_administrator(asker)) {
+        TAILQ_FOREACH (session, &asker->server->sessions, link)
+            if (session != asker && session->state != SESSION_CLOSED)
+                clients = json_push(clients, describe_client(session));
+    } else {
+        TAILQ_FOREACH (session, &asker->account->sessions, account_link)
+            if (session != asker)
+                clients = json_push(clients, describe_client(session));
     }
     return clients;
 }
 
-static double utilisation(struct gauge *gauge, double uptime, double busy) {
-    if (uptime - gauge->newer.time >= 1) {
-        gauge->older = gauge->newer;
-        gauge->newer.time = uptime;
-        gauge->newer.busy = busy;
+static double utilisation(struct busy_samples *samples, double uptime, double busy) {
+    if (uptime - samples->newer.time >= 1) {
+        samples->older = samples->newer;
+        samples->newer.time = uptime;
+        samples->newer.busy = busy;
     }
     /* A step counts when it ends, though it may have begun before the older reading. */
-    const double share = (busy - gauge->older.busy) / (uptime - gauge->older.time);
+    const double share = (busy - samples->older.busy) / (uptime - samples->older.time);
     return share > 1 ? 1 : share;
 }
 
-static json_t *add_work(json_t *worker, const struct worker_report *report, struct gauge *gauge,
-                        double uptime) {
-    return JSON_ADD(worker, {"tiles", json_count(report->tiles)},
-                    {"flops", json_measure(report->flops)},
-                    {"flop_rate", json_measure(report->flop_rate)},
-                    {"busy", json_measure(report->busy_seconds)},
-                    {"utilisation", json_measure(utilisation(gauge, uptime, report->busy_seconds))},
-                    {"queues", JSON_MEMBERS({"main", json_count(report->jobs[LANE_MAIN])},
-                                            {"side", json_count(report->jobs[LANE_SIDE])},
-                                            {"steps", json_count(report->steps)})});
+static json_t *add_work(json_t *worker, const struct worker_report *report,
+                        struct busy_samples *samples, double uptime) {
+    return JSON_ADD(
+        worker, {"tiles", json_count(report->tiles)}, {"flops", json_measure(report->flops)},
+        {"flop_rate", json_measure(report->flop_rate)},
+        {"busy", json_measure(report->busy_seconds)},
+        {"utilisation", json_measure(utilisation(samples, uptime, report->busy_seconds))},
+        {"queues", JSON_MEMBERS({"main", json_count(report->jobs[LANE_MAIN])},
+                                {"side", json_count(report->jobs[LANE_SIDE])},
+                                {"steps", json_count(report->steps)})});
 }
 
 static json_t *describe_device(struct server *server, size_t id, double uptime) {
@@ -127,7 +129,7 @@ static json_t *describe_device(struct server *server, size_t id, double uptime) 
              {"used", json_count(report.memory_used)}, {"held", json_count(report.memory_held)},
              {"shortages", json_count(devices_shortages(server->node.devices, id))})},
         {"temperature", json_null()});
-    return add_work(device, &report, &server->device_gauges[id], uptime);
+    return add_work(device, &report, &server->device_samples[id], uptime);
 }
 
 static json_t *list_devices(struct server *server, double uptime) {
@@ -155,7 +157,7 @@ static json_t *describe_cpu(struct server *server, double uptime) {
         JSON_MEMBERS({"threads", json_count(info.threads)}, {"core", json_text(info.core)},
                      {"generic_kernels", json_boolean(info.generic_kernels)},
                      {"serial", json_boolean(info.serial)});
-    return add_work(cpu, &report, &server->cpu_gauge, uptime);
+    return add_work(cpu, &report, &server->cpu_samples, uptime);
 }
 
 static json_t *describe_jobs(const struct server *server) {
@@ -209,8 +211,8 @@ json_t *status_gather(const struct session *asker) {
     struct server *server = asker->server;
     const struct config *config = server->settings.config;
     const double uptime = clock_now() - server->node.started;
-    size_t hidden = 0;
-    json_t *clients = list_clients(asker, &hidden);
+    json_t *clients = list_clients(asker);
+    const size_t hidden = server->open_sessions - 1 - json_array_size(clients);
     json_t *limits = JSON_MEMBERS({"node_regions", json_limit(config->node_regions)},
                                   {"node_pinned", json_limit(config->node_pinned)});
     return JSON_MEMBERS(

@@ -124,7 +124,8 @@ static int make_memory(uint8_t options) {
     return fd;
 }
 
-/* Until the server has read all that was sent, and finished its chores. Jobs run on meanwhile. */
+/* Until the server has read all that was sent, and finished its background work. Jobs run on
+ * meanwhile. */
 static void settle(struct client *client) {
     for (int unread = 1; unread || loop.active_reqs.count;) {
         turn();

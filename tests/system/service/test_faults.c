@@ -28,6 +28,56 @@ static void a_corrupted_upload_fails_verification_and_is_logged(void **state) {
     dgemmd_stop(dgemmd);
 }
 
+static void a_card_that_keeps_failing_verification_is_taken_out(void **state) {
+    (void)state;
+    char *path = scratch_path("wrong.json");
+    struct dgemmd *dgemmd = dgemmd_start(
+        WORDS(ONLY_DEVICE, "--verify", "--fault-file", path, "--restart-on-fault", "no"),
+        injection_environment(NULL));
+    struct dgemmc_client *client = dgemmd_connect(dgemmd);
+    struct rng rng = rng_seeded(1);
+    struct product product = product_random(client, 65, 65, 65, &rng);
+    injection->recurs = true;
+    inject("clEnqueueReadBuffer", MISCHIEF_LIE, 1);
+    assert_error(product_run(client, &product, NULL), DGEMMC_VERIFY);
+    assert_true(status_is(dgemmd, "devices.0.mode", "failed"));
+    assert_multiplies(client);
+    json_t *faults = json_load_file(path, 0, NULL);
+    assert_true(json_number_at(faults, "faults") == 1);
+    struct output output =
+        process_run(WORDS(dgemmctl_program(), "doctor", "--socket", dgemmd->socket), NULL);
+    assert_contains(output.out, "keeps failing verification");
+    output_free(&output);
+    json_decref(faults);
+    product_free(&product);
+    dgemmc_disconnect(client);
+    dgemmd_stop(dgemmd);
+    free(path);
+}
+
+static void a_client_that_writes_to_its_output_takes_no_card_out(void **state) {
+    (void)state;
+    struct dgemmd *dgemmd = dgemmd_start(WORDS(ONLY_DEVICE, "--verify"), NULL);
+    struct dgemmc_client *client = dgemmd_connect(dgemmd);
+    struct rng rng = rng_seeded(1);
+    struct product product = product_random(client, 200, 200, 200, &rng);
+    while (status_number(dgemmd, "jobs.failed_checks") < 8) {
+        struct dgemmc_job *job = NULL;
+        assert_ok(product_submit(client, &product, NULL, &job));
+        while (dgemmc_job_wait(job, 1e-4) == DGEMMC_TIMEOUT)
+            grid_fill_random(product.c, &rng);
+        dgemmc_job_free(job);
+    }
+    const double tiles = status_devices_total(dgemmd, "tiles");
+    assert_multiplies(client);
+    assert_true(status_devices_total(dgemmd, "tiles") > tiles);
+    assert_true(status_is(dgemmd, "state", "serving") &&
+                status_number(dgemmd, "recent_faults") == 0);
+    product_free(&product);
+    dgemmc_disconnect(client);
+    dgemmd_stop(dgemmd);
+}
+
 static void the_work_of_a_hung_device_runs_elsewhere(void **state) {
     (void)state;
     struct dgemmd *dgemmd =
@@ -129,6 +179,8 @@ static void a_setting_that_the_node_cannot_meet_is_a_bad_one(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_corrupted_upload_fails_verification_and_is_logged),
+        cmocka_unit_test(a_card_that_keeps_failing_verification_is_taken_out),
+        cmocka_unit_test(a_client_that_writes_to_its_output_takes_no_card_out),
         cmocka_unit_test(the_work_of_a_hung_device_runs_elsewhere),
         cmocka_unit_test(a_hung_download_ends_the_process_to_return_the_output),
         cmocka_unit_test(it_restarts_to_regain_a_device_but_not_for_ever),

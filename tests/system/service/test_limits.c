@@ -116,6 +116,75 @@ static void jobs_and_holds_are_limited_but_a_release_never_is(void **state) {
     dgemmd_stop(dgemmd);
 }
 
+static void the_memory_for_verification_counts_against_a_limit(void **state) {
+    (void)state;
+    struct dgemmd *dgemmd = dgemmd_start(WORDS(NO_DEVICES), NULL);
+    struct dgemmc_client *client = dgemmd_connect(dgemmd);
+    struct rng rng = rng_seeded(1);
+    struct product_shape shape = {1, 2, MIB, .alpha = 1};
+    struct product product = product_new(client, shape, &rng);
+    const struct dgemmc_options gated = {.size = sizeof gated,
+                                         .flags = DGEMMC_GATED | DGEMMC_VERIFIED};
+    struct dgemmc_job *jobs[100];
+    for (size_t i = 0; i < COUNT_OF(jobs); i++)
+        assert_ok(product_submit(client, &product, &gated, &jobs[i]));
+    assert_error(dgemmc_job_wait(jobs[99], TEST_PATIENCE), DGEMMC_LIMIT);
+    assert_contains(dgemmc_message(), "user-workspace is 256 MiB");
+    assert_in_range((uint64_t)status_number(dgemmd, "users.0.workspace"), 200 * MIB, 256 * MIB);
+    assert_ok(dgemmc_job_ready(jobs[0], 2));
+    assert_ok(dgemmc_job_wait(jobs[0], TEST_PATIENCE));
+    assert_true(product_is_right(&product));
+    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
+        dgemmc_job_cancel(jobs[i]);
+        dgemmc_job_free(jobs[i]);
+    }
+    assert_eventually(status_number(dgemmd, "users.0.workspace") == 0);
+    product_free(&product);
+    dgemmc_disconnect(client);
+    dgemmd_stop(dgemmd);
+}
+
+static void one_job_at_a_time_may_need_more_than_the_whole_workspace(void **state) {
+    (void)state;
+    struct dgemmd *dgemmd = dgemmd_start(WORDS(NO_DEVICES, "--user-workspace", "256"), NULL);
+    struct wire wire = wire_open(dgemmd);
+    const struct message gemm =
+        wire_gemm(wire_region(&wire, wire_gemm_bytes(256)), 256, JOB_FLAG_GATED | JOB_FLAG_VERIFY);
+    for (int i = 0; i < 2; i++) {
+        const uint64_t job = wire_send(&wire, gemm, -1);
+        wire_ask(&wire, gemm, -1, ERROR_LIMIT, "user-workspace is 256 bytes");
+        wire_send(&wire, REQUEST(READY, .target = job, .columns = 256), -1);
+        assert_int_equal(wire_expect(&wire, ERROR_OK, "").verdict, DGEMMC_PASSED);
+    }
+    wire_close(&wire);
+    dgemmd_stop(dgemmd);
+}
+
+static void unread_answers_are_limited_over_all_of_a_users_connections(void **state) {
+    (void)state;
+    struct dgemmd *dgemmd = dgemmd_start(WORDS(NO_DEVICES), NULL);
+    struct wire wires[3] = {wire_open(dgemmd), wire_open(dgemmd), wire_open(dgemmd)};
+    const uint64_t region = wire_region(&wires[0], wire_gemm_bytes(1));
+    for (int i = 0; i < 16384; i++) /* a full trace, of over 2 MiB */
+        wire_ask(&wires[0], wire_gemm(region, 1, 0), -1, ERROR_OK, "");
+    const struct message trace = REQUEST(COMMAND, .words = {1, {"trace"}});
+    enum { EACH = 20 };
+    for (int w = 0; w < 2; w++) {
+        for (int i = 0; i < EACH; i++)
+            wire_send(&wires[w], trace, -1);
+        /* Requests are read in turns, so this has let the others join the user's queue first. */
+        for (int i = 0; i <= EACH; i++)
+            wire_ask(&wires[2], PING, -1, ERROR_OK, "");
+    }
+    wire_ask(&wires[2], trace, -1, ERROR_LIMIT, "answers unread");
+    for (int i = 0; i < EACH; i++)
+        wire_expect(&wires[0], ERROR_OK, "");
+    wire_ask(&wires[2], trace, -1, ERROR_OK, "");
+    for (size_t w = 0; w < COUNT_OF(wires); w++)
+        wire_close(&wires[w]);
+    dgemmd_stop(dgemmd);
+}
+
 static void jobs_cannot_fill_sparse_memory_without_end(void **state) {
     (void)state;
     struct dgemmd *dgemmd = dgemmd_start(WORDS(NO_DEVICES, "--user-sparse", "1M"), NULL);
@@ -227,6 +296,9 @@ int main(void) {
         cmocka_unit_test(overlaps_with_holds_are_limited),
         cmocka_unit_test(memory_is_limited_over_all_of_a_users_connections),
         cmocka_unit_test(jobs_and_holds_are_limited_but_a_release_never_is),
+        cmocka_unit_test(the_memory_for_verification_counts_against_a_limit),
+        cmocka_unit_test(one_job_at_a_time_may_need_more_than_the_whole_workspace),
+        cmocka_unit_test(unread_answers_are_limited_over_all_of_a_users_connections),
         cmocka_unit_test(jobs_cannot_fill_sparse_memory_without_end),
         cmocka_unit_test(past_a_limit_on_pinning_memory_works_unpinned),
         cmocka_unit_test(out_of_descriptors_it_refuses_and_recovers),

@@ -31,6 +31,7 @@ struct injection {
     char prefix[40]; /* of the names of the calls that count */
     enum mischief mischief;
     atomic_long countdown; /* the call that takes it from 1 to 0 is spoiled */
+    atomic_bool recurs;    /* and so is every later one */
     /* While not 0, a buffer that would take device_bytes past this is refused. */
     atomic_long device_bytes_max;
     atomic_bool time_is_up; /* the daemon's limits on opening its devices run out at once */

@@ -34,6 +34,8 @@ static enum mischief intercept(const char *name) {
     enum mischief mischief = shared->mischief;
     if (--shared->countdown != 0)
         return MISCHIEF_NONE;
+    if (shared->recurs)
+        shared->countdown = 1;
     if (mischief != MISCHIEF_HANG)
         return mischief;
     for (;;)
