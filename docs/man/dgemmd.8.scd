@@ -41,6 +41,8 @@ _dgemmd.socket_ starts it, and members of the group *dgemmd* may connect.
 
 *SIGTERM*, *SIGINT*
 	Take no new jobs, let the others run for up to *drain-deadline*, and exit.
+	If a client has more results to read than its socket holds, a process named
+	*dgemmd-replies* stays behind until it has sent them.
 
 *SIGHUP*
 	Read the configuration again.

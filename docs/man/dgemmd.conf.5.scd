@@ -7,8 +7,9 @@ dgemmd.conf - settings of dgemmd
 # DESCRIPTION
 
 Each line is _key_ *=* _value_, with no section needed. *#* starts a comment.
-Sizes are powers of 1024, written like *8G* or *8 GiB*. *dgemmd --check-config*
-checks a file, and prints every value in force, defaults included.
+Sizes are powers of 1024, written like *8G* or *8 GiB*. Times are in seconds, or
+written like *500 ms* or *2 min*. *dgemmd --check-config* checks a file, and
+prints every value in force, defaults included.
 
 # READ AT THE START
 
@@ -70,13 +71,17 @@ checks a file, and prints every value in force, defaults included.
 *user-sparse* = _size_ | unlimited
 	Untouched pages that one user's jobs may fill at the daemon's cost.
 
+*user-workspace* = _size_ | unlimited
+	The daemon's own memory for planning and verifying one user's jobs. The
+	default is 256M.
+
 *verify* = yes | no
 	Check the result of every job, and not only of those that ask.
 
-*drain-deadline* = _seconds_
+*drain-deadline* = _time_
 	How long jobs may run on after a stop.
 
-*hang-timeout* = _seconds_
+*hang-timeout* = _time_
 	A device that finishes nothing for this long has failed.
 
 *restart-on-fault* = yes | no
