@@ -12,7 +12,7 @@ config_dep = declare_dependency(
     dependencies: [hwloc_dep, inih_dep, kernels_dep, proto_dep]))
 
 server_uses = [
-  config_dep, proto_dep, jansson_dep, libuv_dep, threads_dep, dependency('dl'),
+  config_dep, proto_dep, jansson_dep, libuv_dep, math_dep, threads_dep, dependency('dl'),
   sched_dep, cpu_dep, device_dep,
 ]
 

@@ -1,4 +1,4 @@
-/* The way out: finish, cancel what is left at the deadline, close, and stop. */
+/* The way out: finish, cancel what is left at the deadline, hand unread replies over, and stop. */
 #ifndef DGEMMD_SERVER_DRAIN_H
 #define DGEMMD_SERVER_DRAIN_H
 

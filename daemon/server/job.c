@@ -194,7 +194,7 @@ void jobs_cancel(struct session *session) {
     sched_client_cancel(session->client);
 }
 
-void job_steer(struct session *session, const struct message *request) {
+void job_control(struct session *session, const struct message *request) {
     struct job *job = names_find(&session->jobs, request->target);
     if (!job || job->fetched)
         return;

@@ -30,7 +30,7 @@ struct job {
 enum error job_submit(struct session *session, const struct message *request, struct cause *cause);
 enum error job_offer(struct session *session, const struct message *request, struct cause *cause);
 /* Serves `ready` and `cancel`. */
-void job_steer(struct session *session, const struct message *request);
+void job_control(struct session *session, const struct message *request);
 void job_cancel(struct job *job, const char *reason);
 
 /* Refuses a job, hold or fetch that might add to a user's overlaps when they are at the limit. */

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 /* Belongs to the loop's thread, but to its background work while that runs. */
-struct region {
+struct mapped_region {
     struct name name;
     struct session *session;
     size_t references;
@@ -25,13 +25,13 @@ struct region {
     struct cause cause;
 };
 
-static void start_in_background(struct region *region, void (*work)(void *),
+static void start_in_background(struct mapped_region *region, void (*work)(void *),
                                 void (*finish)(void *)) {
     region->background = (struct background_work){.work = work, .finish = finish, .owner = region};
     background_start(&region->session->account->memory_queue, &region->background);
 }
 
-static void return_pin(struct region *region) {
+static void return_pin(struct mapped_region *region) {
     if (!region->pin_for)
         return;
     region->pin_for = NULL;
@@ -40,7 +40,7 @@ static void return_pin(struct region *region) {
 }
 
 static void unmap(void *owner) {
-    struct region *region = owner;
+    struct mapped_region *region = owner;
     if (region->keep_mapped)
         mapping_close(&(struct mapping){.fd = region->mapping.fd});
     else
@@ -48,7 +48,7 @@ static void unmap(void *owner) {
 }
 
 static void on_unmapped(void *owner) {
-    struct region *region = owner;
+    struct mapped_region *region = owner;
     struct session *session = region->session;
     return_pin(region);
     account_return(session->account, QUOTA_SPARSE, region->charged);
@@ -62,18 +62,18 @@ static void on_unmapped(void *owner) {
     session_unref(session);
 }
 
-static void unref(struct region *region) {
+static void unref(struct mapped_region *region) {
     if (!--region->references)
         start_in_background(region, unmap, on_unmapped);
 }
 
 static void map(void *owner) {
-    struct region *region = owner;
+    struct mapped_region *region = owner;
     region->error = mapping_open(&region->mapping, region->pin_for, &region->cause);
 }
 
 static void on_mapped(void *owner) {
-    struct region *region = owner;
+    struct mapped_region *region = owner;
     struct session *session = region->session;
     if (!region->mapping.pin) {
         return_pin(region);
@@ -104,7 +104,7 @@ static enum error check_request(const struct message *request, int fd, struct ca
 
 /* Past a limit on pinning the region still works, more slowly. After a device's failure the driver
  * is left alone, as it may never return. */
-static void reserve_pin(struct region *region, const struct message *request) {
+static void reserve_pin(struct mapped_region *region, const struct message *request) {
     struct session *session = region->session;
     struct devices *devices = session->server->node.devices;
     struct cause ignored;
@@ -121,7 +121,7 @@ enum error region_register(struct session *session, const struct message *reques
     enum error error = check_request(request, *fd, cause);
     if (error)
         return error;
-    struct region *region = calloc(1, sizeof *region);
+    struct mapped_region *region = calloc(1, sizeof *region);
     if (!region)
         return FAIL(cause, ERROR_NO_MEMORY, "the daemon has no memory for another region");
     if ((error = account_take_region(session->account, QUOTA_MAPPED, request->bytes, cause))) {
@@ -140,14 +140,14 @@ enum error region_register(struct session *session, const struct message *reques
     return ERROR_OK;
 }
 
-static void forget(struct region *region) {
+static void forget(struct mapped_region *region) {
     names_remove(&region->session->regions, &region->name);
     unref(region);
 }
 
 enum error region_unregister(struct session *session, const struct message *request,
                              struct cause *cause) {
-    struct region *region = names_find(&session->regions, request->target);
+    struct mapped_region *region = names_find(&session->regions, request->target);
     if (!region)
         return FAIL(cause, ERROR_INVALID, "this connection has no region %" PRIu64,
                     request->target);
@@ -161,12 +161,12 @@ enum error region_unregister(struct session *session, const struct message *requ
 }
 
 void regions_forget(struct session *session) {
-    for (struct region *region; (region = names_first(&session->regions));)
+    for (struct mapped_region *region; (region = names_first(&session->regions));)
         forget(region);
 }
 
 /* Brings the charge for holes up to date, for leases whose footprints now add up to `leased`. */
-static enum error charge_holes(struct region *region, size_t leased, struct cause *cause) {
+static enum error charge_holes(struct mapped_region *region, size_t leased, struct cause *cause) {
     struct account *account = region->session->account;
     const size_t holes = mapping_holes(&region->mapping);
     if (holes < region->holes)
@@ -202,7 +202,7 @@ enum error lease_take(struct lease *lease, struct session *session, struct call 
     if (!call_uses(call, name))
         return ERROR_OK;
     struct operand *operand = &call->operands[name];
-    struct region *region = names_find(&session->regions, operand->region);
+    struct mapped_region *region = names_find(&session->regions, operand->region);
     if (!region)
         return FAIL(cause, ERROR_INVALID,
                     "%c is in region %" PRIu64 ", which this connection lacks",
@@ -223,7 +223,7 @@ enum error lease_take(struct lease *lease, struct session *session, struct call 
 }
 
 void lease_end(struct lease *lease, bool keep_mapped) {
-    struct region *region = lease->region;
+    struct mapped_region *region = lease->region;
     if (!region)
         return;
     if (lease->footprint)

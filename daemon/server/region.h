@@ -14,7 +14,7 @@ void regions_forget(struct session *session);
 
 /* A job's or a hold's claim on the memory of one matrix. Zero is a lease on nothing. */
 struct lease {
-    struct region *region;
+    struct mapped_region *region;
     size_t footprint; /* of the pages that it can touch, if the region is sparse */
 };
 

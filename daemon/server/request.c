@@ -136,7 +136,7 @@ bool request_serve(struct session *session, struct packet *packet, enum packet_s
     error = check_packet(status, error, &cause);
     const bool greeted = session->state == SESSION_OPEN;
     if (!error && greeted && (message.type == MESSAGE_READY || message.type == MESSAGE_CANCEL)) {
-        job_steer(session, &message);
+        job_control(session, &message);
         return true;
     }
     error = take_id(session, &message, error, &cause);

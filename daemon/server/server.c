@@ -10,7 +10,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static void check_devices(struct server *server) {
+/* A hang is noticed within a quarter of hang-timeout, and within a second. */
+enum { WATCHES_PER_TIMEOUT = 4, WATCH_GAP_MAX_MS = 1000 };
+
+static void note_failed_devices(struct server *server) {
     struct node *node = &server->node;
     for (size_t i = 0; i < devices_count(node->devices); i++) {
         if (server->failed_devices >> i & 1)
@@ -39,21 +42,21 @@ static void notify(void *context) {
 
 static void on_news(uv_async_t *handle) {
     jobs_collect(handle->data);
-    check_devices(handle->data);
+    note_failed_devices(handle->data);
 }
 
 static void on_watch(uv_timer_t *timer);
 
 static void arm_watch(struct server *server) {
-    const double quarter = server->settings.config->hang_timeout / 4;
-    uv_timer_start(&server->watch, on_watch, quarter < 1 ? (uint64_t)(quarter * 1e3) : 1000, 0);
+    const double gap = server->settings.config->hang_timeout * 1e3 / WATCHES_PER_TIMEOUT;
+    uv_timer_start(&server->watch, on_watch, (uint64_t)fmin(gap, WATCH_GAP_MAX_MS), 0);
 }
 
 static void on_watch(uv_timer_t *timer) {
     struct server *server = timer->data;
     if (sched_watch(server->node.sched, server->settings.config->hang_timeout))
         arm_watch(server);
-    check_devices(server);
+    note_failed_devices(server);
 }
 
 static void on_before_sleep(uv_prepare_t *handle) {

@@ -7,8 +7,8 @@ enum { MOVES = (2 + PARAMETER_COUNT) * PARAMETER_COUNT };
 
 static const double gain_min = 1.01;
 
-void search_start(struct search *search, const struct recipe *recipe, double rate) {
-    *search = (struct search){.best = *recipe, .best_rate = rate, .tried_count = 1};
+void search_start(struct recipe_search *search, const struct recipe *recipe, double rate) {
+    *search = (struct recipe_search){.best = *recipe, .best_rate = rate, .tried_count = 1};
     search->tried[0] = *recipe;
 }
 
@@ -38,14 +38,14 @@ static struct recipe moved(struct recipe recipe, size_t move) {
     return recipe;
 }
 
-static bool was_tried(const struct search *search, const struct recipe *recipe) {
+static bool was_tried(const struct recipe_search *search, const struct recipe *recipe) {
     for (size_t i = 0; i < search->tried_count; i++)
         if (memcmp(search->tried[i].values, recipe->values, sizeof recipe->values) == 0)
             return true;
     return false;
 }
 
-bool search_next(struct search *search, struct recipe *recipe) {
+bool search_next(struct recipe_search *search, struct recipe *recipe) {
     for (size_t n = 0; n < MOVES && search->tried_count < SEARCH_TRIED_MAX; n++) {
         *recipe = moved(search->best, search->move++ % MOVES);
         if (recipe_is_valid(recipe) && !was_tried(search, recipe)) {
@@ -56,6 +56,6 @@ bool search_next(struct search *search, struct recipe *recipe) {
     return false;
 }
 
-bool search_is_gain(const struct search *search, double rate) {
+bool search_is_gain(const struct recipe_search *search, double rate) {
     return rate > search->best_rate * gain_min;
 }

@@ -6,7 +6,7 @@
 
 enum { SEARCH_TRIED_MAX = 1024 };
 
-struct search {
+struct recipe_search {
     struct recipe best;
     double best_rate;
     size_t move; /* the next to try; a gain does not rewind it, so each parameter gets its turn */
@@ -14,12 +14,12 @@ struct search {
     size_t tried_count;
 };
 
-void search_start(struct search *search, const struct recipe *recipe, double rate);
+void search_start(struct recipe_search *search, const struct recipe *recipe, double rate);
 
 /* A valid neighbour of the best that has not been tried; false when there is none. */
-bool search_next(struct search *search, struct recipe *recipe);
+bool search_next(struct recipe_search *search, struct recipe *recipe);
 
 /* Whether a rate beats the best by more than measurements vary. */
-bool search_is_gain(const struct search *search, double rate);
+bool search_is_gain(const struct recipe_search *search, double rate);
 
 #endif

@@ -21,7 +21,7 @@ struct tuner {
     const struct card *card;
     struct runner runner;
     double started, deadline, patience;
-    struct search search;
+    struct recipe_search search;
 };
 
 static double measure(struct tuner *tuner, const struct recipe *recipe, double patience,
@@ -57,8 +57,8 @@ static bool find_start(struct tuner *tuner, const json_t *tuning, const char *ke
     return false;
 }
 
-static void climb(struct tuner *tuner) {
-    struct search *search = &tuner->search;
+static void improve(struct tuner *tuner) {
+    struct recipe_search *search = &tuner->search;
     struct recipe recipe;
     while (clock_now() < tuner->deadline && search_next(search, &recipe)) {
         double rate = measure(tuner, &recipe, tuner->patience, "");
@@ -99,7 +99,7 @@ static bool tune_card(const struct card *card, const struct config *config, json
     const bool started = find_start(&tuner, tuning, config_kernel(config));
     const double before = tuner.search.best_rate;
     if (started)
-        climb(&tuner);
+        improve(&tuner);
     runner_stop(&tuner.runner);
     if (!started) {
         log_error("no kernel passed its test on device %u in %.0f s; a first build is slow, so try "
@@ -107,7 +107,7 @@ static bool tune_card(const struct card *card, const struct config *config, json
                   card->info.index, seconds);
         return false;
     }
-    const struct search *search = &tuner.search;
+    const struct recipe_search *search = &tuner.search;
     if (!tuning_set(tuning, card, &search->best, search->best_rate) ||
         !tuning_save(tuning, config->tuning_file, error)) {
         log_error("%s", error);
