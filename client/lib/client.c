@@ -56,6 +56,7 @@ static void watch_forks(void) {
 void client_lock(struct dgemmc_client *client) {
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_mutex_lock(&client->lock);
+    note_program_turn();
 }
 
 static void forget_connection(struct dgemmc_client *client) {

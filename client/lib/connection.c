@@ -50,6 +50,7 @@ struct connection {
     pthread_mutex_t *lock;
     size_t references;
     struct descriptor socket, process; /* the second is the daemon's pidfd, if it sent one */
+    uint64_t socket_checked_at;        /* by program_turns() */
     enum connection_state state;
     enum error error; /* why it closed */
     struct cause cause;
@@ -182,7 +183,7 @@ static void request_end(struct request *request, enum error error, const struct 
 static void stop_watching_socket(struct request *request) {
     int epoll = descriptor_number(&request->epoll);
     if (epoll >= 0)
-        epoll_ctl(epoll, EPOLL_CTL_DEL, descriptor_number(&request->connection->socket), NULL);
+        epoll_ctl(epoll, EPOLL_CTL_DEL, request->connection->socket.number, NULL);
 }
 
 /* Ends the requests that the new state leaves with no hope of an answer. */
@@ -206,6 +207,10 @@ static int live_descriptor(struct connection *connection) {
     if (connection->state == CONNECTION_ENDED)
         return -1;
     bool open = connection->state == CONNECTION_OPEN;
+    uint64_t turns = program_turns();
+    if (open && connection->socket_checked_at == turns)
+        return connection->socket.number;
+    connection->socket_checked_at = turns;
     int fd = descriptor_number(open ? &connection->socket : &connection->process);
     if (fd < 0 && open)
         connection->error =
@@ -609,9 +614,9 @@ enum error connection_greet(struct connection *connection, struct message *hello
     return error ? error : request_wait(&connection->hello, limit);
 }
 
-static bool watch(struct request *request, struct descriptor *watched) {
+static bool watch(struct request *request, struct descriptor watched) {
     struct epoll_event event = {.events = EPOLLIN};
-    int fd = descriptor_number(watched);
+    int fd = descriptor_number(&watched);
     return fd < 0 || epoll_ctl(request->epoll.number, EPOLL_CTL_ADD, fd, &event) == 0;
 }
 
@@ -626,11 +631,11 @@ static bool open_watch(struct request *request) {
     request_unwatch(request);
     if (!descriptor_keep(&request->epoll, epoll_create1(EPOLL_CLOEXEC)) ||
         !descriptor_keep(&request->event, eventfd(request->ended, EFD_CLOEXEC | EFD_NONBLOCK)) ||
-        !watch(request, &request->event))
+        !watch(request, request->event))
         return false;
     return request->ended ||
-           ((connection->state != CONNECTION_OPEN || watch(request, &connection->socket)) &&
-            watch(request, &connection->process));
+           ((connection->state != CONNECTION_OPEN || watch(request, connection->socket)) &&
+            watch(request, connection->process));
 }
 
 enum error request_watch(struct request *request, int *fd) {

@@ -1,6 +1,8 @@
 /* libdgemmclient: DGEMM and DTRSM through the node's dgemmd.
  *
  * Every function may be called from any thread. None prints, exits or installs a signal handler.
+ * Only dgemmc_job_wait() and dgemmc_job_wait_columns() are cancellation points, and no function
+ * may be left by longjmp().
  * A forked child inherits no usable client, job, hold or shared memory: it connects again.
  * Timeouts are in seconds; a negative one never expires. */
 #ifndef DGEMMCLIENT_H
@@ -27,7 +29,7 @@ enum dgemmc_error {
     DGEMMC_DEPENDENCY = 10, /**< a job that this one was to follow failed */
     DGEMMC_DEVICE = 11,     /**< a device failed with output that cannot be computed again */
     DGEMMC_VERIFY = 12,     /**< the result failed verification */
-    DGEMMC_LOST = 13,       /**< the daemon's process ended, or this process was forked */
+    DGEMMC_LOST = 13,       /**< the daemon ended, or this process forked or closed our socket */
     DGEMMC_DECLINED = 14,   /**< the daemon would not finish within `worthwhile` */
     DGEMMC_DRAINING = 15,   /**< the daemon is stopping or restarting */
 };

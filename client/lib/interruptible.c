@@ -19,10 +19,17 @@ enum {
     SPARE_STACKS_MAX = 16,   /* beyond as many calls at once, each maps a stack of its own */
 };
 
+/* Where a stack was left. */
+struct resume_point {
+    ucontext_t context;
+    void *registers[5]; /* for __builtin_longjmp(), if `has_registers` */
+    bool has_registers;
+};
+
 /* One mapping, which belongs to the thread whose call runs on it. */
 struct private_stack {
     char guard[GUARD_BYTES], bytes[STACK_BYTES];
-    ucontext_t on_private, on_thread;
+    struct resume_point on_private, on_thread;
     void (*work)(void *context);
     void (*step)(void *context); /* that the work asks for, or NULL when it has returned */
     void *work_context, *step_context;
@@ -39,6 +46,56 @@ struct interruptions {
 static _Atomic(struct private_stack *) spare_stacks[SPARE_STACKS_MAX];
 static _Thread_local struct private_stack *current;
 
+static atomic_uint_fast64_t turns = 1;
+
+/* A switch by getcontext() and setcontext() is two system calls, which would add half to a tiny
+ * call. The builtins need none, but they cannot switch a shadow stack, and not every compiler has
+ * them on other processors. swapcontext() would make AddressSanitizer print a warning. */
+__attribute__((noinline, no_sanitize_address)) static void resume_at(struct resume_point *point) {
+#ifdef __x86_64__
+    if (point->has_registers)
+        __builtin_longjmp(point->registers, 1);
+#endif
+    setcontext(&point->context);
+}
+
+__attribute__((noinline)) static void switch_stacks(struct resume_point *from,
+                                                    struct resume_point *to) {
+#ifdef __x86_64__
+    uintptr_t shadow_stack = 0;
+    __asm__ volatile("rdsspq %0" : "+r"(shadow_stack)); /* does nothing if there is none */
+    from->has_registers = shadow_stack == 0;
+    if (from->has_registers) {
+        if (__builtin_setjmp(from->registers) == 0)
+            resume_at(to);
+        return;
+    }
+#endif
+    volatile bool left = false;
+    getcontext(&from->context);
+    if (!left) {
+        left = true;
+        resume_at(to);
+    }
+}
+
+/* The outermost frame of a private stack. Each round may be on another thread. */
+static void run_works(void) {
+    for (struct private_stack *stack = current;;) {
+        stack->work(stack->work_context);
+        stack->step = NULL;
+        switch_stacks(&stack->on_private, &stack->on_thread);
+    }
+}
+
+static void stack_prepare(struct private_stack *stack) {
+    mprotect(stack->guard, sizeof stack->guard, PROT_NONE);
+    ucontext_t *context = &stack->on_private.context;
+    getcontext(context);
+    context->uc_stack = (stack_t){.ss_sp = stack->bytes, .ss_size = sizeof stack->bytes};
+    makecontext(context, run_works, 0);
+}
+
 static struct private_stack *stack_take(void) {
     struct private_stack *stack = NULL;
     for (size_t i = 0; i < SPARE_STACKS_MAX; i++)
@@ -48,7 +105,7 @@ static struct private_stack *stack_take(void) {
                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (stack == MAP_FAILED)
         return NULL;
-    mprotect(stack->guard, sizeof stack->guard, PROT_NONE);
+    stack_prepare(stack);
     return stack;
 }
 
@@ -72,22 +129,6 @@ static void allow_interruptions(const struct interruptions *saved) {
     pthread_setcancelstate(saved->cancel_state, NULL);
     pthread_setcanceltype(saved->cancel_type, NULL);
     pthread_sigmask(SIG_SETMASK, &saved->mask, NULL);
-}
-
-/* This is swapcontext(), which would make a program built with AddressSanitizer print a warning. */
-static void switch_stacks(ucontext_t *from, const ucontext_t *to) {
-    volatile bool left = false;
-    getcontext(from);
-    if (!left) {
-        left = true;
-        setcontext(to);
-    }
-}
-
-static void run_work(void) {
-    struct private_stack *stack = current;
-    stack->work(stack->work_context);
-    stack->step = NULL;
 }
 
 /* Until the work asks for an open step, or returns. */
@@ -125,13 +166,6 @@ static bool was_left_unnoticed(const struct private_stack *stack) {
     return !listed;
 }
 
-static void prepare_context(struct private_stack *stack) {
-    getcontext(&stack->on_private);
-    stack->on_private.uc_stack = (stack_t){.ss_sp = stack->bytes, .ss_size = sizeof stack->bytes};
-    stack->on_private.uc_link = &stack->on_thread;
-    makecontext(&stack->on_private, run_work, 0);
-}
-
 /* glibc compares the address of `cleanup` with stack frames, so no sanitizer may move it. */
 __attribute__((no_sanitize_address)) static void run_steps(struct private_stack *stack,
                                                            struct interruptions *saved) {
@@ -157,7 +191,6 @@ bool run_interruptibly(void (*work)(void *context), void *context) {
         stack->work = work;
         stack->work_context = context;
         stack->abandoned = false;
-        prepare_context(stack);
         run_steps(stack, &saved);
     }
     allow_interruptions(&saved);
@@ -173,6 +206,15 @@ void run_open_step(void (*step)(void *context), void *context) {
         stack->step_context = context;
         switch_stacks(&stack->on_private, &stack->on_thread);
     }
+    note_program_turn();
+}
+
+void note_program_turn(void) {
+    turns++;
+}
+
+uint64_t program_turns(void) {
+    return turns;
 }
 
 bool call_is_abandoned(void) {

@@ -10,6 +10,7 @@
 #define DGEMMC_INTERRUPTIBLE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Once the call is abandoned, `context` may be gone. Returns false without calling `work` if there
  * is no memory for a stack, or if this is a signal handler that has interrupted such a call. */
@@ -20,5 +21,10 @@ bool run_interruptibly(void (*work)(void *context), void *context);
 void run_open_step(void (*step)(void *context), void *context);
 
 bool call_is_abandoned(void);
+
+/* Counts, from 1, the times that the program has had its turn: before each call of the library, and
+ * during each open step. What was checked at the present count need not be checked again. */
+uint64_t program_turns(void);
+void note_program_turn(void);
 
 #endif

@@ -52,7 +52,7 @@ static void *help(void *context) {
         take_share(team);
         pthread_mutex_lock(&team->lock);
         if (--team->working == 0)
-            pthread_cond_signal(&team->finished);
+            condition_wake_all(&team->finished);
     }
     pthread_mutex_unlock(&team->lock);
     return NULL;
@@ -69,9 +69,7 @@ static bool add_helper(struct team *team, size_t size) {
 }
 
 void team_start(struct team *team, size_t size) {
-    *team = (struct team){.lock = PTHREAD_MUTEX_INITIALIZER,
-                          .posted = PTHREAD_COND_INITIALIZER,
-                          .finished = PTHREAD_COND_INITIALIZER};
+    *team = (struct team){.lock = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER};
     if (size <= 1)
         return;
     /* Faults stay deliverable: a program may handle those in its own matrices. */
@@ -99,8 +97,8 @@ void team_run(struct team *team, void (*work)(void *context, size_t index), void
 
     pthread_mutex_lock(&team->lock);
     team->claimed = count;
-    while (team->working > 0)
-        pthread_cond_wait(&team->finished, &team->lock);
+    while (team->working > 0) /* even if abandoned: they touch the program's memory */
+        condition_wait(&team->finished, &team->lock, INFINITY);
     pthread_mutex_unlock(&team->lock);
 }
 

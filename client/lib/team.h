@@ -3,6 +3,8 @@
 #ifndef DGEMMC_TEAM_H
 #define DGEMMC_TEAM_H
 
+#include "client/lib/wait.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -14,7 +16,8 @@ struct team {
     size_t helper_count;
     pthread_t helpers[TEAM_MAX];
     pthread_mutex_t lock; /* guards the rest; the work stays as it is while any helper is at it */
-    pthread_cond_t posted, finished;
+    pthread_cond_t posted;
+    struct condition finished;
     void (*work)(void *context, size_t index);
     void *context;
     size_t count, working; /* indices, and helpers that are taking them */

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -30,6 +31,8 @@ static void sleep_unlocked(void (*step)(void *context), struct sleep sleep, pthr
     struct timespec span = clock_timespec(until - clock_now());
     sleep.span = until < INFINITY ? &span : NULL;
     pthread_mutex_unlock(lock);
+    if (call_is_abandoned())
+        sched_yield();
     run_open_step(step, &sleep);
     pthread_mutex_lock(lock);
 }

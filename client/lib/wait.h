@@ -1,5 +1,6 @@
 /* The library's two ways to sleep. Each is an open step (see interruptible.h) and no cancellation
- * point. Each releases `lock` while it sleeps, and may return before `until`. */
+ * point. Each releases `lock` while it sleeps, and may return before `until`. In an
+ * abandoned call it only yields the core. */
 #ifndef DGEMMC_WAIT_H
 #define DGEMMC_WAIT_H
 

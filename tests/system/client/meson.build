@@ -26,6 +26,5 @@ endif
 
 test('client-headroom',
   executable('test-client-headroom', 'headroom.c',
-    objects: dgemmclient_objects.extract_objects('team.c', 'headroom.c', 'interruptible.c', 'report.c', 'settings.c'),
-    dependencies: [support_dep, proto_dep]),
+    dependencies: [dgemmclient_objects_dep, support_dep]),
   suite: 'client')
