@@ -14,27 +14,28 @@ cc program.c $(pkg-config --cflags --libs dgemmclient)
 
 # DESCRIPTION
 
-The calls take CBLAS's arguments, with 64-bit sizes. Any thread may make them. A
-forked child connects again. _dgemmclient.h_ states each function's contract.
+These functions send matrix products and triangular solves to *dgemmd*(8). They
+take the arguments of CBLAS, with 64-bit sizes. _dgemmclient.h_ states the
+contract of each function.
 
 *dgemmc_connect*(), *dgemmc_connect_within*(), *dgemmc_disconnect*()
 	Open and close a connection.
 
 *dgemmc_alloc*(), *dgemmc_free*()
-	Shared memory, which devices read and write with no copy.
+	Allocate and free shared memory, which devices read and write with no copy.
 
 *dgemmc_dgemm*(), *dgemmc_dtrsm*()
-	Blocking calls, in any memory.
+	Compute in any memory, and return when the result is there.
 
 *dgemmc_dgemm_submit*(), *dgemmc_dtrsm_submit*()
 	Start a job in shared memory. Its matrices belong to the daemon until it has
 	ended: neither a timeout nor a cancel request returns them.
 
 *dgemmc_job_test*(), *dgemmc_job_wait*(), *dgemmc_job_fd*()
-	Learn of a job's end.
+	Learn whether a job has ended, or wait until it has.
 
 *dgemmc_job_cancel*(), *dgemmc_job_outcome*(), *dgemmc_job_free*()
-	End it early, learn which output is final, and free its handle.
+	End a job early, learn which output is final, and free its handle.
 
 *dgemmc_job_ready*(), *dgemmc_job_wait_columns*()
 	Open a gated job's columns, and wait for finished ones.
@@ -49,6 +50,14 @@ forked child connects again. _dgemmclient.h_ states each function's contract.
 
 A call that can fail returns *DGEMMC_OK* or an error. *dgemmc_message*() gives
 the cause of the thread's latest error, and *dgemmc_strerror*() a fixed text.
+
+# NOTES
+
+Any number of threads may share a client. *dgemmc_job_wait*() and
+*dgemmc_job_wait_columns*() are the only cancellation points. A signal handler
+must not call these functions, or jump out of them.
+
+A forked child cannot use its parent's client, and makes a connection of its own.
 
 # SEE ALSO
 
