@@ -2,6 +2,7 @@
 
 #include "client/lib/interruptible.h"
 #include "client/lib/report.h"
+#include "client/lib/request_table.h"
 #include "proto/failures.h"
 
 #include <errno.h>
@@ -34,17 +35,15 @@ enum connection_state {
     CONNECTION_ENDED,
 };
 
-enum { BUCKETS_MIN = 16 }; /* enough for a blocking call; they double as needed */
-
 /* See await_failures(). Half leaves room for other threads' requests, and for posts. */
 enum { PENDING_AT_RISK = FAILURES_KEPT / 2 };
 static const double FAILURES_PATIENCE = 1; /* seconds; a cancelled job ends within one tile */
 static const double FAILURES_POLL_SECONDS = 1e-3; /* about the time of a small tile */
 
-/* If another thread closes the socket under a reader, nothing wakes the reader. */
-static const double RECHECK_SECONDS = 1;
-
-LIST_HEAD(request_list, request);
+/* A reader looks up this often, since nothing wakes it if another thread closes the socket. One
+ * that is overdue by as much again is held up in a signal handler, and another thread takes its
+ * place. */
+static const double READER_SECONDS = 1;
 
 struct connection {
     pthread_mutex_t *lock;
@@ -58,12 +57,13 @@ struct connection {
     struct request hello; /* holds no reference */
     struct served served;
     uint64_t last_id, failures_seen;
-    bool failures_may_follow; /* there has been a cancel or a failure since await_failures() */
-    size_t pending_count, cancelled_count, bucket_count;
-    struct request_list *pending; /* sent and not ended, by id */
+    bool failures_may_follow;     /* there has been a cancel or a failure since await_failures() */
+    struct request_table pending; /* sent and not ended */
+    size_t cancelled_count;       /* among them */
     STAILQ_HEAD(, post) backlog;
 
-    bool reading; /* a thread is polling, and would sleep on if another took its packets */
+    double
+        reader_due; /* 0 unless a thread polls, which would sleep on if another took its packets */
     TAILQ_HEAD(, waiter) waiters;
     double heard_at;
     double pinged_at; /* 0 unless a ping has gone out since then */
@@ -73,18 +73,18 @@ struct connection {
 struct connection *connection_create(int socket, pthread_mutex_t *lock,
                                      struct connection_list *list) {
     struct connection *connection = calloc(1, sizeof *connection);
-    struct request_list *pending = calloc(BUCKETS_MIN, sizeof *pending);
-    if (!connection || !pending)
+    if (!connection || !request_table_init(&connection->pending)) {
         close(socket);
-    if (!connection || !pending || !descriptor_keep(&connection->socket, socket)) {
         free(connection);
-        free(pending);
+        return NULL;
+    }
+    if (!descriptor_keep(&connection->socket, socket)) {
+        free(connection->pending.buckets);
+        free(connection);
         return NULL;
     }
     connection->lock = lock;
     connection->references = 1;
-    connection->pending = pending;
-    connection->bucket_count = BUCKETS_MIN;
     connection->error = FAIL(&connection->cause, ERROR_LOST, "the daemon closed the connection");
     STAILQ_INIT(&connection->backlog);
     TAILQ_INIT(&connection->waiters);
@@ -105,55 +105,20 @@ void connection_unref(struct connection *connection) {
     descriptor_close(&connection->socket);
     descriptor_close(&connection->process);
     LIST_REMOVE(connection, link);
-    free(connection->pending);
+    free(connection->pending.buckets);
     free(connection);
 }
 
-/* Pending requests */
-
-static struct request_list *bucket_of(const struct connection *connection, uint64_t id) {
-    return &connection->pending[id % connection->bucket_count];
-}
-
-static struct request *find_pending(const struct connection *connection, uint64_t id) {
-    struct request *request = NULL;
-    LIST_FOREACH (request, bucket_of(connection, id), link)
-        if (request->id == id)
-            break;
-    return request;
-}
-
-/* Without the memory, the lists only get longer. */
-static void double_buckets(struct connection *connection) {
-    size_t count = connection->bucket_count;
-    struct request_list *old = connection->pending, *doubled = calloc(2 * count, sizeof *doubled);
-    if (!doubled)
-        return;
-    connection->pending = doubled;
-    connection->bucket_count = 2 * count;
-    for (size_t i = 0; i < count; i++) {
-        for (struct request *request; (request = LIST_FIRST(&old[i]));) {
-            LIST_REMOVE(request, link);
-            LIST_INSERT_HEAD(bucket_of(connection, request->id), request, link);
-        }
-    }
-    free(old);
-}
-
-static void add_pending(struct request *request) {
-    struct connection *connection = request->connection;
-    if (++connection->pending_count > connection->bucket_count)
-        double_buckets(connection);
-    LIST_INSERT_HEAD(bucket_of(connection, request->id), request, link);
-}
+/* Receiving */
 
 static void remove_pending(struct request *request) {
-    LIST_REMOVE(request, link);
-    request->connection->pending_count--;
+    request_table_remove(&request->connection->pending, request);
     request->connection->cancelled_count -= request->cancelled;
 }
 
-/* Receiving */
+static bool has_reader(const struct connection *connection) {
+    return connection->reader_due > 0 && clock_now() < connection->reader_due;
+}
 
 static bool is_satisfied(const struct waiter *waiter) {
     const struct request *request = waiter->request;
@@ -186,19 +151,18 @@ static void stop_watching_socket(struct request *request) {
         epoll_ctl(epoll, EPOLL_CTL_DEL, request->connection->socket.number, NULL);
 }
 
-/* Ends the requests that the new state leaves with no hope of an answer. */
+/* Ends a request that the connection's new state leaves with no hope of an answer. */
+static void apply_state(struct request *request) {
+    const struct connection *connection = request->connection;
+    if (connection->state == CONNECTION_ENDED || !request->writes)
+        request_end(request, connection->error, &connection->cause);
+    else
+        stop_watching_socket(request);
+}
+
 static void change_state(struct connection *connection, enum connection_state state) {
     connection->state = state;
-    for (size_t i = 0; i < connection->bucket_count; i++) {
-        for (struct request *request = LIST_FIRST(&connection->pending[i]), *next = NULL; request;
-             request = next) {
-            next = LIST_NEXT(request, link);
-            if (state == CONNECTION_ENDED || !request->writes)
-                request_end(request, connection->error, &connection->cause);
-            else
-                stop_watching_socket(request);
-        }
-    }
+    request_table_visit(&connection->pending, apply_state);
 }
 
 /* The descriptor that shows news, or -1 if there can be none. A program that has closed it cannot
@@ -255,7 +219,7 @@ static void take_result(struct request *request, const struct message *message,
 /* Empties `attached` if it keeps it. */
 static void dispatch(struct connection *connection, struct message *message,
                      struct descriptor *attached) {
-    struct request *request = find_pending(connection, message->id);
+    struct request *request = request_table_find(&connection->pending, message->id);
     bool greeting = request == &connection->hello;
     if (message->type == MESSAGE_RESULT && message->error && message->id == 0) {
         connection->error = (enum error)message->error;
@@ -310,10 +274,10 @@ static void flush_backlog(struct connection *connection);
 
 /* Takes in all that has arrived, unless another thread is about to. */
 static void catch_up(struct connection *connection) {
-    if (connection->reading)
+    if (has_reader(connection))
         return;
     int socket = connection->state == CONNECTION_OPEN ? live_descriptor(connection) : -1;
-    while (socket >= 0 && receive(connection, socket) && connection->pending_count > 0)
+    while (socket >= 0 && receive(connection, socket) && connection->pending.count > 0)
         continue;
     if (connection->state == CONNECTION_CLOSED) {
         struct pollfd process = {.fd = live_descriptor(connection), .events = POLLIN};
@@ -334,16 +298,18 @@ bool connection_is_open(struct connection *connection) {
     return connection->state == CONNECTION_OPEN && !(hello->ended && hello->error);
 }
 
+/* In a forked child they are the parent's threads, whose stacks may be used again. */
+static void forget_waiters(struct request *request) {
+    LIST_INIT(&request->waiters);
+}
+
 void connections_sever(struct connection_list *list, enum error error, const char *why) {
     struct connection *connection = NULL;
     LIST_FOREACH (connection, list, link) {
         connection->error = FAIL(&connection->cause, error, "%s", why);
-        connection->reading = false;
+        connection->reader_due = 0;
         TAILQ_INIT(&connection->waiters);
-        for (size_t i = 0; i < connection->bucket_count; i++)
-            for (struct request *request = LIST_FIRST(&connection->pending[i]); request;
-                 request = LIST_NEXT(request, link))
-                LIST_INIT(&request->waiters);
+        request_table_visit(&connection->pending, forget_waiters);
         descriptor_close(&connection->socket);
         descriptor_close(&connection->process);
         change_state(connection, CONNECTION_ENDED);
@@ -353,7 +319,7 @@ void connections_sever(struct connection_list *list, enum error error, const cha
 /* Sending */
 
 static void note_cancel(struct connection *connection, uint64_t id) {
-    struct request *request = find_pending(connection, id);
+    struct request *request = request_table_find(&connection->pending, id);
     if (!request || request->cancelled)
         return;
     request->cancelled = connection->failures_may_follow = true;
@@ -425,7 +391,7 @@ static void request_begin(struct request *request, struct connection *connection
         .writes = message_is_job(type) || type == MESSAGE_FETCH || type == MESSAGE_RELEASE,
         .touched = UINT64_MAX,
     };
-    add_pending(request);
+    request_table_add(&connection->pending, request);
 }
 
 static double earlier_of(double a, double b) {
@@ -484,10 +450,10 @@ static enum error send_failure(struct connection *connection, enum packet_status
  * They come in such numbers when a cancel or a failure takes a chain of jobs with it. So after
  * either, this reads on until the cancelled jobs have ended and a ping has brought no failure. */
 static void await_failures(struct connection *connection) {
-    if (connection->pending_count > PENDING_AT_RISK)
+    if (connection->pending.count > PENDING_AT_RISK)
         catch_up(connection);
     struct wait_limit limit = {clock_after(FAILURES_PATIENCE), INFINITY};
-    while (connection->pending_count > PENDING_AT_RISK && connection->failures_may_follow) {
+    while (connection->pending.count > PENDING_AT_RISK && connection->failures_may_follow) {
         uint64_t seen = connection->failures_seen;
         bool cancelling = connection->cancelled_count > 0;
         enum error error = connection_ping(connection, limit);
@@ -533,16 +499,17 @@ static void read_for_all(struct connection *connection, double until) {
     int fd = live_descriptor(connection);
     if (fd < 0)
         return;
-    connection->reading = true;
+    const double due = connection->reader_due = clock_after(2 * READER_SECONDS);
     wait_for_descriptor(fd, STAILQ_EMPTY(&connection->backlog) ? POLLIN : POLLIN | POLLOUT,
-                        connection->lock, earlier_of(until, clock_after(RECHECK_SECONDS)));
-    connection->reading = false;
+                        connection->lock, earlier_of(until, due - READER_SECONDS));
+    if (connection->reader_due == due)
+        connection->reader_due = 0;
     catch_up(connection);
 }
 
 static void sleep_until_woken(struct connection *connection, struct waiter *waiter, double until) {
     TAILQ_INSERT_TAIL(&connection->waiters, waiter, link);
-    condition_wait(&waiter->wake, connection->lock, until);
+    condition_wait(&waiter->wake, connection->lock, earlier_of(until, connection->reader_due));
     TAILQ_REMOVE(&connection->waiters, waiter, link);
 }
 
@@ -552,7 +519,7 @@ static enum error await(struct connection *connection, struct waiter *waiter,
     enum error error = ERROR_OK;
     LIST_INSERT_HEAD(&waiter->request->waiters, waiter, of_request);
     while (!error && !is_satisfied(waiter)) {
-        if (connection->reading)
+        if (has_reader(connection))
             sleep_until_woken(connection, waiter, until);
         else
             read_for_all(connection, until);
@@ -561,7 +528,7 @@ static enum error await(struct connection *connection, struct waiter *waiter,
     }
     if (waiter->request)
         LIST_REMOVE(waiter, of_request);
-    if (!connection->reading && !TAILQ_EMPTY(&connection->waiters))
+    if (!has_reader(connection) && !TAILQ_EMPTY(&connection->waiters))
         condition_wake_all(&TAILQ_FIRST(&connection->waiters)->wake); /* its turn to read */
     return error;
 }
@@ -653,7 +620,7 @@ enum error request_watch(struct request *request, int *fd) {
 
 void request_disown(struct request *request) {
     request_unwatch(request);
-    LIST_INIT(&request->waiters);
+    forget_waiters(request);
 }
 
 void request_finish(struct request *request) {

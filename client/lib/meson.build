@@ -3,7 +3,8 @@ dgemmclient_map = files('dgemmclient.map')
 dgemmclient_objects = static_library('dgemmclient-objects',
   'client.c', 'command.c', 'connection.c', 'copy.c', 'cut.c', 'daemon_socket.c', 'headroom.c',
   'hold.c', 'interruptible.c', 'invocation.c', 'job.c', 'pages.c', 'pipeline.c', 'region.c',
-  'report.c', 'routines.c', 'settings.c', 'stager.c', 'staging.c', 'team.c', 'wait.c',
+  'report.c',
+  'request_table.c', 'routines.c', 'settings.c', 'stager.c', 'staging.c', 'team.c', 'wait.c',
   dependencies: [proto_dep, threads_dep],
   pic: true)
 

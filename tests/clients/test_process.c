@@ -32,6 +32,7 @@ int main(void) {
         MODE("a_jump_may_come_from_a_stack_in_an_outer_frame", "alternate-stack"),
         MODE("a_hung_daemon_delays_no_signal", "hung"),
         MODE("handlers_run_on_the_threads_own_stack_and_may_multiply", "handlers"),
+        MODE("a_long_handler_does_not_stop_other_threads", "long-handler"),
         MODE("a_cancelled_thread_leaves_nothing_behind", "cancel"),
         MODE("the_smallest_stack_is_enough", "small-stack"),
 #endif

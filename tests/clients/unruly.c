@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -240,6 +241,36 @@ static void handle_signals_meanwhile(void) {
     check_thread_is_as_it_was();
 }
 
+static sem_t started, finished;
+
+static void *check_when_told(void *unused) {
+    sem_wait(&started);
+    check_product(SMALL);
+    sem_post(&finished);
+    return unused;
+}
+
+static void await_other_thread(int number) {
+    (void)number;
+    kill(daemon_pid, SIGCONT);
+    sem_post(&started);
+    sem_wait(&finished);
+}
+
+/* The interrupted thread is the one that reads the daemon's answers for all. */
+static void stay_in_a_handler(void) {
+    check_product(SMALL);
+    sem_init(&started, 0, 0);
+    sem_init(&finished, 0, 0);
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, check_when_told, NULL) == 0);
+    on_alarm(await_other_thread);
+    kill(daemon_pid, SIGSTOP);
+    set_alarm(100000, 0);
+    check_product(SMALL);
+    pthread_join(thread, NULL);
+}
+
 /* Cancellation */
 
 struct victim {
@@ -313,6 +344,7 @@ int main(int argc, char **argv) {
         {"alternate-stack", jump_from_a_stack_in_an_outer_frame},
         {"hung", jump_while_the_daemon_hangs},
         {"handlers", handle_signals_meanwhile},
+        {"long-handler", stay_in_a_handler},
         {"cancel", cancel_at_any_moment},
         {"small-stack", call_on_the_smallest_stack},
     };
