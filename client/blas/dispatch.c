@@ -1,35 +1,48 @@
 #include "client/blas/dispatch.h"
 
-#include "client/blas/clock.h"
 #include "client/blas/remote.h"
 #include "client/blas/report.h"
 #include "client/blas/say.h"
 #include "client/blas/settings.h"
+#include "client/blas/signals.h"
+#include "proto/clock.h"
 
 #include <errno.h>
-#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-_Atomic double dispatch_threshold = -INFINITY;
+_Atomic uint64_t dispatch_threshold;
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
-static struct settings settings; /* constant after `once` */
+static atomic_bool started;
+static struct settings settings; /* constant once started */
 static pthread_mutex_t accounts_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct process process; /* under that lock too */
 static atomic_flag warned = ATOMIC_FLAG_INIT;
 
-/* Set while this thread is in the local BLAS, whose cblas_dgemm may call dgemm_. */
-static _Thread_local bool inside;
+/* The call that this thread has just handed to the local BLAS, whose cblas_dgemm may pass it on to
+ * dgemm_. A longjmp() can leave this behind, so it is believed only of the thread's very next call,
+ * and only if that is for the same output, to another function, and a little deeper in the stack.
+ */
+struct handover {
+    const struct binding *binding;
+    const void *output;
+    uintptr_t stack;
+};
+static _Thread_local struct handover handover;
+enum { WRAPPER_STACK_MAX = 2048 }; /* bytes of stack between the two calls */
 
-/* What is left of a call, and where its times are booked. */
+/* One call in progress, which belongs to the calling thread. */
 struct work {
-    const struct local *local;
-    struct account *account; /* NULL unless the mode is auto */
+    struct binding *binding;
+    const struct frame *frame;
+    struct account *account; /* NULL unless the call is timed */
+    uint64_t arithmetic;     /* the program's floating-point state, which our own sums must spare */
     struct call rest;
+    bool whole; /* nothing has been taken off the rest */
 };
 
 /* The accounts are estimates, so one that another thread left half written does no harm. */
@@ -58,45 +71,108 @@ static void start(void) {
     process.cores = own_cores();
     pthread_atfork(NULL, NULL, start_child);
     if (!settings.report && settings.offload != OFFLOAD_ALWAYS)
-        dispatch_threshold = settings.offload == OFFLOAD_AUTO ? POLICY_SMALL_FLOPS : INFINITY;
+        dispatch_threshold =
+            settings.offload == OFFLOAD_AUTO ? POLICY_SMALL_FLOPS : DISPATCH_NOTHING;
+    started = true;
+}
+
+__attribute__((noinline)) static void start_once(void) {
+    const sigset_t before = signals_block();
+    pthread_once(&once, start);
+    signals_restore(&before);
 }
 
 __attribute__((destructor)) static void finish(void) {
     report_print();
 }
 
-/* Takes the first `columns` off the work, and returns their flops. */
-static double settle(struct work *work, int64_t columns, enum fate fate) {
-    struct call part = call_part(&work->rest, 0, columns);
-    work->rest = call_part(&work->rest, columns, call_columns(&work->rest));
-    if (settings.report)
-        report_flops(part.routine, fate, call_flops(&part));
-    return call_flops(&part);
+static sigset_t lock_accounts(void) {
+    const sigset_t before = signals_block();
+    pthread_mutex_lock(&accounts_lock);
+    return before;
+}
+
+static void unlock_accounts(const sigset_t *before) {
+    pthread_mutex_unlock(&accounts_lock);
+    signals_restore(before);
+}
+
+/* NULL if there is no memory for it. */
+static struct account *account_for(const struct work *work) {
+    const sigset_t before = lock_accounts();
+    if (!work->binding->accounts)
+        work->binding->accounts = calloc(POLICY_KINDS, sizeof(struct account));
+    struct account *accounts = work->binding->accounts;
+    unlock_accounts(&before);
+    return accounts ? &accounts[policy_kind(&work->rest)] : NULL;
 }
 
 static void book_kept(struct account *account, double flops, double seconds) {
-    pthread_mutex_lock(&accounts_lock);
+    const sigset_t before = lock_accounts();
     policy_kept(account, flops, seconds);
-    pthread_mutex_unlock(&accounts_lock);
+    unlock_accounts(&before);
 }
 
 /* `served` is NULL if the call was declined. */
 static void book_asked(struct account *account, const struct call *served, double flops,
                        double seconds) {
-    pthread_mutex_lock(&accounts_lock);
+    const sigset_t before = lock_accounts();
     policy_asked(account, flops, seconds, served ? policy_staged(&process, served) : 0);
-    pthread_mutex_unlock(&accounts_lock);
+    unlock_accounts(&before);
+}
+
+static struct terms terms_for(const struct work *work) {
+    const sigset_t before = lock_accounts();
+    struct terms terms = policy_terms(work->account, &work->rest, process);
+    unlock_accounts(&before);
+    return terms;
+}
+
+/* Takes the first `columns` off the work, and returns their flops. */
+static double settle(struct work *work, int64_t columns, enum fate fate) {
+    if (columns == 0)
+        return 0;
+    const size_t all = (size_t)call_columns(&work->rest), done = (size_t)columns;
+    const struct call part = call_part(&work->rest, range_all(done));
+    work->rest = call_part(&work->rest, (struct range){done, all - done});
+    work->whole = false;
+    if (settings.report)
+        report_flops(work->binding->name, fate, call_flops(&part));
+    return call_flops(&part);
+}
+
+static const void *output_of(const struct call *call) {
+    return call->operands[call_output(call)].data;
+}
+
+static bool was_handed_over(const struct work *work) {
+    const struct handover last = handover;
+    handover.binding = NULL;
+    return last.binding && last.binding != work->binding && last.output == output_of(&work->rest) &&
+           last.stack - (uintptr_t)work->frame < WRAPPER_STACK_MAX;
+}
+
+/* With no `part`, the function gets the caller's own arguments. */
+static void run_locally(struct work *work, struct call *part) {
+    const struct binding *binding = work->binding;
+    handover = (struct handover){binding, output_of(part ? part : &work->rest),
+                                 (uintptr_t)__builtin_frame_address(0)};
+    arithmetic_restore(work->arithmetic);
+    if (part)
+        arguments_call(binding->function, binding->name, part);
+    else
+        arguments_forward(binding->function, binding->name, work->frame);
+    work->arithmetic = arithmetic_hold();
+    handover.binding = NULL;
 }
 
 static void keep(struct work *work, int64_t columns, enum fate fate) {
-    struct call part = call_part(&work->rest, 0, columns);
-    double since = work->account ? clock_seconds() : 0;
-    inside = true;
-    local_run(work->local, &part);
-    inside = false;
+    struct call part = call_part(&work->rest, range_all((size_t)columns));
+    double since = work->account ? clock_now() : 0;
+    run_locally(work, work->whole && columns == call_columns(&work->rest) ? NULL : &part);
     double flops = settle(work, columns, fate);
     if (work->account)
-        book_kept(work->account, flops, clock_seconds() - since);
+        book_kept(work->account, flops, clock_now() - since);
 }
 
 static void complain(const char *cause) {
@@ -106,9 +182,10 @@ static void complain(const char *cause) {
         say("%s; using the local BLAS until the daemon serves again", cause);
 }
 
-/* Whatever the answer, the columns that the daemon did not finish are as they were. */
-static enum fate offer(struct work *work, double worthwhile) {
-    double since = clock_seconds();
+/* Whatever the answer, the columns that the daemon did not finish are as they were. Not inlined,
+ * so that its locals are off the stack when the local BLAS runs. */
+__attribute__((noinline)) static enum fate offer(struct work *work, double worthwhile) {
+    double since = clock_now();
     struct answer answer;
     remote_run(&work->rest, worthwhile, &settings, &answer);
     if (answer.cause[0])
@@ -118,15 +195,8 @@ static enum fate offer(struct work *work, double worthwhile) {
     /* A failure is paid for by the pause that follows it, and says nothing about this shape. */
     if (work->account && (answer.fate == FATE_SERVED || answer.fate == FATE_DECLINED))
         book_asked(work->account, answer.fate == FATE_SERVED ? &asked : NULL, flops,
-                   clock_seconds() - since);
+                   clock_now() - since);
     return answer.fate;
-}
-
-static struct terms terms_for(const struct work *work) {
-    pthread_mutex_lock(&accounts_lock);
-    struct terms terms = policy_terms(work->account, &work->rest, process);
-    pthread_mutex_unlock(&accounts_lock);
-    return terms;
 }
 
 static enum fate bargain(struct work *work) {
@@ -140,33 +210,71 @@ static enum fate bargain(struct work *work) {
     return terms.ask ? offer(work, terms.worthwhile) : fate;
 }
 
-static enum fate route(struct work *work, struct local *local) {
-    const struct call *call = &work->rest;
-    if (call->m == 0 || call->n == 0)
+/* Why a call must stay local, or FATE_SERVED if nothing says so. */
+__attribute__((noinline)) static enum fate reason_to_keep(const struct call *call) {
+    struct cause cause;
+    if (call_check(call, &cause) || call_check_pointers(call, &cause))
+        return FATE_INVALID;
+    if (!call_uses(call, call_output(call)))
         return FATE_EMPTY;
-    if (settings.offload != OFFLOAD_AUTO)
-        return settings.offload == OFFLOAD_ALWAYS ? offer(work, 0) : FATE_NEVER;
+    if (settings.offload == OFFLOAD_NEVER)
+        return FATE_NEVER;
     /* With alpha = 0 there is no arithmetic to win, nor to time. */
-    if (call_flops(call) < POLICY_SMALL_FLOPS || call->alpha == 0)
+    if (settings.offload == OFFLOAD_AUTO &&
+        (call_flops(call) < POLICY_SMALL_FLOPS || call->alpha == 0))
         return FATE_SMALL;
-    work->account = &local->accounts[policy_kind(call)];
-    return bargain(work);
+    if (!arithmetic_is_default())
+        return FATE_ROUNDING;
+    return call_check_overlap(call, &cause) ? FATE_OVERLAP : FATE_SERVED;
 }
 
-bool dispatch(struct local *local, const struct call *call) {
-    if (inside)
+static enum fate route(struct work *work) {
+    enum fate fate = reason_to_keep(&work->rest);
+    if (fate == FATE_INVALID || fate == FATE_EMPTY) {
+        run_locally(work, NULL);
+        return fate;
+    }
+    if (fate == FATE_SERVED && settings.offload == OFFLOAD_ALWAYS) {
+        fate = offer(work, 0);
+    } else if (fate == FATE_SERVED) {
+        work->account = account_for(work);
+        fate = work->account ? bargain(work) : FATE_NOT_ASKED;
+    }
+    if (call_columns(&work->rest) > 0)
+        keep(work, call_columns(&work->rest), fate);
+    return fate;
+}
+
+/* False if the call's arguments cannot be read. */
+static bool run(struct work *work) {
+    struct binding *binding = work->binding;
+    if (!started)
+        start_once();
+    if (dispatch_threshold == DISPATCH_NOTHING)
         return false;
-    int saved = errno;
-    pthread_once(&once, start);
-    enum fate fate = FATE_INVALID;
-    if (call_valid(call)) {
-        struct work work = {.local = local, .rest = *call};
-        fate = route(&work, local);
-        if (call_columns(&work.rest) > 0)
-            keep(&work, call_columns(&work.rest), fate);
+    enum width width = binding->width;
+    if (width == WIDTH_UNTRIED)
+        binding->width = width = width_measure(&binding->probe);
+    enum fate fate = FATE_WIDTH;
+    if (width != WIDTH_UNKNOWN) {
+        arguments_read(&work->rest, binding->name, width, work->frame);
+        if (was_handed_over(work)) {
+            run_locally(work, NULL);
+            return true;
+        }
+        fate = route(work);
     }
     if (settings.report)
-        report_call(call->routine, fate);
+        report_call(binding->name, fate);
+    return fate != FATE_WIDTH;
+}
+
+bool dispatch(struct binding *binding, const struct frame *frame) {
+    const int saved = errno;
+    struct work work = {
+        .binding = binding, .frame = frame, .arithmetic = arithmetic_hold(), .whole = true};
+    const bool done = run(&work);
+    arithmetic_restore(work.arithmetic);
     errno = saved;
-    return fate != FATE_INVALID;
+    return done;
 }

@@ -1,7 +1,7 @@
 #include "client/blas/policy.h"
 
 #include <float.h>
-#include <math.h>
+#include <sys/param.h>
 
 static const double WASTE_SHARE = 0.02;
 static const double ASK_SECONDS = 200e-6; /* a connection and a round trip */
@@ -26,7 +26,7 @@ static const double GROWTH_SLACK = 3; /* a virtual machine's page faults take th
 
 enum { SAMPLES_MAX = 3 };
 
-static size_t size_class(int64_t size) {
+static size_t size_class(size_t size) {
     size_t class = 0;
     for (; size >= 16 && class < SIZE_CLASSES - 1; size /= 2)
         class += 1;
@@ -34,19 +34,19 @@ static size_t size_class(int64_t size) {
 }
 
 size_t policy_kind(const struct call *call) {
-    /* DTRSM's k repeats m or n, so its place is free for the side. */
-    size_t third = call->routine == ROUTINE_DGEMM ? size_class(call->k) : call->side == DGEMMC_LEFT;
-    return (size_class(call->m) * SIZE_CLASSES + size_class(call->n)) * SIZE_CLASSES + third;
+    const struct task task = call_task(call);
+    /* Where there is a side, the depth repeats the rows, so its place is free to tell the side. */
+    return (size_class(task.c.rows) * SIZE_CLASSES + size_class(task.c.cols)) * SIZE_CLASSES +
+           (call->side == CALL_RIGHT ? 0 : size_class(task.a.cols));
 }
 
 double policy_staging(const struct call *call) {
-    double columns = (double)call_columns(call);
-    double rows = (double)call->m * (double)call->n / columns;
-    double k = (double)call->k;
+    const struct task task = call_task(call);
     /* One operand is there whole, and the others pass through a few panels at a time. */
-    double whole = sizeof(double) * rows * k;
-    double passing = sizeof(double) * (rows + (call->routine == ROUTINE_DGEMM ? k : 0)) * columns;
-    return fmin(whole + fmin(passing, fmax(passing * PASSING_SHARE, PASSING_BYTES)), STAGING_BYTES);
+    double whole = (double)matrix_bytes(task.a);
+    double passing = (double)matrix_bytes(task.b) + (double)matrix_bytes(task.c);
+    double window = MAX(passing * PASSING_SHARE, PASSING_BYTES);
+    return MIN(whole + MIN(passing, window), STAGING_BYTES);
 }
 
 /* The daemon's estimate assumes that the memory is there already. */
@@ -54,7 +54,8 @@ static double growth_seconds(const struct call *call, struct process process) {
     double bytes = policy_staging(call);
     if (bytes <= process.staged)
         return 0;
-    double threads = fmax(1, fmin(fmin(process.cores, FAULT_THREADS), bytes / FAULT_PIECE_BYTES));
+    double threads = MIN(process.cores, FAULT_THREADS);
+    threads = MAX(1, MIN(threads, bytes / FAULT_PIECE_BYTES));
     return bytes * (FAULT_SECONDS / threads + PIN_SECONDS);
 }
 
@@ -68,7 +69,7 @@ static struct terms terms_unmeasured(const struct account *account, const struct
     return (struct terms){
         .ask = !doubtful && (splits || WASTE_SHARE * least >= ASK_SECONDS),
         /* Even a hopeless offer shows whether there is a daemon to take a sample for. */
-        .worthwhile = fmax(least - growth, DBL_MIN),
+        .worthwhile = MAX(least - growth, DBL_MIN),
         .sample = splits ? SAMPLE_COLUMNS : 0,
     };
 }
@@ -76,13 +77,13 @@ static struct terms terms_unmeasured(const struct account *account, const struct
 static struct terms terms_measured(const struct account *account, double expected, double growth) {
     /* A sample may have been disturbed, and programs change their thread counts. So keep a call now
      * and then: after 4, 16 and from then on 64 times its own length in offloaded calls. */
-    bool stale = account->unsampled > ldexp(expected, 2 * (int)account->samples);
+    bool stale = account->unsampled > expected * (1U << 2 * account->samples);
     /* A call too short to pay for its own question first saves up for the growth, or questions
      * would keep the account empty. */
     double share = WASTE_SHARE * expected;
     double price = ASK_SECONDS + (share < ASK_SECONDS ? growth : 0);
     double worthwhile =
-        fmin(MARGIN_POOR * (expected - growth) + fmax(account->balance, 0), MARGIN_RICH * expected);
+        MIN(MARGIN_POOR * (expected - growth) + MAX(account->balance, 0), MARGIN_RICH * expected);
     return (struct terms){
         .ask = !stale && account->balance + share >= price && worthwhile > 0,
         .worthwhile = worthwhile,
@@ -96,7 +97,7 @@ struct terms policy_terms(struct account *account, const struct call *call,
         account->rate = process.cores * CORE_RATE_MAX;
     double expected = call_flops(call) / account->rate / (account->samples == 1 ? COLD_FACTOR : 1);
     /* Old savings pay for one bad call, never for a run of them. */
-    account->balance = fmin(account->balance, expected + growth + ASK_SECONDS);
+    account->balance = MIN(account->balance, expected + growth + ASK_SECONDS);
     return account->samples == 0 ? terms_unmeasured(account, call, growth)
                                  : terms_measured(account, expected, growth);
 }
@@ -108,7 +109,7 @@ void policy_kept(struct account *account, double flops, double seconds) {
         *account = (struct account){0}; /* forget the bound, and debts reckoned against it */
     /* Noise only ever slows a call: believe a faster one at once, and a slower one slowly. */
     double rate = flops / seconds;
-    account->rate = fmax(rate, account->rate + (rate - account->rate) / 8);
+    account->rate = MAX(rate, account->rate + (rate - account->rate) / 8);
     account->samples += account->samples < SAMPLES_MAX;
     account->unsampled = 0;
     account->balance += WASTE_SHARE * seconds;
@@ -119,7 +120,7 @@ double policy_staged(struct process *process, const struct call *call) {
     /* Only when it doubles, so that all such excuses together stay bounded. */
     double excuse =
         bytes >= 2 * process->staged ? GROWTH_SLACK * growth_seconds(call, *process) : 0;
-    process->staged = fmax(process->staged, bytes);
+    process->staged = MAX(process->staged, bytes);
     return excuse;
 }
 
@@ -128,5 +129,5 @@ void policy_asked(struct account *account, double flops, double seconds, double 
         account->unsampled += seconds;
     account->balance += flops / account->rate - seconds;
     if (account->balance < 0)
-        account->balance = fmin(account->balance + excuse, 0);
+        account->balance = MIN(account->balance + excuse, 0);
 }

@@ -7,10 +7,10 @@
 #ifndef DGEMMBLAS_POLICY_H
 #define DGEMMBLAS_POLICY_H
 
-#include "client/blas/call.h"
+#include "proto/call.h"
 
 /* Below this many flops, about 200^3, copying and a round trip cost more than one core needs. */
-#define POLICY_SMALL_FLOPS 16777216.0
+enum { POLICY_SMALL_FLOPS = 1 << 24 };
 
 /* Each dimension counts by its power of two, from 8 or less to 4096 or more. */
 enum { SIZE_CLASSES = 10, POLICY_KINDS = SIZE_CLASSES * SIZE_CLASSES * SIZE_CLASSES };

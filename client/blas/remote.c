@@ -1,11 +1,13 @@
 #include "client/blas/remote.h"
 
 #include "client/lib/interruptible.h"
+#include "client/lib/routines.h"
 #include "client/lib/wait.h"
 
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 /* After a failure the daemon is left alone for this many times as long as the failure took, so that
  * one that stays hung costs a program 2% of its time; or half of it, if it insists on offloading.
@@ -36,15 +38,6 @@ void remote_forget(void) {
     shared = (struct remote){.lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
-static enum dgemmc_error send_call(struct dgemmc_client *client, const struct call *c,
-                                   const struct dgemmc_options *options) {
-    if (c->routine == ROUTINE_DGEMM)
-        return dgemmc_dgemm(client, c->layout, c->transa, c->transb, c->m, c->n, c->k, c->alpha,
-                            c->a, c->lda, c->b, c->ldb, c->beta, c->c, c->ldc, options);
-    return dgemmc_dtrsm(client, c->layout, c->side, c->uplo, c->transa, c->diag, c->m, c->n,
-                        c->alpha, c->a, c->lda, c->c, c->ldc, options);
-}
-
 /* Call with the lock held, straight after the library's error. */
 static void fail(const struct attempt *attempt, enum fate fate, double since) {
     if (call_is_abandoned())
@@ -52,7 +45,7 @@ static void fail(const struct attempt *attempt, enum fate fate, double since) {
     const struct settings *settings = attempt->settings;
     double now = clock_now();
     shared.paused_until = now + (settings->offload == OFFLOAD_AUTO ? PAUSE_AUTO : PAUSE_ALWAYS) *
-                                    fmin(now - since, settings->patience);
+                                    MIN(now - since, settings->patience);
     shared.paused_for = attempt->answer->fate = fate;
     snprintf(attempt->answer->cause, sizeof attempt->answer->cause, "%s", dgemmc_message());
 }
@@ -102,7 +95,7 @@ static void make_attempt(void *context) {
                                            .patience = attempt.settings->patience,
                                            .outcome = &outcome};
     double since = clock_now();
-    enum dgemmc_error error = send_call(client, attempt.call, &options);
+    enum dgemmc_error error = routine_run(client, attempt.call, &options);
     if (call_is_abandoned())
         return;
     attempt.answer->done = error == DGEMMC_OK ? call_columns(attempt.call) : outcome.done;

@@ -5,8 +5,6 @@
 #include "client/blas/report.h"
 #include "client/blas/settings.h"
 
-enum { CAUSE_MAX = 512 };
-
 struct answer {
     enum fate fate;
     int64_t done;          /* columns that are final; the others are untouched */

@@ -8,21 +8,24 @@
 static struct {
     _Atomic uint64_t calls;
     _Atomic double flops;
-} tallies[ROUTINE_COUNT][FATE_COUNT];
+} tallies[ROUTINE_END * ELEMENT_COUNT][FATE_COUNT];
 
-void report_call(enum routine routine, enum fate fate) {
-    atomic_fetch_add_explicit(&tallies[routine][fate].calls, 1, memory_order_relaxed);
+static size_t row_of(struct name name) {
+    return (size_t)name.routine * ELEMENT_COUNT + name.element;
 }
 
-void report_flops(enum routine routine, enum fate fate, double flops) {
-    _Atomic double *total = &tallies[routine][fate].flops;
+void report_call(struct name name, enum fate fate) {
+    atomic_fetch_add_explicit(&tallies[row_of(name)][fate].calls, 1, memory_order_relaxed);
+}
+
+void report_flops(struct name name, enum fate fate, double flops) {
+    _Atomic double *total = &tallies[row_of(name)][fate].flops;
     double old = atomic_load(total);
     while (!atomic_compare_exchange_weak(total, &old, old + flops)) {
     }
 }
 
 void report_print(void) {
-    static const char *const routines[ROUTINE_COUNT] = {"dgemm", "dtrsm"};
     static const char *const fates[FATE_COUNT] = {
         [FATE_SERVED] = "served",
         [FATE_EMPTY] = "kept (empty)",
@@ -33,21 +36,27 @@ void report_print(void) {
         [FATE_FAILED] = "kept (daemon failed)",
         [FATE_NEVER] = "kept (offload is never)",
         [FATE_INVALID] = "kept (bad arguments)",
+        [FATE_ROUNDING] = "kept (directed rounding or flush-to-zero)",
+        [FATE_OVERLAP] = "kept (output overlaps an input)",
+        [FATE_WIDTH] = "kept (integer width unknown)",
     };
-    for (size_t routine = 0; routine < ROUTINE_COUNT; routine++)
+    for (size_t row = 0; row < sizeof tallies / sizeof *tallies; row++)
         for (size_t fate = 0; fate < FATE_COUNT; fate++) {
-            uint64_t calls = tallies[routine][fate].calls;
-            double flops = tallies[routine][fate].flops;
+            uint64_t calls = tallies[row][fate].calls;
+            double flops = tallies[row][fate].flops;
             if (calls > 0 || flops > 0)
-                say("%s %s: %" PRIu64 " calls, %.0f flops", routines[routine], fates[fate], calls,
-                    flops);
+                say("%s %s: %" PRIu64 " calls, %.0f flops",
+                    routine_name((enum routine_id)(row / ELEMENT_COUNT),
+                                 (enum element)(row % ELEMENT_COUNT))
+                        .text,
+                    fates[fate], calls, flops);
         }
 }
 
 void report_reset(void) {
-    for (size_t routine = 0; routine < ROUTINE_COUNT; routine++)
+    for (size_t row = 0; row < sizeof tallies / sizeof *tallies; row++)
         for (size_t fate = 0; fate < FATE_COUNT; fate++) {
-            tallies[routine][fate].calls = 0;
-            tallies[routine][fate].flops = 0;
+            tallies[row][fate].calls = 0;
+            tallies[row][fate].flops = 0;
         }
 }

@@ -2,7 +2,7 @@
 #ifndef DGEMMBLAS_REPORT_H
 #define DGEMMBLAS_REPORT_H
 
-#include "client/blas/call.h"
+#include "client/blas/spelling.h"
 
 enum fate {
     FATE_SERVED,
@@ -14,12 +14,15 @@ enum fate {
     FATE_FAILED,
     FATE_NEVER,
     FATE_INVALID,
+    FATE_ROUNDING,
+    FATE_OVERLAP,
+    FATE_WIDTH,
     FATE_COUNT,
 };
 
 /* A call that was split counts once, under the fate of its last part. */
-void report_call(enum routine routine, enum fate fate);
-void report_flops(enum routine routine, enum fate fate, double flops);
+void report_call(struct name name, enum fate fate);
+void report_flops(struct name name, enum fate fate, double flops);
 /* Prints nothing if nothing was counted. */
 void report_print(void);
 void report_reset(void);

@@ -110,6 +110,8 @@ static void preload(char *library) {
         library = slash + 1;
     }
     prepend("LD_PRELOAD", library);
+    /* The drop-in sets this itself, but not in a program that has its own default options. */
+    prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
 static _Noreturn void become(char **command, char *library) {

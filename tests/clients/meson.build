@@ -12,16 +12,13 @@ clients_programs = [
     link_with: dgemmblas_lib,
     link_args: '-Wl,--no-as-needed',
     dependencies: [support_dep, openblas_dep]),
-  executable('host', 'host.c', link_with: dgemmblas_lib, dependencies: dependency('dl')),
 ]
 
-foreach bits : ['32', '64']
-  integer = '-DINTEGER=int@0@_t'.format(bits)
-  clients_programs += shared_module('plugin' + bits, 'plugin.c',
-    name_prefix: '',
-    c_args: integer,
-    link_with: shared_library('toyblas' + bits, 'toy_blas.c', c_args: integer))
-endforeach
+# Programs without a sanitizer cannot load a drop-in that has one.
+binding_programs = []
+if get_option('b_sanitize') == 'none'
+  subdir('binding')
+endif
 
 clients_common = static_library('clients-common', 'common.c',
   c_args: [
@@ -45,8 +42,15 @@ foreach name, suites : {
     priority: name == 'outside' ? 1 : 0) # the longest starts first
 endforeach
 
+if binding_programs.length() > 0
+  test('binding',
+    executable('test_binding', 'test_binding.c', link_with: clients_common, dependencies: support_dep),
+    depends: clients_programs + binding_programs, env: test_env, suite: ['dropin', 'plain'],
+    timeout: 600)
+endif
+
 test('policy',
   executable('test_policy', 'test_policy.c',
-    objects: dgemmblas_lib.extract_objects('call.c', 'policy.c'),
-    dependencies: support_dep),
+    objects: dgemmblas_lib.extract_objects('policy.c'),
+    dependencies: [support_dep, proto_dep]),
   env: test_env, suite: 'dropin')

@@ -123,29 +123,6 @@ static void bad_settings_are_named_and_stay_text(void **state) {
     output_free(&output);
 }
 
-static void each_plugin_reaches_its_own_blas_whatever_its_integers(void **state) {
-    (void)state;
-    /* The report makes every call take the long way, on which its sizes are read. */
-    const char *const *ways[] = {WORDS("DGEMMD_OFFLOAD=never"),
-                                 WORDS("DGEMMD_OFFLOAD=never", "DGEMMD_REPORT=1")};
-    const char *narrow = built("plugin32.so");
-    for (size_t i = 0; i < COUNT_OF(ways); i++) {
-        struct output output =
-            run_ok(WORDS(built("host"), narrow, built("plugin64.so"), narrow), ways[i]);
-        assert_string_equal(output.out, "32-bit BLAS: N T 7\n"
-                                        "64-bit BLAS: N T 4294967303\n"
-                                        "32-bit BLAS: N T 7\n");
-        output_free(&output);
-    }
-}
-
-static void a_blas_that_the_linker_dropped_is_loaded(void **state) {
-    (void)state;
-    struct output output = run_ok(WORDS(built("host")), NULL);
-    assert_string_equal(output.out, "6\n");
-    output_free(&output);
-}
-
 /* Whether the daemon accepts depends on the machine. That it is seldom asked in vain does not. */
 static void auto_does_not_ask_about_every_call(void **state) {
     double before = status_number(*state, "jobs.declined");
@@ -191,9 +168,6 @@ int main(void) {
                                with_no_daemon),
         cmocka_unit_test_setup(strict_aborts_with_the_reason, with_no_daemon),
         cmocka_unit_test_setup(bad_settings_are_named_and_stay_text, with_no_daemon),
-        cmocka_unit_test_setup(each_plugin_reaches_its_own_blas_whatever_its_integers,
-                               with_no_daemon),
-        cmocka_unit_test_setup(a_blas_that_the_linker_dropped_is_loaded, with_no_daemon),
         cmocka_unit_test(a_first_large_call_is_sampled_and_still_right),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

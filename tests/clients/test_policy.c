@@ -1,4 +1,4 @@
-/* The drop-in's decisions, against a simulated BLAS and daemon; and the splitting of calls. */
+/* The drop-in's decisions, against a simulated BLAS and daemon. */
 #include "client/blas/policy.h"
 #include "tests/system/support/support.h"
 
@@ -16,7 +16,14 @@ struct world {
 };
 
 static struct call square(int64_t size) {
-    return (struct call){.layout = DGEMMC_COL_MAJOR, .m = size, .n = size, .k = size};
+    return (struct call){.routine = ROUTINE_GEMM,
+                         .layout = CALL_COL_MAJOR,
+                         .transa = CALL_NO_TRANS,
+                         .transb = CALL_NO_TRANS,
+                         .m = size,
+                         .n = size,
+                         .k = size,
+                         .alpha = 1};
 }
 
 static void simulate(struct world *world, struct call call, int count) {
@@ -156,40 +163,6 @@ static void unlike_shapes_have_accounts_of_their_own(void **state) {
     require(policy_kind(&huge) < POLICY_KINDS);
 }
 
-static void a_part_of_a_product_is_the_librarys_columns(void **state) {
-    (void)state;
-    struct rng rng = rng_seeded(1);
-    for (int i = 0; i < 100; i++) {
-        struct product p = product_random(NULL, 9, 11, 5, &rng);
-        struct call call = {
-            ROUTINE_DGEMM, p.c.layout,    .transa = p.transa, .transb = p.transb, .m = 9,
-            .n = 11,       .k = 5,        .alpha = 1,         .a = p.a.data,      .b = p.b.data,
-            .c = p.c.data, .lda = p.a.ld, .ldb = p.b.ld,      .ldc = p.c.ld};
-        require(call_valid(&call) && call_columns(&call) == product_column_count(&p));
-        struct call part = call_part(&call, 3, 7);
-        struct product wanted = product_columns(&p, 3, 7);
-        require(part.a == wanted.a.data && part.b == wanted.b.data && part.c == wanted.c.data);
-        require(part.m == wanted.c.rows && part.n == wanted.c.cols && part.k == 5);
-        product_free(&p);
-    }
-}
-
-static void a_part_of_a_solve_is_whole_right_hand_sides(void **state) {
-    (void)state;
-    struct rng rng = rng_seeded(2);
-    for (unsigned which = 0; which < SOLVE_CASES; which++) {
-        struct solve s = solve_new(NULL, which, 5, 9, &rng);
-        struct call call = {ROUTINE_DTRSM,  s.b.layout,    s.side,        s.uplo,       s.transa,
-                            .diag = s.diag, .m = s.b.rows, .n = s.b.cols, .k = 5,       .alpha = 1,
-                            .a = s.a.data,  .c = s.b.data, .lda = s.a.ld, .ldc = s.b.ld};
-        require(call_valid(&call) && call_columns(&call) == 9);
-        struct call part = call_part(&call, 3, 7);
-        require(part.c == grid_at(solve_equations(&s).x, 0, 3) && part.a == s.a.data);
-        require(call_columns(&part) == 4 && part.m * part.n == 20);
-        solve_free(&s);
-    }
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(declining_costs_little_at_any_size_and_call_count),
@@ -203,8 +176,6 @@ int main(void) {
         cmocka_unit_test(one_disturbed_sample_is_soon_corrected),
         cmocka_unit_test(old_savings_do_not_pay_for_a_daemon_turned_slow),
         cmocka_unit_test(unlike_shapes_have_accounts_of_their_own),
-        cmocka_unit_test(a_part_of_a_product_is_the_librarys_columns),
-        cmocka_unit_test(a_part_of_a_solve_is_whole_right_hand_sides),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

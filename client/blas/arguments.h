@@ -1,0 +1,54 @@
+/* Between a routine's arguments in registers and a struct call, by the table of routines. */
+#ifndef DGEMMBLAS_ARGUMENTS_H
+#define DGEMMBLAS_ARGUMENTS_H
+
+#include "client/blas/stubs.h"
+#include "client/blas/width.h"
+
+/* Where among a frame's words the sizes are that say how much work a call is. */
+struct size_words {
+    bool by_value;
+    uint8_t rows, cols;  /* of the output */
+    uint8_t left, right; /* the depth, by side; equal if the routine has no side */
+    uint8_t side;
+    uint8_t flops_factor; /* flops over the product of the three sizes */
+};
+
+struct size_words arguments_size_words(struct name name);
+
+static inline int64_t arguments_integer(union word word, bool by_value, enum width width) {
+    if (by_value)
+        return width == WIDTH_64 ? word.integer : (int32_t)word.integer;
+    return width == WIDTH_64 ? *(const int64_t *)word.pointer : *(const int32_t *)word.pointer;
+}
+
+/* Every small call pays for this. It counts in integers, which raise no floating-point flag. */
+static inline bool arguments_flops_below(const struct size_words *at, enum width width,
+                                         const struct frame *frame, uint64_t limit) {
+    bool left = true;
+    if (at->left != at->right) {
+        const union word side = frame_word(frame, at->side);
+        left = at->by_value ? (int32_t)side.integer == CALL_LEFT
+                            : (*(const char *)side.pointer | ('a' - 'A')) == 'l';
+    }
+    const int64_t rows = arguments_integer(frame_word(frame, at->rows), at->by_value, width);
+    const int64_t cols = arguments_integer(frame_word(frame, at->cols), at->by_value, width);
+    const int64_t depth =
+        arguments_integer(frame_word(frame, left ? at->left : at->right), at->by_value, width);
+    int64_t flops = 0;
+    return !__builtin_mul_overflow(rows, cols, &flops) &&
+           !__builtin_mul_overflow(flops, depth, &flops) &&
+           !__builtin_mul_overflow(flops, at->flops_factor, &flops) && (uint64_t)flops < limit;
+}
+
+/* The call may hold any values. */
+void arguments_read(struct call *call, struct name name, enum width width,
+                    const struct frame *frame);
+
+/* Calls `function` with the frame's own arguments, the lengths of Fortran's strings included. */
+void arguments_forward(void *function, struct name name, const struct frame *frame);
+
+/* Calls `function`, whatever its width, with the arguments of a valid call. */
+void arguments_call(void *function, struct name name, struct call *call);
+
+#endif

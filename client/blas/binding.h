@@ -1,0 +1,54 @@
+/* What each stub stands for. A binding is written under the list lock before its stub is given
+ * out, and freed when its object is unloaded. */
+#ifndef DGEMMBLAS_BINDING_H
+#define DGEMMBLAS_BINDING_H
+
+#include "client/blas/arguments.h"
+#include "client/blas/loader/scope.h"
+#include "client/blas/policy.h"
+#include "client/blas/width.h"
+
+#include <stdatomic.h>
+
+enum binding_kind {
+    BINDING_FREE,
+    BINDING_ROUTINE, /* a function of one of the program's BLAS libraries */
+    BINDING_LATE,    /* an import that is looked up at its first call */
+    BINDING_DLSYM,
+    BINDING_DLCLOSE,
+};
+
+struct binding {
+    enum binding_kind kind;
+    const struct link_map *object; /* that defines the function, or has the late import */
+    union {
+        struct {
+            void *function;
+            struct name name;
+            _Atomic enum width width;
+            struct size_words sizes;
+            struct width_probe probe;
+            struct account *accounts; /* POLICY_KINDS or NULL, under dispatch.c's lock */
+        };
+        struct {
+            struct import import;
+            void *_Atomic target; /* NULL until the first call */
+        };
+    };
+};
+
+extern struct binding bindings[STUB_COUNT];
+
+/* BINDING_FREE for a symbol that the drop-in leaves alone. */
+enum binding_kind binding_kind_of(const char *symbol);
+
+/* The rest needs the list lock. */
+
+/* The one stub for a function, so that pointers to it compare equal. With no stub left, it is the
+ * function itself, whose calls then all stay local. */
+void *binding_stub(const char *symbol, struct definition definition);
+/* NULL with no stub left. */
+void *binding_late_stub(const struct import *import);
+void binding_free_unloaded(void);
+
+#endif

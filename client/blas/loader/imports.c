@@ -1,0 +1,215 @@
+#include "client/blas/loader/imports.h"
+
+#include "client/blas/loader/unload.h"
+#include "client/blas/say.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { EXIT_UNDEFINED_SYMBOL = 127 }; /* as the loader's */
+
+/* With --as-needed, the linker drops a BLAS all of whose used names the drop-in exports. These
+ * stand in for it. They are loaded privately and for good. */
+static const char *const USUAL[] = {"libblas.so.3", "libopenblas.so.0", "libopenblas64_.so.0"};
+enum { USUAL_COUNT = sizeof USUAL / sizeof *USUAL };
+static const struct link_map *_Atomic usual[USUAL_COUNT];
+
+static bool is_exported(const char *symbol) {
+    return object_function(scope_dropin(), symbol, NULL);
+}
+
+struct definition imports_find_dropped(const char *symbol) {
+    struct definition found = {0};
+    for (size_t i = 0; !found.address && i < USUAL_COUNT && is_exported(symbol); i++)
+        if (usual[i])
+            found = scope_find_in(usual[i], symbol);
+    return found;
+}
+
+static void load_dropped(const char *symbol) {
+    for (size_t i = 0; i < USUAL_COUNT; i++) {
+        if (!usual[i])
+            usual[i] = dlopen(USUAL[i], RTLD_LAZY | RTLD_LOCAL);
+        if (usual[i] && object_function(usual[i], symbol, NULL))
+            break;
+    }
+    (void)dlerror(); /* a failure here is not the program's */
+}
+
+static bool is_taken(const char *symbol) {
+    return binding_kind_of(symbol) != BINDING_FREE;
+}
+
+/* A slot that cannot be written is left as it is. */
+static void write_slot(void **slot, void *value) {
+    const struct place place = scope_place(slot);
+    const size_t page_bytes = (size_t)getpagesize();
+    char *page = (char *)slot - (uintptr_t)slot % page_bytes;
+    if (!place.writable ||
+        (place.sealed && mprotect(page, page_bytes, PROT_READ | PROT_WRITE) != 0))
+        return;
+    __atomic_store_n(slot, value, __ATOMIC_RELEASE);
+    if (place.sealed)
+        mprotect(page, page_bytes, PROT_READ);
+}
+
+static void *stub_for(const struct import *import, struct definition found) {
+    if (!unload_note_use(import->importer, found.object))
+        say_and_abort("more than %d objects use a BLAS that they were not linked with", STUB_COUNT);
+    return binding_stub(import->name, found);
+}
+
+struct arrival {
+    const void *address; /* in an object that has just been loaded */
+    const char *dropped; /* a symbol whose BLAS the linker dropped */
+};
+
+static void rewrite(const struct import *import, void *context) {
+    struct arrival *arrival = context;
+    void *const bound = *import->slot;
+    const struct definition found = scope_find(import->importer, import->name, import->version);
+    const bool to_export = bound && bound == object_function(scope_dropin(), import->name, NULL);
+    /* Until its first call, a slot that is bound late points into its own object. */
+    const bool unbound =
+        import->call && bound != found.address && scope_place(bound).object == import->importer;
+    if (!to_export && !unbound && (!bound || bound != found.address))
+        return;
+    const bool routine = binding_kind_of(import->name) == BINDING_ROUTINE;
+    const bool linked = object_needs(import->importer, scope_dropin());
+    if (!found.address && linked && is_exported(import->name))
+        arrival->dropped = import->name;
+    if (found.address && !(unbound && routine)) {
+        write_slot(import->slot, stub_for(import, found));
+    } else if (to_export && import->weak && !linked) {
+        write_slot(import->slot, NULL);
+    } else if (routine) {
+        void *stub = binding_late_stub(import);
+        if (stub)
+            write_slot(import->slot, stub);
+    }
+}
+
+/* Rewrites the objects loaded since the last time, which is harmless to do twice. They are known to
+ * be relocated only if the arrival is one of them: else another thread is still loading them. */
+static void rewrite_new_objects(void *context) {
+    static unsigned long long loads_seen;
+    const struct arrival *arrival = context;
+    if (scope_loads() == loads_seen || !scope_dropin())
+        return;
+    const struct link_map *const arrived = scope_place(arrival->address).object;
+    const struct link_map *first = scope_program();
+    while (first->l_next)
+        first = first->l_next;
+    bool is_new = first == arrived;
+    for (unsigned long long n = scope_loads() - loads_seen; n > 1 && first->l_prev; n--) {
+        first = first->l_prev;
+        is_new |= first == arrived;
+    }
+    if (!is_new)
+        return;
+    loads_seen = scope_loads();
+    for (const struct link_map *object = first; object; object = object->l_next)
+        if (object != scope_dropin() && scope_has_dropin(object))
+            object_imports(object, is_taken, rewrite, context);
+}
+
+static void arrive(const void *address) {
+    const int saved = errno;
+    struct arrival arrival = {.address = address};
+    scope_locked(rewrite_new_objects, &arrival);
+    /* Now, while this thread may use the loader: at the first call, it might have to wait. */
+    if (arrival.dropped)
+        load_dropped(arrival.dropped);
+    errno = saved;
+}
+
+/* The C library's start-up code, which is linked into every object, calls this profiling hook if
+ * anything defines it. That comes after relocation and before the object's constructors. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+__attribute__((visibility("default"))) void __gmon_start__(void) {
+    arrive(__builtin_return_address(0));
+}
+
+/* A program built with -pg has that hook itself. */
+__attribute__((constructor)) static void arrive_at_start(void) {
+    arrive(usual);
+}
+
+struct request {
+    struct import import;
+    const void *return_address; /* if the importer is not known */
+    struct definition found;
+    bool ambiguous, exported;
+    void *stub;
+};
+
+static void bind_import(void *context) {
+    struct request *request = context;
+    const struct import *import = &request->import;
+    struct definition found = scope_find(import->importer, import->name, import->version);
+    if (!found.address)
+        found = imports_find_dropped(import->name);
+    request->exported = is_exported(import->name);
+    request->stub = found.address ? stub_for(import, found) : NULL;
+}
+
+static void *bind_or_exit(struct request *request) {
+    const int saved = errno;
+    scope_locked(bind_import, request);
+    if (!request->stub && request->exported) {
+        load_dropped(request->import.name);
+        scope_locked(bind_import, request);
+    }
+    if (!request->stub) {
+        say("no BLAS in this program has %s: link one, with -Wl,--no-as-needed if it comes after "
+            "-ldgemmblas",
+            request->import.name);
+        _exit(EXIT_UNDEFINED_SYMBOL);
+    }
+    errno = saved;
+    return request->stub;
+}
+
+/* Threads that race here agree on the first answer. */
+void *imports_bind_late(struct binding *late) {
+    void *stub = bind_or_exit(&(struct request){.import = late->import});
+    void *earlier = NULL;
+    return atomic_compare_exchange_strong(&late->target, &earlier, stub) ? stub : earlier;
+}
+
+static void consider(const struct import *import, void *context) {
+    struct request *request = context;
+    if (strcmp(import->name, request->import.name) != 0 ||
+        *import->slot != object_function(scope_dropin(), import->name, NULL))
+        return;
+    const struct definition found = scope_find(import->importer, import->name, import->version);
+    request->ambiguous |= request->import.slot && found.address != request->found.address;
+    request->import = *import;
+    request->found = found;
+}
+
+/* The call came through one of the slots that still point at the export. After a tail call the
+ * return address names the wrong object, so it is used only to choose among those. */
+static void find_importer(void *context) {
+    struct request *request = context;
+    const struct link_map *caller = scope_place(request->return_address).object;
+    request->import.importer = caller ? caller : scope_program();
+    object_imports(request->import.importer, is_taken, consider, request);
+    if (request->import.slot)
+        return;
+    for (const struct link_map *object = scope_program(); object; object = object->l_next)
+        object_imports(object, is_taken, consider, request);
+}
+
+void *imports_bind_export(const char *symbol, const void *return_address) {
+    struct request request = {.import.name = symbol, .return_address = return_address};
+    scope_locked(find_importer, &request);
+    if (request.ambiguous)
+        say_and_abort("cannot tell which of several BLAS libraries a call of %s is for; build the "
+                      "program without -pg, and its plugins without -nostartfiles",
+                      symbol);
+    return bind_or_exit(&request);
+}

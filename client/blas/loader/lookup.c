@@ -1,0 +1,60 @@
+#include "client/blas/loader/lookup.h"
+
+#include "client/blas/loader/imports.h"
+#include "client/blas/loader/unload.h"
+
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
+
+struct lookup {
+    const void *handle, *return_address;
+    const char *symbol;
+    void *result;
+};
+
+static struct definition find(const struct lookup *lookup, const struct link_map *caller) {
+    if (lookup->handle == RTLD_NEXT)
+        return scope_find_next(caller, lookup->symbol);
+    if (lookup->handle != RTLD_DEFAULT)
+        return scope_find_in(lookup->handle, lookup->symbol);
+    const struct definition found = scope_find(caller, lookup->symbol, NULL);
+    if (found.address)
+        unload_note_use(caller, found.object);
+    return found;
+}
+
+static void look_up(void *context) {
+    struct lookup *lookup = context;
+    const struct link_map *caller = scope_place(lookup->return_address).object;
+    caller = caller ? caller : scope_program();
+    const bool by_handle = lookup->handle != RTLD_DEFAULT && lookup->handle != RTLD_NEXT;
+    /* Whoever opens the drop-in itself means its exports. */
+    if (lookup->handle == scope_dropin()) {
+        lookup->result = object_function(scope_dropin(), lookup->symbol, NULL);
+        if (lookup->result)
+            return;
+    }
+    struct definition found = find(lookup, caller);
+    if (!found.address && object_needs(by_handle ? lookup->handle : caller, scope_dropin()))
+        found = imports_find_dropped(lookup->symbol);
+    if (!found.address)
+        return;
+    /* Code that asks a library which it is linked with wants to get past whatever is preloaded.
+     * dgemmd is such a program. */
+    const bool direct =
+        by_handle && lookup->handle != scope_program() && object_needs(caller, lookup->handle);
+    lookup->result = direct ? found.address : binding_stub(lookup->symbol, found);
+}
+
+void *lookup_symbol(void *(*program_dlsym)(void *, const char *), void *handle, const char *symbol,
+                    const void *return_address) {
+    /* This sets or clears what dlerror() says. */
+    const bool exported = program_dlsym(handle, symbol);
+    struct lookup lookup = {.handle = handle, .return_address = return_address, .symbol = symbol};
+    scope_locked(look_up, &lookup);
+    if (lookup.result)
+        (void)dlerror();
+    else if (exported) /* Only the drop-in has it. Asking the C library leaves the right error. */
+        (void)program_dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), symbol);
+    return lookup.result;
+}

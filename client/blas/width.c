@@ -1,0 +1,50 @@
+#include "client/blas/width.h"
+
+#include <string.h>
+
+/* An integer passed by value takes a whole register, and one passed by address starts with its low
+ * half. So a 64-bit value suits a function of either width. */
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "libdgemmblas needs little-endian words");
+typedef void fortran_dscal(const int64_t *, const double *, double *, const int64_t *);
+typedef void cblas_dscal(int64_t, double, double *, int64_t);
+
+static void *function_named(const struct link_map *library, const char *prefix, const char *routine,
+                            const char *suffix) {
+    char symbol[sizeof "scipy_cblas_" + sizeof(struct routine_name) + sizeof "_64_"];
+    stpcpy(stpcpy(stpcpy(symbol, prefix), routine), suffix);
+    return object_function(library, symbol, NULL);
+}
+
+enum width width_declared(const struct link_map *library, struct name name,
+                          struct width_probe *probe) {
+    const struct spelling *spelling = name.spelling;
+    const struct routine_name routine = routine_name(name.routine, name.element);
+    if (spelling->informal && !function_named(library, "", routine.text, "_") &&
+        !function_named(library, "", routine.text, "_64_"))
+        return WIDTH_UNKNOWN;
+    if (spelling->wide)
+        return WIDTH_64;
+    void *alike = spelling->informal
+                      ? NULL
+                      : function_named(library, spelling->prefix, "dscal", spelling->suffix);
+    probe->cblas_dscal = spelling->cblas ? alike : NULL;
+    probe->fortran_dscal =
+        alike && !spelling->cblas ? alike : object_function(library, "dscal_", NULL);
+    return WIDTH_UNTRIED;
+}
+
+static bool scales(const struct width_probe *probe, int64_t count) {
+    double x = 1;
+    if (probe->cblas_dscal)
+        ((cblas_dscal *)probe->cblas_dscal)(count, 2, &x, 1);
+    else if (probe->fortran_dscal)
+        ((fortran_dscal *)probe->fortran_dscal)(&count, &(double){2}, &x, &(int64_t){1});
+    return x == 2;
+}
+
+enum width width_measure(const struct width_probe *probe) {
+    if (!scales(probe, 1))
+        return WIDTH_UNKNOWN;
+    /* This count is negative, which means no work, but its low half is 1. */
+    return scales(probe, -(INT64_C(1) << 32) + 1) ? WIDTH_32 : WIDTH_64;
+}

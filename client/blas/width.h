@@ -1,0 +1,22 @@
+/* How wide a BLAS's integers are. Most names do not say, so its own DSCAL is asked. */
+#ifndef DGEMMBLAS_WIDTH_H
+#define DGEMMBLAS_WIDTH_H
+
+#include "client/blas/loader/object.h"
+#include "client/blas/spelling.h"
+
+enum width { WIDTH_UNTRIED, WIDTH_UNKNOWN, WIDTH_32, WIDTH_64 };
+
+/* Either may be NULL. */
+struct width_probe {
+    void *_Atomic fortran_dscal, *_Atomic cblas_dscal;
+};
+
+/* The width as far as the library's names tell it. With WIDTH_UNTRIED, `probe` is filled in, and
+ * only from the library itself: one that it depends on may have another width. */
+enum width width_declared(const struct link_map *library, struct name name,
+                          struct width_probe *probe);
+/* Calls the library, so its constructors must have run. */
+enum width width_measure(const struct width_probe *probe);
+
+#endif

@@ -1,0 +1,42 @@
+/* Makes one call that must stay local, in the way that its argument names, and prints the result.
+ * It works linked with the drop-in and no BLAS. */
+#include <cblas.h>
+#include <fenv.h>
+#include <stdio.h>
+#include <string.h>
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+static void flush_to_zero(unsigned x86_bit) {
+#ifdef __x86_64__
+    _mm_setcsr(_mm_getcsr() | x86_bit);
+#else
+    (void)x86_bit;
+    __builtin_aarch64_set_fpcr(__builtin_aarch64_get_fpcr() | 1U << 24);
+#endif
+}
+
+int main(int argc, char **argv) {
+    const char *way = argc > 1 ? argv[1] : "";
+    double a[] = {1, 0x1p-70}, b[] = {1, 1}, c = 0;
+    double *output = strcmp(way, "overlap") == 0 ? &b[1] : &c;
+    if (strcmp(way, "upward") == 0)
+        fesetround(FE_UPWARD);
+    if (strcmp(way, "flush") == 0) { /* a subnormal result */
+        a[0] = b[0] = 0x1p-520, a[1] = 0;
+        flush_to_zero(0x8000);
+    }
+    if (strcmp(way, "denormals") == 0) { /* a subnormal input */
+        a[0] = 0x1p-1040, b[0] = 0x1p1000, a[1] = 0;
+        flush_to_zero(0x40);
+    }
+    if (strcmp(way, "traps") == 0) { /* an exact product raises nothing, and nor may the drop-in */
+        a[1] = 1;
+        feenableexcept(FE_ALL_EXCEPT);
+    }
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, 1, 1, 2, 1, a, 1, b, 2,
+                output == &c ? 0 : 1, output, 1);
+    printf("%a", *output);
+    return 0;
+}
