@@ -39,7 +39,18 @@ static struct binding *find(enum binding_kind kind, struct definition definition
     return NULL;
 }
 
+bool binding_takes(const char *symbol, struct definition definition) {
+    const struct place place = scope_place(definition.address);
+    struct name name;
+    struct width_probe probe;
+    return place.object && place.executable &&
+           (!spelling_read(symbol, &name) ||
+            width_declared(definition.object, name, &probe) != WIDTH_UNKNOWN);
+}
+
 void *binding_stub(const char *symbol, struct definition definition) {
+    if (!binding_takes(symbol, definition))
+        return definition.address;
     const enum binding_kind kind = binding_kind_of(symbol);
     struct name name = {0};
     spelling_read(symbol, &name);

@@ -44,8 +44,11 @@ enum binding_kind binding_kind_of(const char *symbol);
 
 /* The rest needs the list lock. */
 
-/* The one stub for a function, so that pointers to it compare equal. With no stub left, it is the
- * function itself, whose calls then all stay local. */
+/* False for what only has the name of a routine, such as a variable or a program's own dgemm(),
+ * and for a library in another namespace of dlmopen(). */
+bool binding_takes(const char *symbol, struct definition definition);
+/* The one stub for a function, so that pointers to it compare equal. If it is not taken, or no stub
+ * is left, this is the function itself, whose calls then all stay local. */
 void *binding_stub(const char *symbol, struct definition definition);
 /* NULL with no stub left. */
 void *binding_late_stub(const struct import *import);

@@ -18,10 +18,11 @@ static inline void *enter_routine(struct binding *binding, struct frame *frame) 
 /* dlsym() looks at its return address, so for other names it must be jumped to. */
 static void *enter_dlsym(const struct binding *binding, struct frame *frame) {
     const char *symbol = frame->words[1].pointer;
-    if (binding_kind_of(symbol) == BINDING_FREE)
+    void *result = NULL;
+    if (binding_kind_of(symbol) == BINDING_FREE ||
+        !lookup_symbol(frame->words[0].pointer, symbol, frame->return_address, &result))
         return binding->function;
-    frame->words[0].pointer = lookup_symbol((void *(*)(void *, const char *))binding->function,
-                                            frame->words[0].pointer, symbol, frame->return_address);
+    frame->words[0].pointer = result;
     return NULL;
 }
 

@@ -12,8 +12,9 @@ struct width_probe {
     void *_Atomic fortran_dscal, *_Atomic cblas_dscal;
 };
 
-/* The width as far as the library's names tell it. With WIDTH_UNTRIED, `probe` is filled in, and
- * only from the library itself: one that it depends on may have another width. */
+/* The width as far as the library's names tell it: unknown if it may be no BLAS at all. With
+ * WIDTH_UNTRIED, `probe` is filled in, and only from the library itself: one that it depends on may
+ * have another width. */
 enum width width_declared(const struct link_map *library, struct name name,
                           struct width_probe *probe);
 /* Calls the library, so its constructors must have run. */

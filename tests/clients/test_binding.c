@@ -125,7 +125,7 @@ static void a_call_of_unknown_width_is_kept(void **state) {
 
 static void a_plugins_own_functions_are_not_displaced(void **state) {
     (void)state;
-    const char *own = "own own own own ";
+    const char *own = "own own own own own ";
     expect(WORDS("now:libvendored.so", "run:libvendored.so:vendored"), own, own);
 }
 
@@ -169,6 +169,11 @@ static void the_drop_ins_own_sums_spring_no_trap(void **state) {
     expect_mode("traps", "0x1p+1", "served");
 }
 
+static void the_call_after_a_jump_out_of_the_local_blas_is_served(void **state) {
+    (void)state;
+    expect_mode("jump", "0x1p+0", "served");
+}
+
 static void an_output_that_overlaps_an_input_stays_local(void **state) {
     (void)state;
     expect_mode("overlap", "0x1p+1", "kept (output overlaps an input)");
@@ -199,6 +204,7 @@ int main(void) {
         cmocka_unit_test(plugins_of_a_profiled_program_reach_their_own_blas),
         cmocka_unit_test(other_floating_point_modes_stay_local),
         cmocka_unit_test(the_drop_ins_own_sums_spring_no_trap),
+        cmocka_unit_test(the_call_after_a_jump_out_of_the_local_blas_is_served),
         cmocka_unit_test(an_output_that_overlaps_an_input_stays_local),
         cmocka_unit_test(a_program_with_address_sanitizer_starts),
     };

@@ -43,6 +43,11 @@ static bool is_taken(const char *symbol) {
     return binding_kind_of(symbol) != BINDING_FREE;
 }
 
+static bool is_informal(const char *symbol) {
+    struct name name;
+    return spelling_read(symbol, &name) && name.spelling->informal;
+}
+
 /* A slot that cannot be written is left as it is. */
 static void write_slot(void **slot, void *value) {
     const struct place place = scope_place(slot);
@@ -77,6 +82,8 @@ static void rewrite(const struct import *import, void *context) {
         import->call && bound != found.address && scope_place(bound).object == import->importer;
     if (!to_export && !unbound && (!bound || bound != found.address))
         return;
+    if (!to_export && found.address && !binding_takes(import->name, found))
+        return;
     const bool routine = binding_kind_of(import->name) == BINDING_ROUTINE;
     const bool linked = object_needs(import->importer, scope_dropin());
     if (!found.address && linked && is_exported(import->name))
@@ -85,7 +92,7 @@ static void rewrite(const struct import *import, void *context) {
         write_slot(import->slot, stub_for(import, found));
     } else if (to_export && import->weak && !linked) {
         write_slot(import->slot, NULL);
-    } else if (routine) {
+    } else if (routine && (found.address || !is_informal(import->name))) {
         void *stub = binding_late_stub(import);
         if (stub)
             write_slot(import->slot, stub);
@@ -154,6 +161,8 @@ static void bind_import(void *context) {
         found = imports_find_dropped(import->name);
     request->exported = is_exported(import->name);
     request->stub = found.address ? stub_for(import, found) : NULL;
+    if (request->stub && import->call) /* later calls go there directly */
+        write_slot(import->slot, request->stub);
 }
 
 static void *bind_or_exit(struct request *request) {

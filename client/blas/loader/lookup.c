@@ -10,6 +10,7 @@ struct lookup {
     const void *handle, *return_address;
     const char *symbol;
     void *result;
+    bool exported; /* by the drop-in, which the real dlsym() might therefore find */
 };
 
 static struct definition find(const struct lookup *lookup, const struct link_map *caller) {
@@ -28,16 +29,16 @@ static void look_up(void *context) {
     const struct link_map *caller = scope_place(lookup->return_address).object;
     caller = caller ? caller : scope_program();
     const bool by_handle = lookup->handle != RTLD_DEFAULT && lookup->handle != RTLD_NEXT;
-    /* Whoever opens the drop-in itself means its exports. */
-    if (lookup->handle == scope_dropin()) {
-        lookup->result = object_function(scope_dropin(), lookup->symbol, NULL);
-        if (lookup->result)
-            return;
+    void *export = object_function(scope_dropin(), lookup->symbol, NULL);
+    lookup->exported = export;
+    if (lookup->handle == scope_dropin()) { /* whoever opens the drop-in means its exports */
+        lookup->result = export;
+        return;
     }
     struct definition found = find(lookup, caller);
     if (!found.address && object_needs(by_handle ? lookup->handle : caller, scope_dropin()))
         found = imports_find_dropped(lookup->symbol);
-    if (!found.address)
+    if (!found.address || (!export && !binding_takes(lookup->symbol, found)))
         return;
     /* Code that asks a library which it is linked with wants to get past whatever is preloaded.
      * dgemmd is such a program. */
@@ -46,15 +47,13 @@ static void look_up(void *context) {
     lookup->result = direct ? found.address : binding_stub(lookup->symbol, found);
 }
 
-void *lookup_symbol(void *(*program_dlsym)(void *, const char *), void *handle, const char *symbol,
-                    const void *return_address) {
-    /* This sets or clears what dlerror() says. */
-    const bool exported = program_dlsym(handle, symbol);
+bool lookup_symbol(void *handle, const char *symbol, const void *return_address, void **result) {
     struct lookup lookup = {.handle = handle, .return_address = return_address, .symbol = symbol};
     scope_locked(look_up, &lookup);
+    *result = lookup.result;
     if (lookup.result)
-        (void)dlerror();
-    else if (exported) /* Only the drop-in has it. Asking the C library leaves the right error. */
-        (void)program_dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), symbol);
-    return lookup.result;
+        (void)dlerror();      /* as after any dlsym() that succeeds */
+    else if (lookup.exported) /* The C library lacks it too, which leaves the right error. */
+        *result = dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), symbol);
+    return lookup.result || lookup.exported;
 }

@@ -3,8 +3,9 @@
 #ifndef DGEMMBLAS_LOADER_LOOKUP_H
 #define DGEMMBLAS_LOADER_LOOKUP_H
 
-/* Stands in for a call of `program_dlsym` that is to return to `return_address`. */
-void *lookup_symbol(void *(*program_dlsym)(void *, const char *), void *handle, const char *symbol,
-                    const void *return_address);
+#include <stdbool.h>
+
+/* Answers a call of dlsym() that is to return to `return_address`. False leaves it to dlsym(). */
+bool lookup_symbol(void *handle, const char *symbol, const void *return_address, void **result);
 
 #endif

@@ -69,7 +69,7 @@ static void *match(const struct link_map *object, size_t index, const char *name
     void *address = at(object, symbol->st_value);
     if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
         return ((void *(*)(unsigned long))address)(getauxval(AT_HWCAP));
-    return ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT ? NULL : address;
+    return address;
 }
 
 static void *find_by_gnu_hash(const struct link_map *object, const uint32_t *header,
@@ -111,7 +111,8 @@ void object_imports(const struct link_map *object, bool (*wanted)(const char *na
     } lists[] = {{table(object, DT_RELA), number(object, DT_RELACOUNT), number(object, DT_RELASZ)},
                  {table(object, DT_JMPREL), 0, number(object, DT_PLTRELSZ)}};
     for (size_t list = 0; list < sizeof lists / sizeof *lists; list++)
-        for (size_t i = lists[list].first; i < lists[list].bytes / sizeof(Elf64_Rela); i++) {
+        for (size_t i = lists[list].first;
+             lists[list].entries && i < lists[list].bytes / sizeof(Elf64_Rela); i++) {
             const Elf64_Rela *entry = &lists[list].entries[i];
             const size_t type = ELF64_R_TYPE(entry->r_info), index = ELF64_R_SYM(entry->r_info);
             if ((type != TO_CALL && type != TO_TABLE && type != TO_DATA) ||

@@ -16,7 +16,7 @@ struct import {
     bool call; /* the slot is only ever jumped through, so the loader may fill it late */
 };
 
-/* The function that the object itself defines under a name, or NULL. */
+/* The function that the object itself defines under a name, or NULL. A variable is found too. */
 void *object_function(const struct link_map *object, const char *name, const char *version);
 
 /* Visits the imports whose names are `wanted`. */

@@ -190,6 +190,7 @@ static int search_segments(struct dl_phdr_info *info, size_t size, void *context
         if (segment->p_type == PT_GNU_RELRO && inside) /* only whole pages are sealed */
             search->place.sealed = search->address < (end & page_mask);
         if (segment->p_type == PT_LOAD && inside) {
+            search->place.executable = segment->p_flags & PF_X;
             search->place.writable = segment->p_flags & PF_W;
             found = true;
         }

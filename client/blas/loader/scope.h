@@ -40,7 +40,7 @@ struct definition scope_find_next(const struct link_map *caller, const char *nam
 /* Where an address lies. `object` is NULL if in none. */
 struct place {
     const struct link_map *object;
-    bool writable;
+    bool executable, writable;
     bool sealed; /* writable until the loader had relocated it, and read-only since */
 };
 struct place scope_place(const void *address);

@@ -52,7 +52,8 @@ foreach name, libraries : {
     kept += library.full_path()
   endforeach
   binding_programs += shared_library(name, 'vendored.c',
-    c_args: '-fno-builtin', link_args: kept, link_with: libraries, override_options: plain)
+    c_args: '-fno-builtin', link_args: kept, dependencies: dl_dep,
+    link_with: libraries, override_options: plain)
 endforeach
 
 foreach name, recipe : {
@@ -69,7 +70,8 @@ endforeach
 modes_dep = [math_dep, openblas_dep.partial_dependency(compile_args: true, includes: true)]
 binding_programs += [
   executable('modes', 'modes.c',
-    link_with: dgemmblas_lib, dependencies: modes_dep, override_options: plain),
+    link_with: dgemmblas_lib, export_dynamic: true, dependencies: modes_dep,
+    override_options: plain),
   executable('sanitized-modes', 'modes.c',
     c_args: '-fsanitize=address', link_args: '-fsanitize=address',
     dependencies: [math_dep, openblas_dep], override_options: plain),

@@ -1,7 +1,8 @@
-/* Makes one call that must stay local, in the way that its argument names, and prints the result.
+/* Makes one call under the circumstances that its argument names, and prints the result.
  * It works linked with the drop-in and no BLAS. */
 #include <cblas.h>
 #include <fenv.h>
+#include <setjmp.h>
 #include <stdio.h>
 #include <string.h>
 #ifdef __x86_64__
@@ -17,10 +18,29 @@ static void flush_to_zero(unsigned x86_bit) {
 #endif
 }
 
+static jmp_buf out_of_blas;
+
+/* The BLAS calls this for a bad argument. R and Octave leave it by a jump too. */
+__attribute__((visibility("default"))) void xerbla_(void) {
+    longjmp(out_of_blas, 1);
+}
+
+void dgemm_(const char *, const char *, const int *, const int *, const int *, const double *,
+            const double *, const int *, const double *, const int *, const double *, double *,
+            const int *, size_t, size_t);
+
+static void jump_out_of_a_call(double *c) {
+    const int one = 1;
+    if (!setjmp(out_of_blas))
+        dgemm_("?", "N", &one, &one, &one, c, c, &one, c, &one, c, c, &one, 1, 1);
+}
+
 int main(int argc, char **argv) {
     const char *way = argc > 1 ? argv[1] : "";
     double a[] = {1, 0x1p-70}, b[] = {1, 1}, c = 0;
     double *output = strcmp(way, "overlap") == 0 ? &b[1] : &c;
+    if (strcmp(way, "jump") == 0)
+        jump_out_of_a_call(output);
     if (strcmp(way, "upward") == 0)
         fesetround(FE_UPWARD);
     if (strcmp(way, "flush") == 0) { /* a subnormal result */
