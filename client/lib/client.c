@@ -184,7 +184,8 @@ enum dgemmc_error dgemmc_connect_within(const char *socket, double timeout,
     client_lock(created);
     error = connect_by(created, clock_after(timeout), &connection);
     connection_unref(connection);
-    client_leave(created, error);
+    pthread_mutex_unlock(&created->lock);
+    pthread_setcancelstate(cancel_state, NULL);
     if (error)
         dgemmc_disconnect(created);
     else

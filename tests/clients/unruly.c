@@ -1,6 +1,7 @@
 /* A program that treats its process as its own while it multiplies: it closes descriptors, jumps
  * out of calls and cancels threads. Usage: unruly MODE DAEMON-PID. It exits with 0 if all went
  * well. */
+#include "tests/system/support/cancelling.h"
 #include "tests/system/support/process.h"
 
 #include <fcntl.h>

@@ -1,5 +1,6 @@
 /* A program of the native API that closes the library's descriptors, or cancels its threads. */
 #include "tests/system/client/groups.h"
+#include "tests/system/support/cancelling.h"
 
 #include <fcntl.h>
 #include <poll.h>
