@@ -51,7 +51,8 @@ static atomic_uint_fast64_t turns = 1;
 /* A switch by getcontext() and setcontext() is two system calls, which would add half to a tiny
  * call. The builtins need none, but they cannot switch a shadow stack, and not every compiler has
  * them on other processors. swapcontext() would make AddressSanitizer print a warning. */
-__attribute__((noinline, no_sanitize_address)) static void resume_at(struct resume_point *point) {
+__attribute__((noinline, no_sanitize("address", "thread"))) static void
+resume_at(struct resume_point *point) {
 #ifdef __x86_64__
     if (point->has_registers)
         __builtin_longjmp(point->registers, 1);
