@@ -5,7 +5,11 @@
  * off. Whatever takes time, a wait or a copy, is an open step: it runs back on the thread's own
  * stack, under the program's mask, with no lock held. If the program leaves during one, glibc tells
  * us before the jump lands. The work is then resumed as abandoned: every wait fails at once, so it
- * frees what it has on its ordinary error paths, and only after that does the jump go on. */
+ * frees what it has on its ordinary error paths, and only after that does the jump go on.
+ *
+ * Keep the stretches between open steps short: a signal for the whole process that comes during one
+ * goes to another of the program's threads, if any accepts it. glibc reports only longjmp() and
+ * cancellation, so a handler must not leave by setcontext() or by throwing. */
 #ifndef DGEMMC_INTERRUPTIBLE_H
 #define DGEMMC_INTERRUPTIBLE_H
 

@@ -54,8 +54,7 @@ static double *matrices_new(int n) {
 
 static void multiply(double *c, int n) {
     const double one = 1, *ones = c + n * n;
-    const int ld = n > 0 ? n : 1;
-    dgemm_("N", "T", &n, &n, &(int){DEPTH}, &one, ones, &ld, ones, &ld, &one, c, &ld);
+    dgemm_("N", "T", &n, &n, &(int){DEPTH}, &one, ones, &n, ones, &n, &one, c, &n);
 }
 
 static void check_product(int n) {
@@ -352,7 +351,6 @@ int main(int argc, char **argv) {
     CHECK(argc == 3);
     daemon_pid = (pid_t)strtol(argv[2], NULL, 10);
     CHECK(daemon_pid > 0);
-    multiply(&(double){0}, 0); /* binds the name, and leaves the connection for later */
     sigset_t mask;
     sigemptyset(&mask);
     sigaddset(&mask, SIGUSR2);
