@@ -1,5 +1,6 @@
 #include "client/lib/interruptible.h"
 
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -124,6 +125,10 @@ static void hold_interruptions(struct interruptions *saved) {
     pthread_sigmask(SIG_BLOCK, &all, &saved->mask);
     pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &saved->cancel_type);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved->cancel_state);
+    /* glibc's signal for an asynchronous cancellation may be on its way already, and would act in
+     * any later system call, disabled or not. A cancellation point waits until it has arrived. */
+    if (saved->cancel_type == PTHREAD_CANCEL_ASYNCHRONOUS)
+        poll(NULL, 0, 0);
 }
 
 static void allow_interruptions(const struct interruptions *saved) {

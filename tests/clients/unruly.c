@@ -295,12 +295,13 @@ static void *multiply_for_ever(void *context) {
 
 static void cancel_at_any_moment(void) {
     struct usage before = process_usage(getpid());
-    for (int round = 0; round < ROUNDS; round++) {
-        int n = round % 5 < 2 ? SMALL : LARGE;
+    for (int round = 0; round < 10 * ROUNDS; round++) {
+        /* Most rounds are short, to meet the microseconds in which a cancellation is on its way. */
+        int n = round >= ROUNDS || round % 5 < 2 ? SMALL : LARGE;
         struct victim victim = {matrices_new(n), n, round % 7 > 1, false};
         pthread_t thread;
         CHECK(pthread_create(&thread, NULL, multiply_for_ever, &victim) == 0);
-        usleep((useconds_t)delay_of(round));
+        usleep((useconds_t)(round < ROUNDS ? delay_of(round) : round));
         pthread_cancel(thread);
         pthread_join(thread, NULL);
         CHECK(victim.asynchronous || !victim.in_call); /* a BLAS has no cancellation point */
