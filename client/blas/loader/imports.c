@@ -1,43 +1,15 @@
 #include "client/blas/loader/imports.h"
 
+#include "client/blas/loader/fallback.h"
 #include "client/blas/loader/unload.h"
 #include "client/blas/say.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum { EXIT_UNDEFINED_SYMBOL = 127 }; /* as the loader's */
-
-/* With --as-needed, the linker drops a BLAS all of whose used names the drop-in exports. These
- * stand in for it. They are loaded privately and for good. */
-static const char *const USUAL[] = {"libblas.so.3", "libopenblas.so.0", "libopenblas64_.so.0"};
-enum { USUAL_COUNT = sizeof USUAL / sizeof *USUAL };
-static const struct link_map *_Atomic usual[USUAL_COUNT];
-
-static bool is_exported(const char *symbol) {
-    return object_function(scope_dropin(), symbol, NULL);
-}
-
-struct definition imports_find_dropped(const char *symbol) {
-    struct definition found = {0};
-    for (size_t i = 0; !found.address && i < USUAL_COUNT && is_exported(symbol); i++)
-        if (usual[i])
-            found = scope_find_in(usual[i], symbol);
-    return found;
-}
-
-static void load_dropped(const char *symbol) {
-    for (size_t i = 0; i < USUAL_COUNT; i++) {
-        if (!usual[i])
-            usual[i] = dlopen(USUAL[i], RTLD_LAZY | RTLD_LOCAL);
-        if (usual[i] && object_function(usual[i], symbol, NULL))
-            break;
-    }
-    (void)dlerror(); /* a failure here is not the program's */
-}
 
 static bool is_taken(const char *symbol) {
     return binding_kind_of(symbol) != BINDING_FREE;
@@ -86,7 +58,7 @@ static void rewrite(const struct import *import, void *context) {
         return;
     const bool routine = binding_kind_of(import->name) == BINDING_ROUTINE;
     const bool linked = object_needs(import->importer, scope_dropin());
-    if (!found.address && linked && is_exported(import->name))
+    if (!found.address && linked && fallback_covers(import->name))
         arrival->dropped = import->name;
     if (found.address && !(unbound && routine)) {
         write_slot(import->slot, stub_for(import, found));
@@ -129,7 +101,7 @@ static void arrive(const void *address) {
     scope_locked(rewrite_new_objects, &arrival);
     /* Now, while this thread may use the loader: at the first call, it might have to wait. */
     if (arrival.dropped)
-        load_dropped(arrival.dropped);
+        fallback_load(arrival.dropped);
     errno = saved;
 }
 
@@ -142,7 +114,7 @@ __attribute__((visibility("default"))) void __gmon_start__(void) {
 
 /* A program built with -pg has that hook itself. */
 __attribute__((constructor)) static void arrive_at_start(void) {
-    arrive(usual);
+    arrive(stubs);
 }
 
 struct request {
@@ -158,8 +130,8 @@ static void bind_import(void *context) {
     const struct import *import = &request->import;
     struct definition found = scope_find(import->importer, import->name, import->version);
     if (!found.address)
-        found = imports_find_dropped(import->name);
-    request->exported = is_exported(import->name);
+        found = fallback_find(import->name);
+    request->exported = fallback_covers(import->name);
     request->stub = found.address ? stub_for(import, found) : NULL;
     if (request->stub && import->call) /* later calls go there directly */
         write_slot(import->slot, request->stub);
@@ -169,7 +141,7 @@ static void *bind_or_exit(struct request *request) {
     const int saved = errno;
     scope_locked(bind_import, request);
     if (!request->stub && request->exported) {
-        load_dropped(request->import.name);
+        fallback_load(request->import.name);
         scope_locked(bind_import, request);
     }
     if (!request->stub) {

@@ -14,7 +14,4 @@ void *imports_bind_late(struct binding *late);
  */
 void *imports_bind_export(const char *symbol, const void *return_address);
 
-/* For a program whose link dropped its BLAS in favour of the drop-in. Needs the list lock. */
-struct definition imports_find_dropped(const char *symbol);
-
 #endif

@@ -1,6 +1,7 @@
 #include "client/blas/loader/lookup.h"
 
-#include "client/blas/loader/imports.h"
+#include "client/blas/binding.h"
+#include "client/blas/loader/fallback.h"
 #include "client/blas/loader/unload.h"
 
 #include <dlfcn.h>
@@ -36,8 +37,9 @@ static void look_up(void *context) {
         return;
     }
     struct definition found = find(lookup, caller);
-    if (!found.address && object_needs(by_handle ? lookup->handle : caller, scope_dropin()))
-        found = imports_find_dropped(lookup->symbol);
+    if (!found.address && (by_handle ? scope_of_handle_has(lookup->handle, scope_dropin())
+                                     : lookup->handle == RTLD_DEFAULT))
+        found = fallback_find(lookup->symbol);
     if (!found.address || (!export && !binding_takes(lookup->symbol, found)))
         return;
     /* Code that asks a library which it is linked with wants to get past whatever is preloaded.
