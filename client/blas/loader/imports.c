@@ -95,7 +95,7 @@ static void rewrite_new_objects(void *context) {
             object_imports(object, is_taken, rewrite, context);
 }
 
-static void arrive(const void *address) {
+__attribute__((noinline)) static void arrive(const void *address) {
     const int saved = errno;
     struct arrival arrival = {.address = address};
     scope_locked(rewrite_new_objects, &arrival);
@@ -105,10 +105,20 @@ static void arrive(const void *address) {
     errno = saved;
 }
 
+/* In a build with a sanitizer, the hook below runs before the constructor that would start it. */
+#if defined(__SANITIZE_ADDRESS__)
+void START_SANITIZER(void) __asm__("__asan_init");
+#elif defined(__SANITIZE_THREAD__)
+void START_SANITIZER(void) __asm__("__tsan_init");
+#else
+#define START_SANITIZER()
+#endif
+
 /* The C library's start-up code, which is linked into every object, calls this profiling hook if
  * anything defines it. That comes after relocation and before the object's constructors. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-__attribute__((visibility("default"))) void __gmon_start__(void) {
+__attribute__((visibility("default"), no_sanitize("address", "thread"))) void __gmon_start__(void) {
+    START_SANITIZER();
     arrive(__builtin_return_address(0));
 }
 
