@@ -5,3 +5,4 @@ foreach name, helpers : {
       dependencies: [sched_dep, support_dep]),
     env: test_env, suite: name == 'threads' ? ['sched', 'threads'] : 'sched', timeout: 300)
 endforeach
+executable('record', 'record.c', 'simulation.c', dependencies: [sched_dep, support_dep])

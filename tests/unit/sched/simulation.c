@@ -105,6 +105,32 @@ static double amount_of(const struct sim_worker *worker, const struct step *step
     return (double)matrix_bytes(step->host) + launch_seconds * sim_link;
 }
 
+uint64_t sim_digest;
+
+static void record(const struct sim_worker *worker, const struct step *step) {
+    const uint64_t facts[] = {worker->spec.budget,
+                              step->kind,
+                              (uintptr_t)step->host.data,
+                              step->host.rows,
+                              step->host.cols,
+                              step->row,
+                              step->col,
+                              step->rows,
+                              step->cols,
+                              step->depth,
+                              step->b_row,
+                              step->b_col,
+                              step->add,
+                              (uintptr_t)step->task.c.data,
+                              step->task.c.rows,
+                              step->task.c.cols,
+                              step->task.a.cols,
+                              step->columns.count,
+                              (uint64_t)(now * 1e7)};
+    for (size_t i = 0; i < COUNT_OF(facts); i++)
+        sim_digest = (sim_digest ^ facts[i]) * 0x100000001b3U;
+}
+
 static void fill(struct sim_worker *worker) {
     const bool pool = worker->spec.is_pool;
     struct buffer retired;
@@ -114,6 +140,7 @@ static void fill(struct sim_worker *worker) {
         struct step *step = NULL;
         while (worker->queued[q] < depth && (step = worker_next(worker->worker, q))) {
             step->ran.start = now;
+            record(worker, step);
             worker->queues[q][worker->queued[q]++] =
                 (struct sim_step){step, amount_of(worker, step)};
         }
