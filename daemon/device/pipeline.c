@@ -1,6 +1,6 @@
 #include "daemon/device/pipeline.h"
 
-#include "daemon/sched/cost.h"
+#include "daemon/sched/model/cost.h"
 
 #include <math.h>
 #include <time.h>

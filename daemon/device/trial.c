@@ -2,7 +2,7 @@
  * and too large for single precision. So a result is either equal to the host's or wrong. */
 #include "daemon/device/trial.h"
 
-#include "daemon/sched/cost.h"
+#include "daemon/sched/model/cost.h"
 
 #include <math.h>
 #include <stdio.h>

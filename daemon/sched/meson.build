@@ -1,11 +1,21 @@
+# Each folder includes and calls only those before it.
 sched_sources = files(
-  'assign.c', 'bid.c', 'board.c', 'claim.c', 'cost.c', 'device_steps.c', 'dispatch.c', 'estimate.c',
-  'hold.c', 'job.c', 'memory.c', 'merge.c', 'offer.c', 'opening.c', 'order.c',
-  'plan.c', 'pool_steps.c', 'resident.c', 'sched.c', 'share.c', 'trace.c', 'use.c',
-  'verify.c', 'worker.c')
+  'model/cost.c', 'model/meter.c', 'model/method.c',
+  'algorithm/algorithm.c', 'algorithm/opening.c', 'algorithm/plan.c', 'algorithm/product.c',
+  'algorithm/scale.c', 'algorithm/solve.c',
+  'store/memory.c', 'store/panel.c', 'store/resident.c', 'store/transfer.c',
+  'place/assign.c', 'place/board.c', 'place/candidates.c', 'place/claim.c', 'place/device_steps.c',
+  'place/estimate.c', 'place/job.c', 'place/merge.c', 'place/place.c', 'place/pool_steps.c',
+  'place/prepare.c', 'place/run.c', 'place/step.c', 'place/worker.c',
+  'queue/dispatch.c', 'queue/hold.c', 'queue/job.c', 'queue/lifecycle.c', 'queue/offer.c',
+  'queue/report.c', 'queue/sched.c', 'queue/share.c', 'queue/submit.c', 'queue/trace.c',
+  'queue/use.c', 'queue/verify.c', 'queue/worker.c')
+
+sched_lib = static_library('sched', sched_sources,
+  include_directories: root_include, dependencies: [proto_dep, threads_dep, math_dep],
+  implicit_include_directories: false) # or sched.h would hide libc's
+
 sched_dep = declare_dependency(
-  link_with: static_library('sched', sched_sources,
-    include_directories: root_include, dependencies: [proto_dep, threads_dep, math_dep],
-    implicit_include_directories: false), # or sched.h would hide libc's
+  link_with: sched_lib,
   include_directories: root_include,
   dependencies: [proto_dep, threads_dep, math_dep])

@@ -2,6 +2,7 @@
 #ifndef DGEMMD_SCHED_H
 #define DGEMMD_SCHED_H
 
+#include "daemon/sched/spec.h"
 #include "proto/task.h"
 
 #include <stdint.h>
@@ -10,9 +11,6 @@ struct sched;
 struct sched_client;
 struct sched_job;
 struct sched_hold;
-
-/* Who adds a device's product to the old contents of C. */
-enum merging { MERGING_AUTO, MERGING_ON_DEVICE, MERGING_ON_HOST };
 
 struct sched_settings {
     size_t tile;           /* caps every tile dimension; 0 for no cap */
@@ -32,8 +30,6 @@ void sched_destroy(struct sched *sched);
 struct sched_client *sched_client_open(struct sched *sched, uint32_t user);
 /* Call once the client has no holds, and all its jobs are freed. */
 void sched_client_close(struct sched_client *client);
-
-enum lane { LANE_SIDE, LANE_MAIN, LANE_COUNT, LANE_BY_SIZE = LANE_COUNT };
 
 struct job_options {
     uint64_t id; /* names the job in traces */
@@ -111,11 +107,8 @@ struct job_news {
  * to never ends: only the end of the process returns its output. */
 bool sched_collect(struct sched *sched, struct job_news *news);
 
-/* Devices count from 0 in the order they joined. */
-enum device_mode { DEVICE_ENABLED, DEVICE_SIDE_ONLY, DEVICE_DRAINED, DEVICE_FAILED };
-
-/* False for a device that does not exist or has failed. Work that no device may take goes to the
- * CPU, even to a pool of no threads. */
+/* Devices count from 0 in the order they joined. False for one that does not exist or has failed.
+ * Work that no device may take goes to the CPU, even to a pool of no threads. */
 bool sched_set_mode(struct sched *sched, size_t device, enum device_mode mode);
 
 /* Fails each device that has had steps in flight for `patience` seconds and finished none.

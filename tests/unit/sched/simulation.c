@@ -1,6 +1,6 @@
 #include "tests/unit/sched/simulation.h"
 
-#include "daemon/sched/cost.h"
+#include "daemon/sched/model/cost.h"
 #include "tests/system/support/testing.h"
 
 #include <math.h>
@@ -50,7 +50,7 @@ struct sim *sim_create(unsigned cpu_threads) {
 void sim_add_device(struct sim *sim, double flops, size_t budget) {
     join(sim, &sim->devices[sim->device_count++],
          (struct worker_spec){.rates = {flops, sim_link, sim_link, 1.5e-4},
-                              .padding = {128, 128, 64},
+                              .methods[METHOD_FP64] = {{128, 128, 64}, 1},
                               .budget = budget,
                               .buffer_max = budget,
                               .transfer_max = size_min(budget / 128, 32 << 20),
@@ -93,9 +93,10 @@ void sim_submit(struct sched_client *client, struct task task, struct job_option
 }
 
 static double amount_of(const struct sim_worker *worker, const struct step *step) {
-    const struct worker_spec *spec = &worker->spec;
-    if (spec->is_pool)
+    if (worker->spec.is_pool)
         return task_flops(&step->task) + 1;
+    const struct profile profile = profile_of(&worker->spec, METHOD_FP64, ELEMENT_DOUBLE),
+                         *spec = &profile;
     require(step->b_row % spec->padding.depth == 0 && step->b_col % spec->padding.cols == 0);
     if (step->kind == STEP_SOLVE)
         return cost_solve(spec, step->rows, step->cols, step->depth);

@@ -1,6 +1,6 @@
 #include "tests/unit/sched/stand_in.h"
 
-#include "daemon/sched/cost.h"
+#include "daemon/sched/model/cost.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -166,18 +166,19 @@ static size_t thread_count(const struct stand_in *stand_in) {
 void stand_in_start(struct stand_in *stand_in, struct sched *sched, size_t budget, double flops) {
     *stand_in = (struct stand_in){.is_pool = !budget, .rates = {flops, 1e9, 1e9, 1e-6}};
     sem_init(&stand_in->woken, 0, 0);
-    stand_in->worker = worker_join(sched, &(struct worker_spec){
-                                              .is_pool = !budget,
-                                              .rates = stand_in->rates,
-                                              .wake = wake,
-                                              .context = stand_in,
-                                              .padding = {PADDING, PADDING, PADDING},
-                                              .budget = budget,
-                                              .buffer_max = budget,
-                                              .transfer_max = 512,
-                                              .compute_units = 1,
-                                              .threads = budget ? 0 : STAND_IN_THREADS_MAX,
-                                          });
+    stand_in->worker =
+        worker_join(sched, &(struct worker_spec){
+                               .is_pool = !budget,
+                               .rates = stand_in->rates,
+                               .wake = wake,
+                               .context = stand_in,
+                               .methods[METHOD_FP64] = {{PADDING, PADDING, PADDING}, 1},
+                               .budget = budget,
+                               .buffer_max = budget,
+                               .transfer_max = 512,
+                               .compute_units = 1,
+                               .threads = budget ? 0 : STAND_IN_THREADS_MAX,
+                           });
     for (size_t t = 0; t < thread_count(stand_in); t++)
         if (!stand_in->worker || pthread_create(&stand_in->threads[t], NULL, serve, stand_in) != 0)
             abort();

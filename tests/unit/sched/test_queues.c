@@ -1,6 +1,5 @@
 /* Queues as long as the default limits allow, and offers, on a simulated node. They would not end
  * in any useful time if every change in a queue cost a pass over it. */
-#include "daemon/sched/order.h"
 #include "tests/system/support/testing.h"
 #include "tests/unit/sched/simulation.h"
 
@@ -163,23 +162,6 @@ static void a_user_with_too_many_overlaps_is_crowded_until_they_go(void **state)
     }
 }
 
-static void an_order_keeps_its_members_sorted(void **state) {
-    (void)state;
-    enum { KEYS = 101 };
-    struct order order = {0};
-    struct order_node nodes[KEYS];
-    for (size_t i = 0; i < KEYS; i++)
-        nodes[i] = (struct order_node){.key = i + 1, .owner = &nodes[i]};
-    for (size_t turn = 0; turn < 5000; turn++) {
-        order_set(&order, &nodes[turn * 37 % KEYS], turn % 7 < 4);
-        const struct order_node *next = NULL;
-        for (size_t key = KEYS; key-- > 0;) {
-            next = nodes[key].member ? &nodes[key] : next;
-            require(order_after(&order, key) == next);
-        }
-    }
-}
-
 static void open_ranks(struct sched_client *ranks[RANKS], uint32_t user, uint32_t user_step) {
     for (uint32_t i = 0; i < RANKS; i++)
         require((ranks[i] = sched_client_open(sim->sched, user + i * user_step)));
@@ -245,7 +227,7 @@ int main(void) {
         NODE_TEST(holds_order_a_long_queue),
         NODE_TEST(readers_of_a_late_hold_run_together_between_its_writers),
         NODE_TEST(a_user_with_too_many_overlaps_is_crowded_until_they_go),
-        cmocka_unit_test(an_order_keeps_its_members_sorted),
+
         NODE_TEST(ranks_that_ask_together_do_not_all_hear_yes),
         NODE_TEST(bookings_take_no_more_from_others_than_a_fair_share),
         NODE_TEST(a_booking_ends_with_its_submission_or_its_client),

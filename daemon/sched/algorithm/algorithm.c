@@ -1,0 +1,85 @@
+#include "daemon/sched/algorithm/algorithm.h"
+
+#include "daemon/sched/model/constants.h"
+
+#include <math.h>
+
+const struct algorithm *algorithm_of(const struct task *task) {
+    static const struct algorithm *const algorithms[] = {
+        [TASK_SCALE] = &scale_algorithm,
+        [TASK_PRODUCT] = &product_algorithm,
+        [TASK_SOLVE] = &solve_algorithm,
+    };
+    return algorithms[task->kind];
+}
+
+bool algorithm_plan(struct plan *plan, const struct task *task,
+                    const struct plan_request *request) {
+    *plan = (struct plan){.method = request->device.method,
+                          .rows = task->c.rows,
+                          .cols = task->c.cols,
+                          .lookahead = request->lookahead,
+                          .opening = {.lead = 1, .b_blocks = 1}};
+    return algorithm_of(task)->plan(plan, task, request);
+}
+
+bool algorithm_changes_nothing(const struct task *task) {
+    return task->kind == TASK_SCALE && task->beta == 1;
+}
+
+double algorithm_element_flops(const struct task *task) {
+    const double flops = task_flops(task);
+    /* A scaling counts as one multiply-add. */
+    return flops > 0 ? flops / ((double)task->c.rows * (double)task->c.cols) : 2;
+}
+
+double algorithm_a_elements(const struct task *task, size_t rows) {
+    return (double)rows * (double)task->a.cols / (task->a.structure == STRUCTURE_GENERAL ? 1 : 2);
+}
+
+double algorithm_cpu_parallelism(const struct task *task) {
+    const struct cpu_form *form = &algorithm_of(task)->cpu;
+    const double edge = (double)form->edge_min, across = (double)task->c.cols / edge;
+    return ceil(form->whole_columns ? across : across * (double)task->c.rows / edge);
+}
+
+struct pieces algorithm_cpu_pieces(const struct task *task, struct area block, size_t threads) {
+    const struct cpu_form *form = &algorithm_of(task)->cpu;
+    const size_t rows = block.rows.count, cols = block.cols.count;
+    struct pieces pieces = {rows, cols, form->whole_columns ? rows : size_min(rows, PIECE_ROWS_MAX),
+                            size_min(cols, form->cols_max)};
+    while (pieces_count(pieces) < threads &&
+           pieces.piece_rows * pieces.piece_cols * task->a.cols >= (size_t)2 * PIECE_PRODUCTS_MIN) {
+        size_t *edge = !form->whole_columns && pieces.piece_rows > pieces.piece_cols
+                           ? &pieces.piece_rows
+                           : &pieces.piece_cols;
+        if (*edge <= form->edge_min)
+            break;
+        *edge = size_round_up(*edge / 2, PIECE_EDGE_UNIT);
+    }
+    /* A few pieces more than threads would leave most of those idle in the last round. */
+    const size_t count = pieces_count(pieces);
+    if (count > threads) {
+        const size_t across = size_round_up(count, threads) / size_parts(rows, pieces.piece_rows);
+        pieces.piece_cols =
+            size_min(pieces.piece_cols, size_round_up(size_parts(cols, across), PIECE_EDGE_UNIT));
+    }
+    return pieces;
+}
+
+struct task algorithm_cpu_step(const struct task *task, struct piece_progress *progress) {
+    struct task piece = task_columns(*task, progress->area.cols);
+    piece.c = matrix_rows(piece.c, progress->area.rows);
+    if (!matrix_is_empty(piece.a))
+        piece.a = matrix_rows(piece.a, progress->area.rows);
+    const size_t depth = algorithm_of(task)->cpu.slab_depth(progress->area);
+    const struct range slab = {progress->depth, size_min(depth, task->a.cols - progress->depth)};
+    const struct slab_parts parts = task_slab(&piece, slab);
+    const size_t part = progress->part++;
+    if (progress->part == parts.count) {
+        progress->part = 0;
+        progress->depth = range_end(slab);
+        progress->finished = progress->depth == task->a.cols;
+    }
+    return parts.part[part];
+}

@@ -1,0 +1,72 @@
+/* All that the scheduler knows about each kind of task. Nothing outside this folder tests the kind.
+ * Plain functions of plain data. */
+#ifndef DGEMMD_SCHED_ALGORITHM_ALGORITHM_H
+#define DGEMMD_SCHED_ALGORITHM_ALGORITHM_H
+
+#include "daemon/sched/algorithm/plan.h"
+
+/* The two matrices that one slab of a block is computed from. */
+struct panel_views {
+    struct matrix a, b;
+};
+
+/* How the pool cuts a block into pieces for its threads. */
+struct cpu_form {
+    bool whole_columns; /* a piece has all of the block's rows */
+    size_t cols_max, edge_min;
+    size_t (*slab_depth)(struct area piece);
+};
+
+struct algorithm {
+    /* If not, the task is only a pass over memory: the pool does it, and nothing verifies it. */
+    bool multiplies;
+    /* The old contents of a block are only added to it. So they may come first, last or on the
+     * host, and the block may stay on a device for the next job. */
+    bool accumulates;
+    /* The panels of B are cut from the output and changed by their steps, so none is shared. */
+    bool consumes_b;
+    /* The rows of each slab are final once it has been computed. */
+    bool rows_end_by_slab;
+
+    /* Fills in the grid, the depth, the opening and the slabs. False when out of memory. */
+    bool (*plan)(struct plan *plan, const struct task *task, const struct plan_request *request);
+    struct panel_views (*panels)(const struct task *task, const struct plan *plan,
+                                 struct area block, size_t slab);
+    /* Fills in the kind, position and factor of the step that computes a slab of a block, whose
+     * size is there already. Returns what it costs the device, in flops. */
+    double (*step)(const struct task *task, const struct plan *plan, const struct profile *device,
+                   struct area block, size_t slab, struct step *step);
+    /* Of an area of the output on a device, without the panels of A. */
+    struct cost (*cost)(const struct task *task, const struct profile *device, struct area area);
+    struct cpu_form cpu;
+};
+
+extern const struct algorithm product_algorithm, solve_algorithm, scale_algorithm;
+
+const struct algorithm *algorithm_of(const struct task *task);
+
+/* False when out of memory. Free the plan either way. */
+bool algorithm_plan(struct plan *plan, const struct task *task, const struct plan_request *request);
+
+bool algorithm_changes_nothing(const struct task *task);
+/* What each element of the output costs the pool. */
+double algorithm_element_flops(const struct task *task);
+/* The elements of A that `rows` rows of the output need. */
+double algorithm_a_elements(const struct task *task, size_t rows);
+
+/* How many of the pool's threads the task can occupy. */
+double algorithm_cpu_parallelism(const struct task *task);
+/* The largest pieces of a block that still give each thread one. */
+struct pieces algorithm_cpu_pieces(const struct task *task, struct area block, size_t threads);
+
+/* How far the pool has come with a piece of the output. Starts at zero, but for the area. */
+struct piece_progress {
+    struct area area;
+    size_t depth, part; /* the next step: this part of the slab that starts at this depth */
+    bool finished;
+};
+
+/* The task of the piece's next step. Moves the progress past it. */
+struct task algorithm_cpu_step(const struct task *task, struct piece_progress *progress);
+
+#endif

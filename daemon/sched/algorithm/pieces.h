@@ -1,0 +1,31 @@
+/* Rectangles of indices, and their cutting into equal pieces. */
+#ifndef DGEMMD_SCHED_ALGORITHM_PIECES_H
+#define DGEMMD_SCHED_ALGORITHM_PIECES_H
+
+#include "proto/range.h"
+
+struct area {
+    struct range rows, cols;
+};
+
+/* The last pieces in each direction may be smaller. */
+struct pieces {
+    size_t rows, cols, piece_rows, piece_cols;
+};
+
+static inline size_t area_elements(struct area area) {
+    return area.rows.count * area.cols.count;
+}
+
+static inline size_t pieces_count(struct pieces pieces) {
+    return size_parts(pieces.rows, pieces.piece_rows) * size_parts(pieces.cols, pieces.piece_cols);
+}
+
+/* Pieces are numbered down the first column, then down the next. */
+static inline struct area pieces_at(struct pieces pieces, size_t index) {
+    const size_t down = size_parts(pieces.rows, pieces.piece_rows);
+    return (struct area){range_part(pieces.rows, pieces.piece_rows, index % down),
+                         range_part(pieces.cols, pieces.piece_cols, index / down)};
+}
+
+#endif

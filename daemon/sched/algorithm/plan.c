@@ -1,0 +1,105 @@
+#include "daemon/sched/algorithm/plan.h"
+
+#include "daemon/sched/model/constants.h"
+
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+size_t power_of_two_near(size_t value) {
+    return (size_t)1 << lround(log2((double)size_max(value, 1)));
+}
+
+struct plan_bounds plan_bounds_of(const struct plan_request *request) {
+    const struct profile *device = &request->device;
+    /* Buffers are rounded up to their size class. */
+    const size_t buffer =
+        size_min(device->buffer_max / (SIZE_CLASSES_PER_OCTAVE + 1) * SIZE_CLASSES_PER_OCTAVE,
+                 BUFFER_BYTES_MAX);
+    const double flops = fmax(STEP_SECONDS * device->rates.flops, STEP_FLOPS_MIN);
+    return (struct plan_bounds){
+        .buffer = buffer / device->c_bytes,
+        .block = size_min(buffer, device->budget / BLOCKS_PER_BUDGET) / device->c_bytes,
+        .panel = size_min(buffer, device->budget / PANELS_PER_BUDGET) /
+                 size_max(device->a_bytes, device->b_bytes),
+        /* Coarse, so that like jobs get like panels while the measured rate wanders. */
+        .step = power_of_two_near((size_t)(flops / device->product_flops)),
+        .tile = request->tile ? request->tile : SIZE_MAX,
+    };
+}
+
+size_t plan_narrowest(size_t rows, const struct profile *device) {
+    const size_t round = device->compute_units * device->padding.rows * device->padding.cols;
+    return size_round_up(size_parts(size_max(round / 2, BLOCK_ELEMENTS_MIN), rows),
+                         device->padding.cols);
+}
+
+bool plan_a_streams(double bytes, size_t budget) {
+    return bytes > CACHED_A_SHARE_MAX * (double)budget;
+}
+
+static bool cuts_append(struct cuts *cuts, size_t end) {
+    if (cuts->count + 2 > cuts->capacity) {
+        const size_t capacity = 2 * (cuts->capacity + 2);
+        size_t *at = reallocarray(cuts->at, capacity, sizeof *at);
+        if (!at)
+            return false;
+        at[0] = 0;
+        cuts->at = at;
+        cuts->capacity = capacity;
+    }
+    cuts->at[++cuts->count] = end;
+    return true;
+}
+
+/* Slabs grow by half of what came before, so that arithmetic can start early and uploads keep ahead
+ * of it. */
+size_t plan_next_slab(const struct opening *opening, size_t done, size_t deepest, size_t total) {
+    const size_t grown = size_round_down(done / 2, opening->first_slab);
+    return size_min(size_min(grown, deepest), total - done);
+}
+
+bool plan_cut_slabs(struct plan *plan, size_t total) {
+    for (size_t done = 0; done < total;) {
+        done += plan_next_slab(&plan->opening, done, plan->depth, total);
+        if (!cuts_append(&plan->slabs, done))
+            return false;
+    }
+    return true;
+}
+
+void plan_free(struct plan *plan) {
+    free(plan->slabs.at);
+    free(plan->columns.at);
+    *plan = (struct plan){0};
+}
+
+static struct range wide_panel_cols(const struct plan *plan, size_t col) {
+    const size_t width = plan->opening.b_blocks * plan->grid.width;
+    return range_part(plan->cols, width, col / width);
+}
+
+bool plan_cut_columns(struct plan *plan, size_t open) {
+    for (size_t at = cuts_end(&plan->columns); at < open;) {
+        const size_t half =
+            size_round_down((plan->cols - at + plan->width_min) / 2, plan->width_min);
+        size_t stop = at < plan->lookahead ? size_min(plan->lookahead, open) : open;
+        if (plan->opening.b_blocks > 1)
+            stop = size_min(stop, range_end(wide_panel_cols(plan, at)));
+        at = size_min(at + size_min(plan->grid.width, half), stop);
+        if (!cuts_append(&plan->columns, at))
+            return false;
+    }
+    return true;
+}
+
+struct area plan_block(const struct plan *plan, size_t block) {
+    return (struct area){range_part(plan->rows, plan->grid.band_rows, block % plan->bands),
+                         cuts_part(&plan->columns, block / plan->bands)};
+}
+
+struct area plan_b_panel(const struct plan *plan, struct range cols, size_t slab) {
+    return (struct area){plan->opening.b_deep ? range_all(cuts_end(&plan->slabs))
+                                              : cuts_part(&plan->slabs, slab),
+                         plan->opening.b_blocks > 1 ? wide_panel_cols(plan, cols.first) : cols};
+}

@@ -1,0 +1,96 @@
+/* How a task is cut up. The output is cut into bands of rows and then into columns, which gives its
+ * blocks; the inner dimension is cut into slabs. A panel is one slab of a band of A, or of a column
+ * of B; one of B may span several of those. */
+#ifndef DGEMMD_SCHED_ALGORITHM_PLAN_H
+#define DGEMMD_SCHED_ALGORITHM_PLAN_H
+
+#include "daemon/sched/algorithm/pieces.h"
+#include "daemon/sched/model/cost.h"
+
+/* Part i is at[i] up to at[i + 1]. */
+struct cuts {
+    size_t *at;
+    size_t count, capacity;
+};
+
+struct grid {
+    size_t band_rows, width;
+};
+
+struct plan_request {
+    /* A device that stands for all: the coarsest padding, least memory and best rates. */
+    struct profile device;
+    size_t devices; /* that will share the task */
+    size_t tile;    /* 0 for no cap */
+    size_t lookahead;
+    bool cut_anywhere; /* a gate, a lookahead or verification may end a block at any column */
+    bool input_held, output_held;
+    bool host_merges; /* C need not go up */
+    struct grid grid; /* that a held output already has, or zeros */
+};
+
+/* How a job starts. Until a band's A has arrived, no block can end, so the order and the shapes
+ * of the first uploads decide how long the device waits. */
+struct opening {
+    size_t first_slab; /* its depth */
+    size_t lead;       /* how many blocks to start together while a band's panels of A arrive */
+    size_t b_blocks;   /* how many blocks side by side share a panel of B */
+    bool b_deep;       /* whether all slabs do */
+};
+
+struct plan {
+    enum method method;
+    size_t rows, cols;
+    struct grid grid;
+    size_t bands;
+    size_t width_min; /* the last columns taper to this, so that the last download is short */
+    size_t lookahead;
+    size_t depth; /* of the deepest slab */
+    struct opening opening;
+    struct cuts slabs;
+    struct cuts columns; /* so far: see plan_cut_columns() */
+};
+
+void plan_free(struct plan *plan);
+
+/* Cuts columns up to exactly `open`, so that all that a gate lets through can finish. False when
+ * out of memory. */
+bool plan_cut_columns(struct plan *plan, size_t open);
+
+static inline struct range cuts_part(const struct cuts *cuts, size_t part) {
+    return range_between(cuts->at[part], cuts->at[part + 1]);
+}
+
+static inline size_t cuts_end(const struct cuts *cuts) {
+    return cuts->count ? cuts->at[cuts->count] : 0;
+}
+
+/* Blocks are numbered down the bands of the first column, then of the next. */
+static inline size_t plan_blocks(const struct plan *plan) {
+    return plan->bands * plan->columns.count;
+}
+
+struct area plan_block(const struct plan *plan, size_t block);
+/* The part of B that is in the panel with this slab of a block's columns. */
+struct area plan_b_panel(const struct plan *plan, struct range cols, size_t slab);
+
+/* For the algorithms, as they make plans: */
+
+/* What one buffer may hold and one step may do, in elements and multiply-adds. */
+struct plan_bounds {
+    size_t buffer, block, panel, step, tile;
+};
+
+struct plan_bounds plan_bounds_of(const struct plan_request *request);
+/* The columns of a block that keep at least half of the compute units busy. */
+size_t plan_narrowest(size_t rows, const struct profile *device);
+/* The depth of the slab that follows the first `done` of `total`. */
+size_t plan_next_slab(const struct opening *opening, size_t done, size_t deepest, size_t total);
+/* Needs the plan's depth and opening. False when out of memory. */
+bool plan_cut_slabs(struct plan *plan, size_t total);
+size_t power_of_two_near(size_t value);
+
+/* Whether a band's A, of this many bytes on the device, is too large to stay there. */
+bool plan_a_streams(double bytes, size_t budget);
+
+#endif

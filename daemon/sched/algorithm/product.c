@@ -1,0 +1,161 @@
+/* c = alpha a b + beta c. A device stays in a band of rows, whose panels of A it keeps, while the
+ * panels of B stream past:
+ *
+ *     for each block of the band,
+ *         for each slab:  block += alpha A[band, slab] B[slab, block's columns]
+ */
+#include "daemon/sched/algorithm/algorithm.h"
+#include "daemon/sched/algorithm/opening.h"
+#include "daemon/sched/model/constants.h"
+
+#include <math.h>
+
+static size_t choose_band_rows(const struct task *task, const struct plan_request *request,
+                               struct plan_bounds bounds) {
+    const struct profile *device = &request->device;
+    const double budget = (double)device->budget;
+    const double square = sqrt(STREAMED_BLOCKS_SHARE * budget / (double)device->c_bytes);
+    const double per_step = BAND_ASPECT_MAX * sqrt((double)bounds.step / SLAB_DEPTH_MIN);
+    size_t cap = (size_t)fmin(fmin(STREAMED_BAND_STRETCH * square, per_step), BAND_ROWS_MAX);
+    /* Better still is a band whose A can stay, if that leaves it half as tall. */
+    const size_t cached =
+        (size_t)(CACHED_A_SHARE * budget / (double)device->a_bytes) / task->a.cols;
+    if (cached < cap && cached >= cap / 2)
+        cap = cached;
+
+    /* Several devices upload least when their parts of the output are square too. */
+    const double squares = (double)request->devices * (double)task->c.rows / (double)task->c.cols;
+    const size_t spread = size_min((size_t)lround(sqrt(squares)), request->devices);
+    size_t bands =
+        size_max(size_parts(task->c.rows, size_round_down(cap, device->padding.rows)), spread);
+    /* And when each can stay in one band, with as many others as in any other. */
+    while (bands < request->devices && request->devices % bands)
+        bands++;
+    return size_min(size_round_up(size_parts(task->c.rows, bands), device->padding.rows),
+                    bounds.tile);
+}
+
+/* Near `width`, the width whose tiles best fill whole rounds of the compute units. */
+static size_t fill_rounds(size_t width, size_t limit, size_t rows, const struct profile *device) {
+    const size_t unit = device->padding.cols, wanted = size_max(width / unit, 1);
+    const size_t least = wanted - (size_t)(WIDTH_NARROWING_MAX * (double)wanted);
+    const size_t most = wanted + (size_t)(WIDTH_WIDENING_MAX * (double)wanted) + 1;
+    size_t best = wanted;
+    double best_score = 0;
+    for (size_t w = least; w <= most && w * unit <= limit; w++) {
+        const size_t tiles = w * size_parts(rows, device->padding.rows);
+        const double fill = (double)tiles / (double)size_round_up(tiles, device->compute_units);
+        const double score = fill - WIDTH_CHANGE_PENALTY * fabs((double)w / (double)wanted - 1);
+        if (score > best_score) {
+            best = w;
+            best_score = score;
+        }
+    }
+    return best * unit;
+}
+
+static size_t choose_width(const struct plan *plan, const struct task *task,
+                           const struct plan_request *request, struct plan_bounds bounds) {
+    const struct profile *device = &request->device;
+    const size_t rows = size_round_up(plan->grid.band_rows, device->padding.rows);
+    size_t bytes = size_min(size_max(task->a.cols * BLOCK_BYTES_PER_DEPTH, BLOCK_BYTES_SHALLOW),
+                            BLOCK_BYTES_MAX);
+    size_t blocks = request->devices > 1 ? request->devices * BLOCKS_SHARED : BLOCKS_ALONE;
+    /* A held block has no transfers to overlap. */
+    if (request->output_held) {
+        bytes = BUFFER_BYTES_MAX;
+        blocks /= BLOCKS_ALONE;
+    }
+    const size_t limit = size_min(bounds.block / rows, bounds.panel / device->padding.depth);
+    size_t share = size_parts(plan->cols * plan->bands, blocks);
+    /* The width is then the length of the runs in which a transposed B travels. */
+    if (task->b.transposed && !opening_may_widen_b(request))
+        share =
+            size_max(share, size_min(RUN_GOOD_BYTES / element_bytes(task->b.element), 2 * share));
+    size_t width = size_min(bytes / device->c_bytes, bounds.step / SLAB_DEPTH_MIN) / rows;
+    width = size_min(width, size_round_up(share, device->padding.cols));
+    width = size_min(size_max(width, plan_narrowest(rows, device)), limit);
+    return size_min(fill_rounds(width, limit, rows, device), bounds.tile);
+}
+
+static size_t choose_depth(const struct plan *plan, const struct plan_request *request,
+                           struct plan_bounds bounds) {
+    const struct profile *device = &request->device;
+    const size_t rows = size_round_up(plan->grid.band_rows, device->padding.rows);
+    const size_t cols = size_round_up(plan->grid.width, device->padding.cols);
+    /* Panels of a held matrix should also suit the next job, whose blocks may be wider. */
+    const size_t block = request->input_held ? size_min(BLOCK_BYTES_MAX / device->c_bytes,
+                                                        bounds.step / SLAB_DEPTH_MIN)
+                                             : 1;
+    size_t depth = power_of_two_near(bounds.step / size_max(rows * cols, block));
+    depth = size_min(size_min(depth, SLAB_DEPTH_MAX), bounds.panel / size_max(rows, cols));
+    return size_min(size_round_down(depth, device->padding.depth), bounds.tile);
+}
+
+static bool plan_product(struct plan *plan, const struct task *task,
+                         const struct plan_request *request) {
+    const struct profile *device = &request->device;
+    const struct plan_bounds bounds = plan_bounds_of(request);
+    const size_t k = task->a.cols;
+    plan->grid = request->grid;
+    if (!plan->grid.band_rows)
+        plan->grid.band_rows = choose_band_rows(task, request, bounds);
+    plan->bands = size_parts(plan->rows, plan->grid.band_rows);
+    if (!plan->grid.width)
+        plan->grid.width = choose_width(plan, task, request, bounds);
+    plan->width_min =
+        request->output_held ? plan->grid.width : plan_narrowest(plan->grid.band_rows, device);
+    plan->depth = choose_depth(plan, request, bounds);
+    plan->opening = opening_of_product(plan, task, request, bounds.panel);
+    /* When A streams through the memory, equal slabs can take over one another's buffers. */
+    const double a_elements =
+        algorithm_a_elements(task, size_min(plan->grid.band_rows, plan->rows));
+    if (!request->input_held &&
+        plan_a_streams(a_elements * (double)device->a_bytes, device->budget)) {
+        const size_t even = size_parts(k, size_parts(k, plan->depth));
+        plan->depth = size_min(plan->depth, size_round_up(even, device->padding.depth));
+        plan->opening.first_slab = plan->depth;
+    }
+    plan->depth = size_min(plan->depth, k);
+    return plan_cut_slabs(plan, k);
+}
+
+static struct panel_views product_panels(const struct task *task, const struct plan *plan,
+                                         struct area block, size_t slab) {
+    const struct area b = plan_b_panel(plan, block.cols, slab);
+    return (struct panel_views){matrix_block(task->a, block.rows, cuts_part(&plan->slabs, slab)),
+                                matrix_block(task->b, b.rows, b.cols)};
+}
+
+static double product_step(const struct task *task, const struct plan *plan,
+                           const struct profile *device, struct area block, size_t slab,
+                           struct step *step) {
+    const struct area b = plan_b_panel(plan, block.cols, slab);
+    step->kind = STEP_MULTIPLY;
+    step->factor = task->alpha;
+    step->b_row = plan->slabs.at[slab] - b.rows.first;
+    step->b_col = block.cols.first - b.cols.first;
+    return cost_product(device, step->rows, step->cols, step->depth);
+}
+
+static struct cost product_cost(const struct task *task, const struct profile *device,
+                                struct area area) {
+    const double column = (double)(area.cols.count * element_bytes(task->c.element));
+    const double block = (double)area.rows.count * column;
+    return (struct cost){cost_product(device, area.rows.count, area.cols.count, task->a.cols),
+                         (double)task->a.cols * column + (task->beta != 0 ? block : 0), block};
+}
+
+static size_t cpu_slab_depth(struct area piece) {
+    return size_max(PIECE_STEP_PRODUCTS / area_elements(piece), PIECE_DEPTH_MIN);
+}
+
+const struct algorithm product_algorithm = {
+    .multiplies = true,
+    .accumulates = true,
+    .plan = plan_product,
+    .panels = product_panels,
+    .step = product_step,
+    .cost = product_cost,
+    .cpu = {.cols_max = PIECE_COLS_MAX, .edge_min = PIECE_EDGE_MIN, .slab_depth = cpu_slab_depth},
+};

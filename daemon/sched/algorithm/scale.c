@@ -1,0 +1,24 @@
+/* c = beta c. Only the pool does it, since a device could add nothing to a pass over memory. */
+#include "daemon/sched/algorithm/algorithm.h"
+#include "daemon/sched/model/constants.h"
+
+static bool plan_scale(struct plan *plan, const struct task *task,
+                       const struct plan_request *request) {
+    const struct plan_bounds bounds = plan_bounds_of(request);
+    const size_t rows = size_min(size_min(plan->rows, BAND_ROWS_MAX), bounds.tile);
+    const size_t elements = BLOCK_BYTES_SHALLOW / element_bytes(task->c.element);
+    plan->grid = (struct grid){rows, size_min(size_parts(elements, rows), bounds.tile)};
+    plan->bands = size_parts(plan->rows, rows);
+    plan->width_min = plan->grid.width;
+    return true;
+}
+
+static size_t no_depth(struct area piece) {
+    (void)piece;
+    return 0;
+}
+
+const struct algorithm scale_algorithm = {
+    .plan = plan_scale,
+    .cpu = {.cols_max = PIECE_COLS_MAX, .edge_min = PIECE_EDGE_MIN, .slab_depth = no_depth},
+};

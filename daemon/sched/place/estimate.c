@@ -1,0 +1,177 @@
+#include "daemon/sched/place/estimate.h"
+
+#include <math.h>
+
+bool worker_serves(const struct place_worker *worker, enum lane lane) {
+    if (worker->spec.is_pool)
+        return worker->spec.threads > 0;
+    return worker->mode == DEVICE_ENABLED ||
+           (worker->mode == DEVICE_SIDE_ONLY && lane == LANE_SIDE);
+}
+
+struct rates worker_rates(const struct place_worker *worker) {
+    const double now = worker->place->now;
+    return (struct rates){
+        .flops = meter_rate(&worker->meters[QUEUE_COMPUTE], now) * worker->width,
+        .up = meter_rate(&worker->meters[QUEUE_UPLOAD], now),
+        .down = meter_rate(&worker->meters[QUEUE_DOWNLOAD], now),
+        .latency = worker->spec.rates.latency,
+    };
+}
+
+/* Any of the devices may get any block, so a method counts only if they all have it. */
+static void fold_in(struct worker_spec *typical, const struct place_worker *device) {
+    const struct worker_spec *spec = &device->spec;
+    const bool first = !typical->compute_units;
+    const bool fastest = device->meters[QUEUE_COMPUTE].best > typical->rates.flops;
+    for (enum method method = 0; method < METHOD_COUNT; method++) {
+        struct method_spec *all = &typical->methods[method];
+        const struct method_spec own = spec->methods[method];
+        all->padding.rows = size_max(all->padding.rows, own.padding.rows);
+        all->padding.cols = size_max(all->padding.cols, own.padding.cols);
+        all->padding.depth = size_max(all->padding.depth, own.padding.depth);
+        if (first || own.speed == 0 || (fastest && all->speed > 0))
+            all->speed = own.speed;
+    }
+    typical->budget = size_min(typical->budget, spec->budget);
+    typical->buffer_max = size_min(typical->buffer_max, spec->buffer_max);
+    if (!fastest)
+        return;
+    typical->compute_units = spec->compute_units;
+    typical->rates = (struct rates){.flops = device->meters[QUEUE_COMPUTE].best,
+                                    .up = device->meters[QUEUE_UPLOAD].best,
+                                    .down = device->meters[QUEUE_DOWNLOAD].best};
+}
+
+struct profile typical_device(const struct place *place, enum element element) {
+    struct worker_spec typical = {.budget = SIZE_MAX, .buffer_max = SIZE_MAX};
+    /* A drained device counts too: it may come back while the job runs. */
+    for (size_t i = 0; i < place->worker_count; i++)
+        if (!place->workers[i]->spec.is_pool && place->workers[i]->mode != DEVICE_FAILED)
+            fold_in(&typical, place->workers[i]);
+    if (!typical.compute_units) {
+        typical.methods[METHOD_FP64] =
+            (struct method_spec){{NO_DEVICE_PADDING, NO_DEVICE_PADDING, NO_DEVICE_PADDING}, 1};
+        typical.compute_units = NO_DEVICE_UNITS;
+        typical.rates = (struct rates){NO_DEVICE_FLOPS, NO_DEVICE_LINK, NO_DEVICE_LINK, 0};
+    }
+    return profile_of(&typical, method_choose(&typical, element), element);
+}
+
+size_t place_device_count(const struct place *place, enum lane lane) {
+    size_t serving = 0;
+    for (size_t i = 0; i < place->worker_count; i++)
+        serving += !place->workers[i]->spec.is_pool && worker_serves(place->workers[i], lane);
+    return size_max(serving, 1);
+}
+
+struct cost estimate_area(const struct place_worker *worker, const struct task *task,
+                          struct area area) {
+    if (worker->spec.is_pool)
+        return (struct cost){.flops = (double)area.rows.count * (double)area.cols.count *
+                                      algorithm_element_flops(task)};
+    const enum element element = task->c.element;
+    const struct profile device =
+        profile_of(&worker->spec, method_choose(&worker->spec, element), element);
+    return algorithm_of(task)->cost(task, &device, area);
+}
+
+double estimate_a_upload(const struct task *task, size_t rows) {
+    return algorithm_a_elements(task, rows) * (double)element_bytes(task->a.element);
+}
+
+double estimate_task(const struct place_worker *worker, const struct task *task,
+                     struct cost backlog) {
+    const struct rates rates = worker_rates(worker);
+    const struct area all = {range_all(task->c.rows), range_all(task->c.cols)};
+    struct cost cost = estimate_area(worker, task, all);
+    if (worker->spec.is_pool) {
+        cost.flops *= fmax(1, worker->width / fmax(algorithm_cpu_parallelism(task), 1));
+        return rates.latency + cost_seconds(cost_add(backlog, cost), rates);
+    }
+    cost.up += estimate_a_upload(task, task->c.rows);
+    /* The stages of a small task follow one another; a large one has a start and an end. */
+    const double in_turn = cost.up / rates.up + cost.flops / rates.flops + cost.down / rates.down;
+    const double unhidden = fmin(in_turn - cost_seconds(cost, rates), UNHIDDEN_SECONDS_MAX);
+    return rates.latency + unhidden + cost_seconds(cost_add(backlog, cost), rates);
+}
+
+double place_estimate(const struct place *place, const struct task *task, enum lane lane) {
+    double best = INFINITY;
+    for (size_t i = 0; i < place->worker_count; i++) {
+        const struct place_worker *worker = place->workers[i];
+        if (worker_serves(worker, lane) && (algorithm_of(task)->multiplies || worker->spec.is_pool))
+            best = fmin(best, estimate_task(worker, task, (struct cost){0}));
+    }
+    return isfinite(best) ? best : estimate_task(place->pool, task, (struct cost){0});
+}
+
+void job_panel_keys(const struct place_job *job, struct area area, size_t slab, uint64_t b_owner,
+                    struct panel_key keys[2]) {
+    const struct panel_views views = job->algorithm->panels(&job->task, &job->plan, area, slab);
+    keys[0] = (struct panel_key){job->request.a_owner, STEP_LOAD_A, job->plan.method, views.a};
+    keys[1] = (struct panel_key){job->algorithm->consumes_b ? b_owner : job->request.b_owner,
+                                 STEP_LOAD_B, job->plan.method, views.b};
+}
+
+/* Of very many slabs, a sample stands for the rest. */
+static double missing_bytes(const struct place_job *job, const struct place_worker *device,
+                            enum step_kind load, struct area area) {
+    const size_t slabs = job->plan.slabs.count;
+    const size_t stride = slabs > SLABS_MODELLED_MAX ? slabs / SLABS_SAMPLED : 1;
+    double elements = 0;
+    for (size_t slab = 0; slab < slabs; slab += stride) {
+        struct panel_key keys[2];
+        job_panel_keys(job, area, slab, 0, keys);
+        const struct panel_key *key = &keys[load == STEP_LOAD_B];
+        /* Of a panel of B, only the share of this block. */
+        const size_t length = load == STEP_LOAD_A ? key->host.rows : area.cols.count;
+        const size_t *at = job->plan.slabs.at;
+        if (!panel_exists(device->store, key))
+            elements += (double)(length * (at[size_min(slab + stride, slabs)] - at[slab]));
+    }
+    return elements * (double)element_bytes(job->task.c.element);
+}
+
+double estimate_missing_a(const struct place_job *job, const struct place_worker *worker,
+                          size_t block) {
+    return worker->spec.is_pool
+               ? 0
+               : missing_bytes(job, worker, STEP_LOAD_A, plan_block(&job->plan, block));
+}
+
+struct cost estimate_block(const struct place_job *job, const struct place_worker *worker,
+                           size_t block) {
+    const struct area area = plan_block(&job->plan, block);
+    struct cost cost = estimate_area(worker, &job->task, area);
+    if (worker->spec.is_pool || job->algorithm->consumes_b)
+        return cost;
+    const bool load = job->task.beta != 0 && job->board.blocks[block].state != BLOCK_RESIDENT;
+    cost.up = missing_bytes(job, worker, STEP_LOAD_B, area) + (load ? cost.down : 0);
+    if (job->request.output)
+        cost.down = 0;
+    return cost;
+}
+
+struct cost estimate_backlog(const struct place_job *job, const struct place_worker *worker) {
+    const struct cost main = worker->backlog[LANE_MAIN];
+    if (job->request.lane == LANE_MAIN)
+        return cost_add(worker->backlog[LANE_SIDE], main);
+    /* Of the main lane, only the steps in flight are in the way. */
+    const double seconds = worker->in_flight_count >= worker->width ? STEPS_IN_FLIGHT_SECONDS : 0;
+    const struct cost steps = {.flops = seconds * worker_rates(worker).flops};
+    return cost_add(worker->backlog[LANE_SIDE], cost_min(main, steps));
+}
+
+bool run_is_compute_bound(const struct run *run) {
+    const struct place_job *job = run->job;
+    const struct area last = TAILQ_LAST(&run->claims, claim_list)->area;
+    const double blocks =
+        (double)job->board.free_elements / (double)(area_elements(last) * job->place->device_count);
+    struct cost rest =
+        cost_add(run->left, cost_scale(estimate_area(run->worker, &job->task, last), blocks));
+    const struct rates rates = worker_rates(run->worker);
+    const double arithmetic = rest.flops / rates.flops;
+    rest.flops = 0;
+    return arithmetic > COMPUTE_BOUND_MARGIN * cost_seconds(rest, rates);
+}

@@ -1,0 +1,64 @@
+#include "daemon/sched/place/pool_steps.h"
+
+#include "daemon/sched/place/assign.h"
+#include "daemon/sched/place/changes.h"
+#include "daemon/sched/place/run.h"
+
+#include <stdlib.h>
+
+static struct cpu_piece *next_piece(struct claim *claim) {
+    struct place_job *job = claim->run->job;
+    struct cpu_piece *piece = STAILQ_FIRST(&claim->paused);
+    if (piece) {
+        STAILQ_REMOVE_HEAD(&claim->paused, link);
+        return piece;
+    }
+    if (!claim->piece_tally.total) {
+        claim->pieces = algorithm_cpu_pieces(&job->task, claim->area, claim->run->worker->width);
+        claim->piece_tally.total = pieces_count(claim->pieces);
+    }
+    if (tally_issued(claim->piece_tally))
+        return NULL;
+    if (!(piece = malloc(sizeof *piece))) {
+        job_fail(job, PLACE_NO_MEMORY);
+        return NULL;
+    }
+    struct area area = pieces_at(claim->pieces, claim->piece_tally.issued++);
+    area.rows.first += claim->area.rows.first;
+    area.cols.first += claim->area.cols.first;
+    *piece = (struct cpu_piece){.progress.area = area};
+    return piece;
+}
+
+static bool next_of_claim(struct claim *claim, struct op *op) {
+    if (claim->abandoned || !(op->piece = next_piece(claim)))
+        return false;
+    op->claim = claim;
+    op->placed.step.kind = STEP_TASK;
+    op->placed.step.task = algorithm_cpu_step(&claim->run->job->task, &op->piece->progress);
+    op->placed.cost.flops = task_flops(&op->placed.step.task);
+    claim->touched = true;
+    return true;
+}
+
+bool pool_step_or_claim(struct step_search *search, struct place_job *job, struct op *op) {
+    do {
+        const struct run *run = run_find(job, search->worker);
+        struct claim *claim = NULL;
+        if (run)
+            TAILQ_FOREACH (claim, &run->claims, link)
+                if (next_of_claim(claim, op))
+                    return true;
+    } while (claim_more_blocks(search, job));
+    return false;
+}
+
+bool pool_step_done(const struct op *op) {
+    struct claim *claim = op->claim;
+    if (!op->piece->progress.finished) {
+        STAILQ_INSERT_TAIL(&claim->paused, op->piece, link);
+        return false;
+    }
+    free(op->piece);
+    return ++claim->piece_tally.finished == claim->piece_tally.total;
+}

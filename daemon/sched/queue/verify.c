@@ -1,0 +1,94 @@
+#include "daemon/sched/queue/verify.h"
+
+#include "daemon/sched/model/constants.h"
+
+#include <stdlib.h>
+
+/* One pass over columns: those before `finished` are through. */
+struct pass {
+    size_t issued, finished;
+    unsigned in_flight;
+};
+
+struct verification {
+    struct check check;
+    struct pass weigh, before, after;
+    bool failed;
+    double sums[];
+};
+
+size_t verification_bytes(const struct task *task) {
+    return sizeof(struct verification) + 2 * (task->a.cols + task->c.cols) * sizeof(double);
+}
+
+struct verification *verification_create(const struct task *task, uint64_t seed) {
+    const size_t depth = task->a.cols, cols = task->c.cols;
+    struct verification *verification = calloc(1, verification_bytes(task));
+    if (!verification)
+        return NULL;
+    double *sums = verification->sums;
+    verification->check = (struct check){.task = *task,
+                                         .seed = seed,
+                                         .weights = sums,
+                                         .weight_sizes = sums + depth,
+                                         .before = sums + 2 * depth,
+                                         .before_sizes = sums + 2 * depth + cols};
+    return verification;
+}
+
+size_t verification_noted(const struct verification *verification) {
+    return verification->before.finished;
+}
+
+size_t verification_passed(const struct verification *verification) {
+    return verification->after.finished;
+}
+
+bool verification_is_busy(const struct verification *verification) {
+    return verification->weigh.in_flight || verification->before.in_flight ||
+           verification->after.in_flight;
+}
+
+bool verification_is_due(const struct verification *verification, size_t ready) {
+    return verification->after.issued < ready;
+}
+
+static struct pass *pass_of(struct verification *verification, enum step_kind kind) {
+    if (kind == STEP_CHECK_WEIGH)
+        return &verification->weigh;
+    return kind == STEP_CHECK_BEFORE ? &verification->before : &verification->after;
+}
+
+static bool issue(struct verification *verification, enum step_kind kind, size_t limit,
+                  struct step *step) {
+    struct pass *pass = pass_of(verification, kind);
+    if (pass->issued >= limit)
+        return false;
+    const size_t height = verification->check.task.c.rows + verification->check.task.b.rows;
+    const size_t count =
+        size_min(size_max(CHECK_STEP_ELEMENTS / height, CHECK_STEP_COLS_MIN), limit - pass->issued);
+    *step = (struct step){
+        .kind = kind, .check = &verification->check, .columns = {pass->issued, count}};
+    pass->issued += count;
+    pass->in_flight++;
+    return true;
+}
+
+bool verification_next(struct verification *verification, size_t ready, size_t computed,
+                       struct step *step) {
+    const size_t depth = verification->check.task.a.cols;
+    return issue(verification, STEP_CHECK_BEFORE, ready, step) ||
+           issue(verification, STEP_CHECK_WEIGH, ready ? depth : 0, step) ||
+           (verification->weigh.finished == depth &&
+            issue(verification, STEP_CHECK_AFTER, computed, step));
+}
+
+bool verification_step_done(struct verification *verification, const struct step *step) {
+    struct pass *pass = pass_of(verification, step->kind);
+    verification->failed |= step->wrong;
+    if (--pass->in_flight)
+        return false;
+    if (!verification->failed)
+        pass->finished = pass->issued;
+    return true;
+}

@@ -1,0 +1,55 @@
+/* What a worker tells the scheduler about itself, and what an administrator may tell it. */
+#ifndef DGEMMD_SCHED_SPEC_H
+#define DGEMMD_SCHED_SPEC_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum lane { LANE_SIDE, LANE_MAIN, LANE_COUNT, LANE_BY_SIZE = LANE_COUNT };
+
+enum device_mode { DEVICE_ENABLED, DEVICE_SIDE_ONLY, DEVICE_DRAINED, DEVICE_FAILED };
+
+/* Who adds a device's product to the old contents of C. */
+enum merging { MERGING_AUTO, MERGING_ON_DEVICE, MERGING_ON_HOST };
+
+/* A way to multiply, with its own packed format, program and rate. */
+enum method { METHOD_FP64, METHOD_COUNT };
+
+/* What a device's kernels pad a block's rows and columns and a panel's depth to. */
+struct padding {
+    size_t rows, cols, depth;
+};
+
+struct method_spec {
+    struct padding padding;
+    double speed; /* as a multiple of the device's rates.flops; 0 if it lacks the method */
+};
+
+struct rates {
+    double flops;    /* per second; for the pool, of one thread */
+    double up, down; /* bytes per second */
+    double latency;  /* seconds that the smallest job takes */
+};
+
+struct step;
+
+struct worker_spec {
+    bool is_pool;
+    struct rates rates; /* first measurements, which finished steps go on to correct */
+    /* There may be steps to take. Called with the scheduler's lock held: only wake someone. For
+     * the pool, waking one thread is enough: worker_next() calls again while there is more. */
+    void (*wake)(void *context);
+    void *context;
+
+    /* A device: */
+    struct method_spec methods[METHOD_COUNT];
+    size_t budget, buffer_max; /* bytes, for all buffers and for one */
+    size_t transfer_max;       /* bytes of `host` in one step */
+    size_t compute_units;      /* padded tiles that it computes side by side */
+
+    /* The pool: */
+    unsigned threads;               /* with 0, it still runs one thread for what no device can do */
+    void (*run_now)(struct step *); /* runs a tiny step on the calling thread; optional */
+};
+
+#endif

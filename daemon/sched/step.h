@@ -1,0 +1,85 @@
+/* The unit of work that the scheduler hands to a worker. */
+#ifndef DGEMMD_SCHED_STEP_H
+#define DGEMMD_SCHED_STEP_H
+
+#include "daemon/sched/spec.h"
+#include "proto/task.h"
+
+#include <stdint.h>
+
+/* A device runs the steps of one queue in order. The pool has only the compute queue, unordered. */
+enum queue { QUEUE_UPLOAD, QUEUE_COMPUTE, QUEUE_DOWNLOAD, QUEUE_COUNT };
+
+/* Stores in flight that add on the host: one being added, one on the link, and one behind it. */
+enum { HOST_MERGES_MAX = 3 };
+/* For each device's copies and merges. One thread moves about a tenth of what a link carries. */
+enum { HOST_THREADS_MAX = 8 };
+
+/* Device memory. The scheduler counts it; the device binds `memory` at first use. */
+struct buffer {
+    size_t bytes;
+    size_t ld; /* a block's padded rows, or a panel's padded depth */
+    void *memory;
+    struct buffer *next_retired;
+};
+
+/* Randomised verification. With u a random vector, it compares u' c with what w = u' a predicts,
+ * column by column. Each array belongs to the step whose range covers the entry. */
+struct check {
+    struct task task;
+    uint64_t seed;
+    double *weights, *weight_sizes; /* u' a and |u|' |a|, one per column of a */
+    double *before, *before_sizes;  /* u' c and |u|' |c| before the job, one per column of c */
+};
+
+enum step_kind {
+    /* On a device: */
+    STEP_LOAD_A, /* pack `host` at (row, col) of the panel `a`, which is rows x cols */
+    STEP_LOAD_B, /* likewise into `b` */
+    STEP_LOAD_C, /* c at (row, col) = factor host, plus what is there if `add` */
+    STEP_SCALE,  /* c = factor c, over rows x cols */
+    /* c = factor a b, plus what is there if `add`, over rows x cols x depth. In the panel `b`, the
+     * operand starts at (b_row, b_col), which are multiples of the padding. */
+    STEP_MULTIPLY,
+    /* Solves `depth` rows of c from `row` on with the triangle at the top of the panel `a`, which
+     * has `rows` rows, and subtracts the solution's share from the rows below. The right-hand sides
+     * are factor b, plus what is in c if `add`. The panel `b` is used up. */
+    STEP_SOLVE,
+    /* `host` = c at (row, col). If `add`, plus factor host, which up to `threads` cores compute. */
+    STEP_STORE,
+    /* On the CPU: */
+    STEP_TASK,         /* `task`, in place */
+    STEP_CHECK_WEIGH,  /* fill the weights in `columns` */
+    STEP_CHECK_BEFORE, /* fill `before` in `columns` */
+    STEP_CHECK_AFTER,  /* judge `columns`, and set `wrong` if one is */
+};
+
+struct interval {
+    double start, end; /* on the scheduler's clock */
+};
+
+/* Belongs to the worker from worker_next() until worker_done(). */
+struct step {
+    enum step_kind kind;
+    enum method method;
+
+    struct matrix host;
+    struct buffer *a, *b, *c;
+    size_t row, col, rows, cols, depth, b_row, b_col;
+    double factor;
+    bool add, unit_diagonal;
+    unsigned threads;
+
+    struct task task;
+    const struct check *check;
+    struct range columns;
+
+    /* Set by the worker: */
+    struct interval ran;    /* the transfer or the arithmetic */
+    struct interval packed; /* the kernel that goes with a transfer, if there is one */
+    struct interval merged; /* the host's part of a store that adds */
+    unsigned thread;
+    bool wrong;
+};
+
+#endif
