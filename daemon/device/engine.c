@@ -42,20 +42,21 @@ size_t engine_budget_min(const struct card *card) {
 }
 
 static bool try_choice(struct engine *engine, const struct kernel_choice *choice, size_t memory) {
-    const struct trial trial = {engine->context, engine->pipeline.queues[QUEUE_COMPUTE],
-                                &engine->program, memory};
+    struct program *program = &engine->programs[METHOD_FP64];
+    const struct trial trial = {engine->context, engine->pipeline.queues[QUEUE_COMPUTE], program,
+                                memory};
     struct device_info *info = &engine->card.info;
     char error[DEVICE_TEXT_MAX];
     info->kernel = variant_name(choice->recipe.variant);
     info->parameter_source = choice->source;
     recipe_describe(&choice->recipe, info->parameters);
-    if (program_build(&engine->program, engine->context, &engine->card, &choice->recipe, error) &&
+    if (program_build(program, engine->context, &engine->card, &choice->recipe, error) &&
         trial_check(&trial, error))
         engine->spec.rates.flops = trial_rate(&trial, TRIAL_EDGE, 0, error);
     if (engine->spec.rates.flops > 0)
         return true;
     add_warning(engine, "the %s kernel with %s parameters %s", info->kernel, choice->source, error);
-    program_release(&engine->program);
+    program_release(program);
     return false;
 }
 
@@ -132,14 +133,14 @@ bool engine_open(struct engine *engine, const struct device_settings *settings,
                        size_min(spec->budget, card->buffer_max)) ||
         !choose_transfers(engine, settings->transfers))
         return false;
-    const struct geometry *geometry = &engine->program.geometry;
-    spec->padding = (struct padding){geometry->tile_rows, geometry->tile_cols, geometry->depth};
+    spec->methods[METHOD_FP64] =
+        (struct method_spec){program_padding(&engine->programs[METHOD_FP64]), 1};
     /* Kernels count elements in 32 bits. */
     spec->buffer_max = size_min(card->buffer_max, (size_t)INT32_MAX * sizeof(double));
     spec->transfer_max = slot_bytes;
     spec->compute_units = card->compute_units;
     spec->rates.latency = job_latency;
-    engine->pipeline.program = &engine->program;
+    engine->pipeline.programs = engine->programs;
     engine->pipeline.rates[QUEUE_UPLOAD] = spec->rates.up;
     engine->pipeline.rates[QUEUE_COMPUTE] = spec->rates.flops;
     engine->pipeline.rates[QUEUE_DOWNLOAD] = spec->rates.down;
@@ -149,7 +150,8 @@ bool engine_open(struct engine *engine, const struct device_settings *settings,
 
 void engine_close(struct engine *engine) {
     pipeline_close(&engine->pipeline);
-    program_release(&engine->program);
+    for (enum method method = 0; method < METHOD_COUNT; method++)
+        program_release(&engine->programs[method]);
     if (engine->context)
         clReleaseContext(engine->context);
 }

@@ -10,7 +10,7 @@ enum { ENGINE_WARNINGS_MAX = 4 };
 struct engine {
     struct card card;
     cl_context context;
-    struct program program;
+    struct program programs[METHOD_COUNT]; /* zeros for a method that it lacks */
     struct pipeline pipeline;
     struct worker_spec spec;
     /* What went wrong on the way, for the administrator. */

@@ -108,10 +108,10 @@ static void start_transfer(struct pipeline *pipeline, enum queue queue,
 static void start_kernel(struct pipeline *pipeline, enum queue queue, struct operation *operation) {
     cl_command_queue commands = operation->packed ? pipeline->pack_queue : pipeline->queues[queue];
     cl_mem raw = operation->packed ? operation->slot->raw : NULL;
-    if (succeeds(
-            pipeline,
-            program_launch(pipeline->program, commands, operation->step, raw, &operation->events),
-            "enqueueing a kernel"))
+    if (succeeds(pipeline,
+                 program_launch(&pipeline->programs[operation->step->method], commands,
+                                operation->step, raw, &operation->events),
+                 "enqueueing a kernel"))
         succeeds(pipeline, clFlush(commands), "starting a kernel");
 }
 

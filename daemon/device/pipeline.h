@@ -47,7 +47,7 @@ enum direct_memory { DIRECT_NONE, DIRECT_PINNED, DIRECT_ALL };
 
 struct pipeline {
     cl_context context;
-    const struct program *program;
+    const struct program *programs; /* by method */
     struct worker *worker;
     struct copier *copier;
     enum direct_memory direct;

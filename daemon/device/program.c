@@ -51,6 +51,11 @@ void program_release(struct program *program) {
     *program = (struct program){0};
 }
 
+struct padding program_padding(const struct program *program) {
+    const struct geometry *geometry = &program->geometry;
+    return (struct padding){geometry->tile_rows, geometry->tile_cols, geometry->depth};
+}
+
 void events_release(struct events *events) {
     if (events->first)
         clReleaseEvent(events->first);

@@ -28,6 +28,7 @@ struct program {
 bool program_build(struct program *program, cl_context context, const struct card *card,
                    const struct recipe *recipe, char error[DEVICE_TEXT_MAX]);
 void program_release(struct program *program);
+struct padding program_padding(const struct program *program);
 
 /* What was enqueued for a step: its first command, and its last if it has several. */
 struct events {

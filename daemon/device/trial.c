@@ -248,10 +248,9 @@ struct timing {
 
 static struct timing time_product(const struct trial *trial, size_t edge, double seconds,
                                   char error[DEVICE_TEXT_MAX]) {
-    const struct geometry *geometry = &trial->program->geometry;
-    const struct worker_spec device = {
-        .padding = {geometry->tile_rows, geometry->tile_cols, geometry->depth},
-        .compute_units = trial->program->compute_units};
+    const struct profile device = {.padding = program_padding(trial->program),
+                                   .product_flops = 2,
+                                   .compute_units = trial->program->compute_units};
     const size_t depth = size_min(edge / 2, DEPTH_MAX);
     struct timing timing = {0, 0};
     struct trial_data data;

@@ -6,21 +6,14 @@ struct packing {
     double product_flops;
 };
 
-static const struct {
-    const char *name;
-    struct packing packings[ELEMENT_COUNT];
-} methods[METHOD_COUNT] = {
-    [METHOD_FP64] = {"fp64", {[ELEMENT_DOUBLE] = {8, 8, 8, 2}}},
+static const struct packing packings[METHOD_COUNT][ELEMENT_COUNT] = {
+    [METHOD_FP64] = {[ELEMENT_DOUBLE] = {8, 8, 8, 2}},
 };
-
-const char *method_name(enum method method) {
-    return methods[method].name;
-}
 
 enum method method_choose(const struct worker_spec *device, enum element element) {
     enum method best = METHOD_FP64;
     for (enum method method = 0; method < METHOD_COUNT; method++)
-        if (methods[method].packings[element].c_bytes &&
+        if (packings[method][element].c_bytes &&
             device->methods[method].speed > device->methods[best].speed)
             best = method;
     return best;
@@ -28,7 +21,7 @@ enum method method_choose(const struct worker_spec *device, enum element element
 
 struct profile profile_of(const struct worker_spec *device, enum method method,
                           enum element element) {
-    const struct packing packing = methods[method].packings[element];
+    const struct packing packing = packings[method][element];
     return (struct profile){.method = method,
                             .padding = device->methods[method].padding,
                             .a_bytes = packing.a_bytes,

@@ -15,8 +15,6 @@ struct profile {
     struct rates rates;
 };
 
-const char *method_name(enum method method);
-
 /* The fastest that the device has for this type of element. */
 enum method method_choose(const struct worker_spec *device, enum element element);
 
