@@ -19,7 +19,11 @@ void supervisor_notify(const char *state, const char *status) {
     sd_notifyf(false, "%s\nSTATUS=%s", state, status);
 }
 
+enum { PINGS_PER_TIMEOUT = 4 }; /* so that a late one, or two, do not end the daemon */
+
 uint64_t supervisor_watchdog_ms(void) {
     uint64_t microseconds = 0;
-    return sd_watchdog_enabled(false, &microseconds) > 0 ? microseconds / 4000 + 1 : 0;
+    return sd_watchdog_enabled(false, &microseconds) > 0
+               ? microseconds / 1000 / PINGS_PER_TIMEOUT + 1
+               : 0;
 }

@@ -18,18 +18,18 @@ static void invoke(void *function, const double f[FLOATS_MAX], const int64_t w[W
 }
 
 /* ARG_NONE just past the last. */
-static enum argument argument_at(struct name name, size_t position) {
+static enum argument argument_at(struct spelled_routine name, size_t position) {
     if (name.spelling->cblas && position == 0)
         return ARG_LAYOUT;
     return routines[name.routine].arguments[position - name.spelling->cblas];
 }
 
-static bool is_float(struct name name, enum argument argument) {
+static bool is_float(struct spelled_routine name, enum argument argument) {
     return name.spelling->cblas && argument_rules[argument].type == ARGUMENT_SCALAR;
 }
 
 /* The count of words before an argument, or of all of them if the routine does not take it. */
-static uint8_t word_of(struct name name, enum argument wanted) {
+static uint8_t word_of(struct spelled_routine name, enum argument wanted) {
     uint8_t word = 0;
     for (size_t i = 0; argument_at(name, i) && argument_at(name, i) != wanted; i++)
         if (!is_float(name, argument_at(name, i)))
@@ -37,12 +37,13 @@ static uint8_t word_of(struct name name, enum argument wanted) {
     return word;
 }
 
-static uint8_t word_of_size(struct name name, enum size_name size, enum argument by_side) {
+static uint8_t word_of_size(struct spelled_routine name, enum size_name size,
+                            enum argument by_side) {
     static const enum argument arguments[] = {[SIZE_M] = ARG_M, [SIZE_N] = ARG_N, [SIZE_K] = ARG_K};
     return word_of(name, size == SIZE_OF_SIDE ? by_side : arguments[size]);
 }
 
-struct size_words arguments_size_words(struct name name) {
+struct size_words arguments_size_words(struct spelled_routine name) {
     enum { SIZE = 64 }; /* large enough that only the leading term of the flops counts */
     const struct call cube = {.routine = name.routine,
                               .element = name.element,
@@ -71,7 +72,7 @@ static int64_t flag_of_letter(const struct argument_rule *rule, char letter) {
     return 0;
 }
 
-void arguments_read(struct call *call, struct name name, enum width width,
+void arguments_read(struct call *call, struct spelled_routine name, enum width width,
                     const struct frame *frame) {
     *call =
         (struct call){.routine = name.routine, .element = name.element, .layout = CALL_COL_MAJOR};
@@ -98,7 +99,7 @@ void arguments_read(struct call *call, struct name name, enum width width,
     }
 }
 
-static size_t string_count(struct name name) {
+static size_t string_count(struct spelled_routine name) {
     size_t count = 0;
     for (size_t i = 0; !name.spelling->cblas && argument_at(name, i); i++)
         count += argument_rules[argument_at(name, i)].type == ARGUMENT_FLAG;
@@ -108,7 +109,7 @@ static size_t string_count(struct name name) {
 /* A caller written in C may pass no lengths. The function then gets whatever lies in their place on
  * the caller's stack, as it would have without the drop-in. */
 __attribute__((no_sanitize("address", "thread"))) void
-arguments_forward(void *function, struct name name, const struct frame *frame) {
+arguments_forward(void *function, struct spelled_routine name, const struct frame *frame) {
     int64_t words[WORDS_MAX] = {0};
     const size_t count = word_of(name, ARG_NONE) + string_count(name);
     for (size_t i = 0; i < count; i++)
@@ -117,7 +118,7 @@ arguments_forward(void *function, struct name name, const struct frame *frame) {
     invoke(function, frame->floats, words);
 }
 
-void arguments_call(void *function, struct name name, struct call *call) {
+void arguments_call(void *function, struct spelled_routine name, struct call *call) {
     int64_t words[WORDS_MAX] = {0};
     double floats[FLOATS_MAX] = {0};
     size_t word_count = 0, float_count = 0;

@@ -14,7 +14,7 @@ struct size_words {
     uint8_t flops_factor; /* flops over the product of the three sizes */
 };
 
-struct size_words arguments_size_words(struct name name);
+struct size_words arguments_size_words(struct spelled_routine name);
 
 static inline int64_t arguments_integer(union word word, bool by_value, enum width width) {
     if (by_value)
@@ -42,13 +42,13 @@ static inline bool arguments_flops_below(const struct size_words *at, enum width
 }
 
 /* The call may hold any values. */
-void arguments_read(struct call *call, struct name name, enum width width,
+void arguments_read(struct call *call, struct spelled_routine name, enum width width,
                     const struct frame *frame);
 
 /* Calls `function` with the frame's own arguments, the lengths of Fortran's strings included. */
-void arguments_forward(void *function, struct name name, const struct frame *frame);
+void arguments_forward(void *function, struct spelled_routine name, const struct frame *frame);
 
 /* Calls `function`, whatever its width, with the arguments of a valid call. */
-void arguments_call(void *function, struct name name, struct call *call);
+void arguments_call(void *function, struct spelled_routine name, struct call *call);
 
 #endif

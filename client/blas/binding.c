@@ -13,7 +13,7 @@ enum binding_kind binding_kind_of(const char *symbol) {
         return BINDING_DLSYM;
     if (strcmp(symbol, "dlclose") == 0)
         return BINDING_DLCLOSE;
-    return spelling_read(symbol, &(struct name){0}) ? BINDING_ROUTINE : BINDING_FREE;
+    return spelling_read(symbol, &(struct spelled_routine){0}) ? BINDING_ROUTINE : BINDING_FREE;
 }
 
 static struct binding *take(enum binding_kind kind, const struct link_map *object) {
@@ -30,7 +30,7 @@ static struct binding *take(enum binding_kind kind, const struct link_map *objec
 }
 
 static struct binding *find(enum binding_kind kind, struct definition definition,
-                            struct name name) {
+                            struct spelled_routine name) {
     for (struct binding *binding = bindings; binding < bindings + used; binding++)
         if (binding->kind == kind && binding->object == definition.object &&
             binding->function == definition.address && binding->name.routine == name.routine &&
@@ -40,10 +40,10 @@ static struct binding *find(enum binding_kind kind, struct definition definition
 }
 
 bool binding_takes(const char *symbol, struct definition definition) {
-    const struct place place = scope_place(definition.address);
-    struct name name;
+    const struct location location = scope_locate(definition.address);
+    struct spelled_routine name;
     struct width_probe probe;
-    return place.object && place.executable &&
+    return location.object && location.executable &&
            (!spelling_read(symbol, &name) ||
             width_declared(definition.object, name, &probe) != WIDTH_UNKNOWN);
 }
@@ -52,7 +52,7 @@ void *binding_stub(const char *symbol, struct definition definition) {
     if (!binding_takes(symbol, definition))
         return definition.address;
     const enum binding_kind kind = binding_kind_of(symbol);
-    struct name name = {0};
+    struct spelled_routine name = {0};
     spelling_read(symbol, &name);
     struct binding *binding = find(kind, definition, name);
     if (!binding) {

@@ -24,11 +24,11 @@ struct binding {
     union {
         struct {
             void *function;
-            struct name name;
+            struct spelled_routine name;
             _Atomic enum width width;
             struct size_words sizes;
             struct width_probe probe;
-            struct account *accounts; /* POLICY_KINDS or NULL, under dispatch.c's lock */
+            struct policy_account *accounts; /* POLICY_KINDS or NULL, under dispatch.c's lock */
         };
         struct {
             struct import import;

@@ -39,8 +39,8 @@ enum { WRAPPER_STACK_MAX = 2048 }; /* bytes of stack between the two calls */
 struct work {
     struct binding *binding;
     const struct frame *frame;
-    struct account *account; /* NULL unless the call is timed */
-    uint64_t arithmetic;     /* the program's floating-point state, which our own sums must spare */
+    struct policy_account *account; /* NULL unless the call is timed */
+    uint64_t arithmetic; /* the program's floating-point state, which our own sums must spare */
     struct call rest;
     bool whole; /* nothing has been taken off the rest */
 };
@@ -98,23 +98,23 @@ static void unlock_accounts(const sigset_t *before) {
 }
 
 /* NULL if there is no memory for it. */
-static struct account *account_for(const struct work *work) {
+static struct policy_account *account_for(const struct work *work) {
     const sigset_t before = lock_accounts();
     if (!work->binding->accounts)
-        work->binding->accounts = calloc(POLICY_KINDS, sizeof(struct account));
-    struct account *accounts = work->binding->accounts;
+        work->binding->accounts = calloc(POLICY_KINDS, sizeof(struct policy_account));
+    struct policy_account *accounts = work->binding->accounts;
     unlock_accounts(&before);
     return accounts ? &accounts[policy_kind(&work->rest)] : NULL;
 }
 
-static void book_kept(struct account *account, double flops, double seconds) {
+static void book_kept(struct policy_account *account, double flops, double seconds) {
     const sigset_t before = lock_accounts();
     policy_kept(account, flops, seconds);
     unlock_accounts(&before);
 }
 
 /* `served` is NULL if the call was declined. */
-static void book_asked(struct account *account, const struct call *served, double flops,
+static void book_asked(struct policy_account *account, const struct call *served, double flops,
                        double seconds) {
     const sigset_t before = lock_accounts();
     policy_asked(account, flops, seconds, served ? policy_staged(&process, served) : 0);

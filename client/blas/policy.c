@@ -25,10 +25,11 @@ static const double FAULT_THREADS = 4, FAULT_PIECE_BYTES = 4e6; /* the kernel sc
 static const double GROWTH_SLACK = 3; /* a virtual machine's page faults take this much longer */
 
 enum { SAMPLES_MAX = 3 };
+enum { SECOND_CLASS_SIZE = 16 }; /* anything thinner is bound by memory, and so behaves alike */
 
 static size_t size_class(size_t size) {
     size_t class = 0;
-    for (; size >= 16 && class < SIZE_CLASSES - 1; size /= 2)
+    for (; size >= SECOND_CLASS_SIZE && class < SIZE_CLASSES - 1; size /= 2)
         class += 1;
     return class;
 }
@@ -59,7 +60,7 @@ static double growth_seconds(const struct call *call, struct process process) {
     return bytes * (FAULT_SECONDS / threads + PIN_SECONDS);
 }
 
-static struct terms terms_unmeasured(const struct account *account, const struct call *call,
+static struct terms terms_unmeasured(const struct policy_account *account, const struct call *call,
                                      double growth) {
     double least = call_flops(call) / account->rate;
     bool splits = call_columns(call) >= (int64_t)SAMPLE_COLUMNS * SAMPLE_SHARE &&
@@ -74,7 +75,8 @@ static struct terms terms_unmeasured(const struct account *account, const struct
     };
 }
 
-static struct terms terms_measured(const struct account *account, double expected, double growth) {
+static struct terms terms_measured(const struct policy_account *account, double expected,
+                                   double growth) {
     /* A sample may have been disturbed, and programs change their thread counts. So keep a call now
      * and then: after 4, 16 and from then on 64 times its own length in offloaded calls. */
     bool stale = account->unsampled > expected * (1U << 2 * account->samples);
@@ -90,7 +92,7 @@ static struct terms terms_measured(const struct account *account, double expecte
     };
 }
 
-struct terms policy_terms(struct account *account, const struct call *call,
+struct terms policy_terms(struct policy_account *account, const struct call *call,
                           struct process process) {
     double growth = growth_seconds(call, process);
     if (account->samples == 0)
@@ -102,11 +104,11 @@ struct terms policy_terms(struct account *account, const struct call *call,
                                  : terms_measured(account, expected, growth);
 }
 
-void policy_kept(struct account *account, double flops, double seconds) {
+void policy_kept(struct policy_account *account, double flops, double seconds) {
     if (seconds <= 0)
         return;
     if (account->samples == 0)
-        *account = (struct account){0}; /* forget the bound, and debts reckoned against it */
+        *account = (struct policy_account){0}; /* forget the bound, and debts reckoned against it */
     /* Noise only ever slows a call: believe a faster one at once, and a slower one slowly. */
     double rate = flops / seconds;
     account->rate = MAX(rate, account->rate + (rate - account->rate) / 8);
@@ -124,7 +126,7 @@ double policy_staged(struct process *process, const struct call *call) {
     return excuse;
 }
 
-void policy_asked(struct account *account, double flops, double seconds, double excuse) {
+void policy_asked(struct policy_account *account, double flops, double seconds, double excuse) {
     if (flops > 0)
         account->unsampled += seconds;
     account->balance += flops / account->rate - seconds;

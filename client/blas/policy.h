@@ -16,7 +16,7 @@ enum { POLICY_SMALL_FLOPS = 1 << 24 };
 enum { SIZE_CLASSES = 10, POLICY_KINDS = SIZE_CLASSES * SIZE_CLASSES * SIZE_CLASSES };
 
 /* What is known of one kind of shape in one BLAS routine. Starts zeroed. */
-struct account {
+struct policy_account {
     double rate;      /* the local BLAS's flops per second; a bound until there is a sample */
     unsigned samples; /* how many kept calls that rests on */
     double balance;   /* seconds that may yet be wasted */
@@ -38,14 +38,15 @@ struct terms {
 size_t policy_kind(const struct call *call);
 /* Roughly the bytes of shared memory that the call is copied through. */
 double policy_staging(const struct call *call);
-struct terms policy_terms(struct account *account, const struct call *call, struct process process);
+struct terms policy_terms(struct policy_account *account, const struct call *call,
+                          struct process process);
 
-void policy_kept(struct account *account, double flops, double seconds);
+void policy_kept(struct policy_account *account, double flops, double seconds);
 /* The call was served. Returns the seconds that growing the staging for it may have taken: a loss
- * that will not recur, and so must not keep the next call at home. */
+ * that will not recur, and so must not keep the next call local. */
 double policy_staged(struct process *process, const struct call *call);
 /* Asking took `seconds` and got `flops` done: none, if the daemon declined. Up to `excuse` seconds
  * of any debt are written off. */
-void policy_asked(struct account *account, double flops, double seconds, double excuse);
+void policy_asked(struct policy_account *account, double flops, double seconds, double excuse);
 
 #endif

@@ -10,15 +10,15 @@ static struct {
     _Atomic double flops;
 } tallies[ROUTINE_END * ELEMENT_COUNT][FATE_COUNT];
 
-static size_t row_of(struct name name) {
+static size_t row_of(struct spelled_routine name) {
     return (size_t)name.routine * ELEMENT_COUNT + name.element;
 }
 
-void report_call(struct name name, enum fate fate) {
+void report_call(struct spelled_routine name, enum fate fate) {
     atomic_fetch_add_explicit(&tallies[row_of(name)][fate].calls, 1, memory_order_relaxed);
 }
 
-void report_flops(struct name name, enum fate fate, double flops) {
+void report_flops(struct spelled_routine name, enum fate fate, double flops) {
     _Atomic double *total = &tallies[row_of(name)][fate].flops;
     double old = atomic_load(total);
     while (!atomic_compare_exchange_weak(total, &old, old + flops)) {

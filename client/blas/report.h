@@ -21,8 +21,8 @@ enum fate {
 };
 
 /* A call that was split counts once, under the fate of its last part. */
-void report_call(struct name name, enum fate fate);
-void report_flops(struct name name, enum fate fate, double flops);
+void report_call(struct spelled_routine name, enum fate fate);
+void report_flops(struct spelled_routine name, enum fate fate, double flops);
 /* Prints nothing if nothing was counted. */
 void report_print(void);
 void report_reset(void);

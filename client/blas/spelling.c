@@ -30,7 +30,8 @@ static const char *skip(const char *text, const char *word, bool capitals) {
 }
 
 /* `rest` starts with the element's letter. */
-static bool read_routine(const char *rest, const struct spelling *spelling, struct name *name) {
+static bool read_routine(const char *rest, const struct spelling *spelling,
+                         struct spelled_routine *name) {
     for (enum routine_id routine = ROUTINE_GEMM; routine < ROUTINE_END; routine++) {
         const char *suffix = routines[routine].reduce
                                  ? skip(rest + 1, routines[routine].name, spelling->capitals)
@@ -40,14 +41,14 @@ static bool read_routine(const char *rest, const struct spelling *spelling, stru
         for (enum element element = 0; element < ELEMENT_COUNT; element++)
             if (routines[routine].elements >> element & 1 &&
                 skip(rest, routine_name(routine, element).text, spelling->capitals)) {
-                *name = (struct name){routine, element, spelling};
+                *name = (struct spelled_routine){routine, element, spelling};
                 return true;
             }
     }
     return false;
 }
 
-bool spelling_read(const char *symbol, struct name *name) {
+bool spelling_read(const char *symbol, struct spelled_routine *name) {
     for (size_t i = 0; i < sizeof SPELLINGS / sizeof *SPELLINGS; i++) {
         const char *rest = skip(symbol, SPELLINGS[i].prefix, false);
         if (rest && *rest && read_routine(rest, &SPELLINGS[i], name))

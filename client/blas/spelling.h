@@ -12,13 +12,13 @@ struct spelling {
     bool informal; /* a program may well give such a name to a function that is not BLAS's */
 };
 
-struct name {
+struct spelled_routine {
     enum routine_id routine;
     enum element element;
     const struct spelling *spelling;
 };
 
 /* False unless `symbol` is some spelling of a routine in the table. */
-bool spelling_read(const char *symbol, struct name *name);
+bool spelling_read(const char *symbol, struct spelled_routine *name);
 
 #endif

@@ -15,7 +15,7 @@ static void *function_named(const struct link_map *library, const char *prefix, 
     return object_function(library, symbol, NULL);
 }
 
-enum width width_declared(const struct link_map *library, struct name name,
+enum width width_declared(const struct link_map *library, struct spelled_routine name,
                           struct width_probe *probe) {
     const struct spelling *spelling = name.spelling;
     const struct routine_name routine = routine_name(name.routine, name.element);

@@ -15,7 +15,7 @@ struct width_probe {
 /* The width as far as the library's names tell it: unknown if it may be no BLAS at all. With
  * WIDTH_UNTRIED, `probe` is filled in, and only from the library itself: one that it depends on may
  * have another width. */
-enum width width_declared(const struct link_map *library, struct name name,
+enum width width_declared(const struct link_map *library, struct spelled_routine name,
                           struct width_probe *probe);
 /* Calls the library, so its constructors must have run. */
 enum width width_measure(const struct width_probe *probe);

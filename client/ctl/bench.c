@@ -1,7 +1,7 @@
 #include "client/ctl/cli.h"
 #include "client/ctl/commands.h"
+#include "client/ctl/concurrent.h"
 #include "client/ctl/query.h"
-#include "client/ctl/race.h"
 #include "client/ctl/text.h"
 
 #include <ctype.h>
@@ -111,7 +111,7 @@ static void read_option(struct bench *bench, int letter) {
         bench->form.ordinary_memory =
             choose("--memory", WORDS("shared", "ordinary"), "shared or ordinary");
     } else if (letter == 'p') {
-        bench->processes = cli_count("--processes", RACE_PROCESSES_MAX);
+        bench->processes = cli_count("--processes", CONCURRENT_PROCESSES_MAX);
     } else if (letter == 'n') {
         bench->rounds = cli_count("--repeat", ROUNDS_MAX);
     } else {
@@ -147,7 +147,7 @@ static int measure(const struct bench *bench) {
                "TIME", "MEDIAN", "BEST", "CHECK");
     static double seconds[ROUNDS_MAX];
     for (size_t i = 0; i < bench->count; i++) {
-        if (!race(bench->shapes[i], bench->processes, bench->rounds, seconds))
+        if (!concurrent_run(bench->shapes[i], bench->processes, bench->rounds, seconds))
             return EXIT_FAILURE;
         print_result(bench, bench->shapes[i], seconds);
     }

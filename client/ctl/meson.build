@@ -2,8 +2,8 @@
 doctor_node_sources = files('findings.c', 'node.c', 'text.c')
 
 dgemmctl_sources = files(
-  'bench.c', 'cli.c', 'control.c', 'doctor.c', 'guest.c', 'keeper.c', 'locate.c', 'main.c',
-  'metrics.c', 'problem.c', 'query.c', 'race.c', 'run.c', 'status.c', 'trace.c')
+  'bench.c', 'cli.c', 'control.c', 'doctor.c', 'attachment.c', 'monitor.c', 'locate.c', 'main.c',
+  'metrics.c', 'problem.c', 'query.c', 'concurrent.c', 'run.c', 'status.c', 'trace.c')
 
 # Once installed, it finds its own libdgemmclient under any prefix, even one that has been moved.
 ctl_to_libraries = run_command('realpath', '--canonicalize-missing', '--no-symlinks',

@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* `rows` and `cols` are as stored. */
-struct operand {
+struct stored_matrix {
     double *data;
     size_t rows, cols;
     bool transposed;
@@ -25,7 +25,7 @@ struct problem {
     struct shape shape;
     uint64_t seed;
     struct dgemmc_client *client;
-    struct operand a, b, c;
+    struct stored_matrix a, b, c;
     struct entry *v, *inner, *expected, *found; /* n, k, m and m of them */
     struct entry entries[];
 };
@@ -51,12 +51,12 @@ static double next_random(uint64_t *state) {
     return (double)(int64_t)(*state >> 11U) * DBL_EPSILON - 1;
 }
 
-static void fill(struct operand x, uint64_t seed) {
+static void fill(struct stored_matrix x, uint64_t seed) {
     for (size_t i = 0; i < x.rows * x.cols; i++)
         x.data[i] = next_random(&seed);
 }
 
-static void make_triangle(struct operand a) {
+static void make_triangle(struct stored_matrix a) {
     const double small = 1 / (double)a.rows;
     for (size_t j = 0; j < a.cols; j++) {
         double *column = a.data + j * a.rows;
@@ -68,7 +68,7 @@ static void make_triangle(struct operand a) {
 }
 
 /* out += op(x) in */
-static void add_product(struct operand x, const struct entry *in, struct entry *out) {
+static void add_product(struct stored_matrix x, const struct entry *in, struct entry *out) {
     for (size_t j = 0; j < x.cols; j++)
         for (size_t i = 0; i < x.rows; i++) {
             const double element = x.data[i + j * x.rows];
@@ -79,9 +79,10 @@ static void add_product(struct operand x, const struct entry *in, struct entry *
         }
 }
 
-static bool allocate(const struct problem *problem, struct operand *x, size_t rows, size_t cols,
-                     bool transposed) {
-    *x = (struct operand){NULL, transposed ? cols : rows, transposed ? rows : cols, transposed};
+static bool allocate(const struct problem *problem, struct stored_matrix *x, size_t rows,
+                     size_t cols, bool transposed) {
+    *x = (struct stored_matrix){NULL, transposed ? cols : rows, transposed ? rows : cols,
+                                transposed};
     void *memory = NULL;
     if (problem->shape.ordinary_memory) {
         if (!(memory = calloc(rows * cols, sizeof(double))))
@@ -141,13 +142,13 @@ struct problem *problem_create(struct shape shape, uint64_t seed) {
     return problem;
 }
 
-static enum dgemmc_transpose transpose_of(struct operand x) {
+static enum dgemmc_transpose transpose_of(struct stored_matrix x) {
     return x.transposed ? DGEMMC_TRANS : DGEMMC_NO_TRANS;
 }
 
 bool problem_run(struct problem *problem) {
-    const struct operand a = problem->a;
-    const struct operand b = problem->b;
+    const struct stored_matrix a = problem->a;
+    const struct stored_matrix b = problem->b;
     const int64_t m = (int64_t)problem->shape.m;
     const int64_t n = (int64_t)problem->shape.n;
     const enum dgemmc_error error =

@@ -1,7 +1,7 @@
 #include "client/ctl/run.h"
 
+#include "client/ctl/attachment.h"
 #include "client/ctl/cli.h"
-#include "client/ctl/guest.h"
 #include "client/ctl/locate.h"
 
 #include <dgemmclient.h>
@@ -31,21 +31,21 @@ static const char USAGE[] =
     "  --config FILE, --devices LIST, --cpu-threads N, --tile N, --device-memory SIZE\n"
     "               as for dgemmd; each implies --private\n";
 
-struct request {
+struct run_options {
     bool private, unshared;
-    const char *flags[KEEPER_FLAGS_MAX + 1]; /* for the daemon, ending with NULL */
+    const char *flags[MONITOR_FLAGS_MAX + 1]; /* for the daemon, ending with NULL */
     size_t flag_count;
     char **command;
 };
 
-static void pass_on(struct request *request, const char *flag, const char *value) {
-    if (request->flag_count + 2 > KEEPER_FLAGS_MAX)
-        refuse("run takes at most %d options for the daemon", KEEPER_FLAGS_MAX / 2 - 1);
-    request->flags[request->flag_count++] = flag;
-    request->flags[request->flag_count++] = value;
+static void pass_on(struct run_options *run, const char *flag, const char *value) {
+    if (run->flag_count + 2 > MONITOR_FLAGS_MAX)
+        refuse("run takes at most %d options for the daemon", MONITOR_FLAGS_MAX / 2 - 1);
+    run->flags[run->flag_count++] = flag;
+    run->flags[run->flag_count++] = value;
 }
 
-static void parse(struct request *request, int argc, char **argv) {
+static void parse(struct run_options *run, int argc, char **argv) {
     static const char *const passed[] = {"--config", "--devices", "--cpu-threads", "--tile",
                                          "--device-memory"};
     enum { PASSED = COUNT_OF(passed) };
@@ -58,17 +58,17 @@ static void parse(struct request *request, int argc, char **argv) {
     bool configured = false;
     for (int found; (found = cli_option(&cli));) {
         if (found <= PASSED)
-            pass_on(request, passed[found - 1], optarg);
+            pass_on(run, passed[found - 1], optarg);
         configured |= found == 1;
-        request->unshared |= found == 'u';
-        request->private = true;
+        run->unshared |= found == 'u';
+        run->private = true;
     }
     if (optind == argc)
         refuse("run needs a command, as in: dgemmctl run -- mpirun -np 8 ./xhpl");
-    request->command = argv + optind;
+    run->command = argv + optind;
     /* Standard error is the command's, unless a configuration of the user's own says otherwise. */
     if (!configured)
-        pass_on(request, "--log-level", "warning");
+        pass_on(run, "--log-level", "warning");
 }
 
 static void prepend(const char *variable, const char *item) {
@@ -193,22 +193,22 @@ static int end_like(int status) {
 }
 
 int run_main(int argc, char **argv) {
-    struct request request = {0};
-    parse(&request, argc, argv);
+    struct run_options run = {0};
+    parse(&run, argc, argv);
     char library[PATH_MAX];
     locate_dropin(library);
-    if (!request.private && daemon_answers())
-        become(request.command, library);
+    if (!run.private && daemon_answers())
+        become(run.command, library);
 
     signal(SIGCHLD, SIG_DFL); /* if it is ignored, no child can be waited for */
     char daemon[PATH_MAX];
     locate_daemon(daemon);
-    struct guest guest;
-    if (!guest_arrive(&guest, daemon, request.flags, !request.unshared))
+    struct attachment attachment;
+    if (!attachment_open(&attachment, daemon, run.flags, !run.unshared))
         return EXIT_TROUBLE;
-    if (setenv("DGEMMD_SOCKET", guest.welcome.socket, 1) != 0)
+    if (setenv("DGEMMD_SOCKET", attachment.message.socket, 1) != 0)
         err(EXIT_TROUBLE, "cannot set DGEMMD_SOCKET");
-    int status = supervise(request.command, library);
-    guest_leave(&guest);
+    int status = supervise(run.command, library);
+    attachment_close(&attachment);
     return end_like(status);
 }

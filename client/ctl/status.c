@@ -2,6 +2,7 @@
 #include "client/ctl/commands.h"
 #include "client/ctl/query.h"
 #include "client/ctl/text.h"
+#include "proto/clock.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -153,8 +154,7 @@ static int show(bool json, bool watching) {
 /* Goes on through a restart of the daemon, but does not wait for one that was never there. */
 static int watch(bool json, double interval) {
     const char *between = json ? "" : isatty(STDOUT_FILENO) ? "\033[H\033[J" : "\n";
-    const struct timespec pause = {(time_t)interval,
-                                   (long)(1e9 * (interval - (double)(time_t)interval))};
+    const struct timespec pause = clock_timespec(interval);
     setvbuf(stdout, NULL, _IOFBF, 0); /* a whole screen at a time, or it flickers */
     if (show(json, true))
         return EXIT_FAILURE;

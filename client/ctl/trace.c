@@ -69,8 +69,8 @@ static int record(struct recording *recording, const sigset_t *signals, double e
                   siginfo_t *info) {
     int signal_number = -1;
     while (signal_number < 0 && clock_now() < end) {
-        const double wait = fmax(0, fmin(POLL_SECONDS, end - clock_now()));
-        const struct timespec timeout = {(time_t)wait, (long)(1e9 * fmod(wait, 1))};
+        const double wait = fmin(POLL_SECONDS, end - clock_now());
+        const struct timespec timeout = clock_timespec(wait);
         signal_number = sigtimedwait(signals, info, &timeout);
         poll_daemon(recording);
     }

@@ -137,7 +137,7 @@ static double staged_bytes(struct matrix matrix, struct ring ring) {
     return ring.slot_elements ? share * (double)matrix_bytes(matrix) : 0;
 }
 
-double cut_kept_at_home(const struct task *task, const struct cut *cut) {
+double cut_beta_on_host(const struct task *task, const struct cut *cut) {
     return task->kind == TASK_PRODUCT && cut->c.slot_elements ? task->beta : 0;
 }
 
@@ -145,7 +145,7 @@ struct traffic cut_traffic(const struct task *task, const struct cut *cut) {
     double a = staged_bytes(task->a, cut->a);
     double b = staged_bytes(task->b, cut->b);
     /* A sum reads twice and writes once, where a copy reads once. */
-    double passes = cut_kept_at_home(task, cut) != 0 ? 1.5 : task->beta != 0 ? 2 : 1;
+    double passes = cut_beta_on_host(task, cut) != 0 ? 1.5 : task->beta != 0 ? 2 : 1;
     double c = staged_bytes(task->c, cut->c) * passes;
     if (cut->slabs == 1)
         return (struct traffic){a + b + c, a + (b + c) / (double)cut->panels};

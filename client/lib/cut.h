@@ -42,7 +42,7 @@ bool cut_holds_panels(const struct task *task, const struct cut *cut);
 
 /* The multiple of the caller's output that a finished panel is added to as it is copied out, or 0.
  * That way a product's old output never goes into staging, nor over a device's link. */
-double cut_kept_at_home(const struct task *task, const struct cut *cut);
+double cut_beta_on_host(const struct task *task, const struct cut *cut);
 
 /* Bytes copied in all, and those of them during which the daemon has nothing to do. */
 struct traffic {

@@ -33,29 +33,29 @@ enum error hold_drop(struct connection *connection, uint64_t id, struct wait_lim
     return error;
 }
 
-struct search {
+struct hold_search {
     struct matrix view;
     const struct connection *except; /* holds on this connection do not count */
 };
 
 static bool is_sought(void *owner, void *context) {
     const struct dgemmc_hold *hold = owner;
-    const struct search *search = context;
+    const struct hold_search *search = context;
     return hold->connection != search->except && matrices_overlap(hold->entry.matrix, search->view);
 }
 
-static bool find(const struct dgemmc_client *client, struct search search) {
+static bool find(const struct dgemmc_client *client, struct hold_search search) {
     return matrix_index_find(&client->held, search.view, is_sought, &search);
 }
 
 bool holds_touch(const struct dgemmc_client *client, struct matrix view) {
-    return find(client, (struct search){view, NULL});
+    return find(client, (struct hold_search){view, NULL});
 }
 
 enum error holds_check(const struct dgemmc_client *client, const struct connection *connection,
                        const struct call *call) {
     for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++)
-        if (find(client, (struct search){call_operand(call, name), connection}))
+        if (find(client, (struct hold_search){call_operand(call, name), connection}))
             return REPORT(ERROR_LOST,
                           "%c meets a hold that was lost with its daemon: release the hold, "
                           "and restore any output that was not fetched",

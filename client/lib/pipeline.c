@@ -8,7 +8,7 @@
 static const double CACHE_BYTES = 32 << 20; /* about what a last-level cache keeps */
 
 /* Belongs to the calling thread. Steps count through the slabs of each panel in turn. */
-struct pipeline {
+struct staged_pipeline {
     const struct staged_run *run;
     const struct cut *cut;
     double beta, kept; /* of the old output: what the daemon keeps, and what copying out does */
@@ -24,16 +24,16 @@ struct pipeline {
 };
 
 /* The pieces of one step, where the caller has them or where the daemon finds them. */
-struct step {
+struct staged_step {
     size_t panel, slab;
     struct range columns, depth;
     struct task inputs; /* from task_slab_inputs() */
 };
 
-static struct step step_at_home(const struct pipeline *pipeline, size_t index) {
+static struct staged_step step_in_place(const struct staged_pipeline *pipeline, size_t index) {
     const struct task *task = &pipeline->run->task;
     const struct cut *cut = pipeline->cut;
-    struct step step = {.panel = index / cut->slabs, .slab = index % cut->slabs};
+    struct staged_step step = {.panel = index / cut->slabs, .slab = index % cut->slabs};
     step.columns = range_part(task->c.cols, cut->width, step.panel);
     step.depth = range_part(task->a.cols, cut->depth, step.slab);
     step.inputs = task_slab_inputs(task_columns(*task, step.columns), step.depth);
@@ -50,8 +50,8 @@ static void move_to_slot(struct matrix *view, struct ring ring, size_t turn, cha
     *memory += ring.slots * slot_bytes;
 }
 
-static struct step step_staged(const struct pipeline *pipeline, size_t index) {
-    struct step step = step_at_home(pipeline, index);
+static struct staged_step step_staged(const struct staged_pipeline *pipeline, size_t index) {
+    struct staged_step step = step_in_place(pipeline, index);
     char *memory = pipeline->run->memory;
     move_to_slot(&step.inputs.a, pipeline->cut->a, index, &memory);
     move_to_slot(&step.inputs.b, pipeline->cut->b, index, &memory);
@@ -59,7 +59,7 @@ static struct step step_staged(const struct pipeline *pipeline, size_t index) {
     return step;
 }
 
-static void make_copies(struct pipeline *pipeline) {
+static void make_copies(struct staged_pipeline *pipeline) {
     if (pipeline->batch.count > 0) {
         pthread_mutex_unlock(&pipeline->run->client->lock);
         double start = clock_now();
@@ -70,9 +70,9 @@ static void make_copies(struct pipeline *pipeline) {
     pipeline->result->outcome.done = (int64_t)pipeline->due;
 }
 
-static void load(struct pipeline *pipeline, size_t index) {
+static void load(struct staged_pipeline *pipeline, size_t index) {
     const struct cut *cut = pipeline->cut;
-    struct step from = step_at_home(pipeline, index), to = step_staged(pipeline, index);
+    struct staged_step from = step_in_place(pipeline, index), to = step_staged(pipeline, index);
     if (cut->a.slot_elements && (cut->slabs > 1 || index == 0))
         batch_add(&pipeline->batch, to.inputs.a, from.inputs.a, 0);
     if (cut->b.slot_elements)
@@ -83,7 +83,7 @@ static void load(struct pipeline *pipeline, size_t index) {
 }
 
 /* Once the release has been sent, or there was no hold to be had. */
-static void forget_hold(struct pipeline *pipeline) {
+static void forget_hold(struct staged_pipeline *pipeline) {
     if (pipeline->borrowed)
         jobs_return(pipeline->run->client);
     pipeline->borrowed = false;
@@ -92,7 +92,8 @@ static void forget_hold(struct pipeline *pipeline) {
 
 /* A hold only saves transfers, though it may change the result's last bits, so a refusal is no
  * failure. */
-static enum error hold_what_stays(struct pipeline *pipeline, const struct step *step) {
+static enum error hold_what_stays(struct staged_pipeline *pipeline,
+                                  const struct staged_step *step) {
     const struct staged_run *run = pipeline->run;
     bool panel_stays = run->cut.slabs > 1;
     bool wanted = panel_stays ? step->slab == 0 && cut_holds_panels(&run->task, &run->cut)
@@ -111,7 +112,7 @@ static enum error hold_what_stays(struct pipeline *pipeline, const struct step *
     return error == ERROR_TIMEOUT ? error : ERROR_OK;
 }
 
-static enum error drop_hold(struct pipeline *pipeline) {
+static enum error drop_hold(struct staged_pipeline *pipeline) {
     const struct staged_run *run = pipeline->run;
     enum error error =
         pipeline->hold ? hold_drop(run->connection, pipeline->hold, run->limit) : ERROR_OK;
@@ -119,11 +120,11 @@ static enum error drop_hold(struct pipeline *pipeline) {
     return error;
 }
 
-static struct request *jobs_of(struct pipeline *pipeline, size_t index) {
+static struct request *jobs_of(struct staged_pipeline *pipeline, size_t index) {
     return pipeline->jobs[index % STEPS_IN_FLIGHT_MAX];
 }
 
-static enum error send_job(struct pipeline *pipeline, const struct task *part,
+static enum error send_job(struct staged_pipeline *pipeline, const struct task *part,
                            struct request *earlier, struct request *request) {
     const struct staged_run *run = pipeline->run;
     struct invocation invocation = {.call = task_call(part)};
@@ -133,7 +134,7 @@ static enum error send_job(struct pipeline *pipeline, const struct task *part,
 }
 
 /* The job that a slab must follow, unless that has been retired. */
-static struct request *predecessor(struct pipeline *pipeline, size_t index) {
+static struct request *predecessor(struct staged_pipeline *pipeline, size_t index) {
     if (index % pipeline->cut->slabs == 0 || index == pipeline->retired)
         return NULL;
     struct request *jobs = jobs_of(pipeline, index - 1);
@@ -143,8 +144,8 @@ static struct request *predecessor(struct pipeline *pipeline, size_t index) {
     return &jobs[last];
 }
 
-static enum error submit(struct pipeline *pipeline, size_t index) {
-    struct step step = step_staged(pipeline, index);
+static enum error submit(struct staged_pipeline *pipeline, size_t index) {
+    struct staged_step step = step_staged(pipeline, index);
     struct request *jobs = jobs_of(pipeline, index), *earlier = predecessor(pipeline, index);
     const struct slab_parts parts = task_slab_parts(&step.inputs, step.depth);
     enum error error = hold_what_stays(pipeline, &step);
@@ -154,12 +155,12 @@ static enum error submit(struct pipeline *pipeline, size_t index) {
 }
 
 /* Waits for a job, if it was sent, and takes note of what it did. */
-static enum error collect(struct pipeline *pipeline, size_t index, struct request *job) {
+static enum error collect(struct staged_pipeline *pipeline, size_t index, struct request *job) {
     if (!job->connection)
         return ERROR_OK;
     enum error error = request_wait(job, pipeline->run->limit);
     struct dgemmc_outcome *outcome = &pipeline->result->outcome;
-    const int64_t end = (int64_t)range_end(step_at_home(pipeline, index).columns);
+    const int64_t end = (int64_t)range_end(step_in_place(pipeline, index).columns);
     if (job->touched > 0 && end > outcome->touched)
         outcome->touched = end;
     if (job->verdict == DGEMMC_FAILED)
@@ -171,10 +172,10 @@ static enum error collect(struct pipeline *pipeline, size_t index, struct reques
 }
 
 /* Waits for the oldest step. If that finishes a panel, its copy out becomes due. */
-static enum error retire(struct pipeline *pipeline) {
+static enum error retire(struct staged_pipeline *pipeline) {
     size_t index = pipeline->retired;
-    struct step home = step_at_home(pipeline, index);
-    bool finishes = home.slab == pipeline->cut->slabs - 1;
+    struct staged_step original = step_in_place(pipeline, index);
+    bool finishes = original.slab == pipeline->cut->slabs - 1;
     make_copies(pipeline); /* an earlier panel's, rather than idle */
     enum error error = ERROR_OK;
     for (size_t i = 0; !error && i < SLAB_PARTS_MAX; i++)
@@ -185,16 +186,16 @@ static enum error retire(struct pipeline *pipeline) {
         return error;
     pipeline->retired++;
     if (finishes && pipeline->cut->c.slot_elements)
-        batch_add(&pipeline->batch, home.inputs.c, step_staged(pipeline, index).inputs.c,
+        batch_add(&pipeline->batch, original.inputs.c, step_staged(pipeline, index).inputs.c,
                   pipeline->kept);
     if (finishes)
-        pipeline->due = range_end(home.columns);
+        pipeline->due = range_end(original.columns);
     return ERROR_OK;
 }
 
 /* Frees the slots of the next step. Panels are copied out no sooner than that needs: feeding the
  * daemon comes first, and the copies left at the end hide its last steps. */
-static enum error make_room(struct pipeline *pipeline) {
+static enum error make_room(struct staged_pipeline *pipeline) {
     const struct cut *cut = pipeline->cut;
     size_t index = pipeline->submitted;
     /* These must have left their slots: */
@@ -209,7 +210,7 @@ static enum error make_room(struct pipeline *pipeline) {
     return error;
 }
 
-static enum error run_steps(struct pipeline *pipeline) {
+static enum error run_steps(struct staged_pipeline *pipeline) {
     size_t steps = pipeline->cut->panels * pipeline->cut->slabs;
     enum error error = ERROR_OK;
     while (!error && pipeline->submitted < steps) {
@@ -226,7 +227,7 @@ static enum error run_steps(struct pipeline *pipeline) {
 }
 
 /* Ends what is still in flight, and the hold. A daemon that is silent is not waited for. */
-static void wind_down(struct pipeline *pipeline, bool silent) {
+static void wind_down(struct staged_pipeline *pipeline, bool silent) {
     struct connection *connection = pipeline->run->connection;
     size_t first = pipeline->retired * SLAB_PARTS_MAX, end = pipeline->submitted * SLAB_PARTS_MAX;
     for (size_t i = first; i < end; i++) {
@@ -248,8 +249,8 @@ static void wind_down(struct pipeline *pipeline, bool silent) {
 
 enum error pipeline_run(const struct staged_run *run, struct pipeline_result *result) {
     *result = (struct pipeline_result){0};
-    struct pipeline pipeline = {.run = run, .cut = &run->cut, .result = result};
-    pipeline.kept = cut_kept_at_home(&run->task, &run->cut);
+    struct staged_pipeline pipeline = {.run = run, .cut = &run->cut, .result = result};
+    pipeline.kept = cut_beta_on_host(&run->task, &run->cut);
     pipeline.beta = pipeline.kept != 0 ? 0 : run->task.beta;
     pipeline.batch.bypass_cache = (double)cut_bytes(&run->cut) > CACHE_BYTES;
     team_start(&pipeline.team, run->threads);

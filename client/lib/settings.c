@@ -55,15 +55,21 @@ static size_t read_local_ranks(void) {
     return 1;
 }
 
-/* An eighth of the memory, shared among the ranks: as the node's cores are, or evenly if that gives
+/* Staging takes a share that a program will hardly miss. With less than the least, a GPU gets
+ * panels too narrow for its rate, and more than the most gains nothing. */
+static const double STAGING_SHARE = 1.0 / 8, STAGING_LEAST = 64 << 20, STAGING_MOST = 4ULL << 30;
+
+/* That share of the memory, split among the ranks: as the node's cores are, or evenly if that gives
  * less, as it does when they are not bound. */
 static uint64_t default_staging(size_t ranks) {
-    const double least = 64.0 * (1 << 20), most = 4096.0 * (1 << 20);
     double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    double share = memory / 8 * (double)team_cores() / (double)sysconf(_SC_NPROCESSORS_ONLN);
-    double even = headroom_read("").limit / 8 / (double)ranks;
+    double share =
+        memory * STAGING_SHARE * (double)team_cores() / (double)sysconf(_SC_NPROCESSORS_ONLN);
+    double even = headroom_read("").limit * STAGING_SHARE / (double)ranks;
     share = even < share ? even : share;
-    return (uint64_t)(share < least ? least : share > most ? most : share);
+    return (uint64_t)(share < STAGING_LEAST  ? STAGING_LEAST
+                      : share > STAGING_MOST ? STAGING_MOST
+                                             : share);
 }
 
 enum error client_settings_read(struct client_settings *settings) {

@@ -3,13 +3,13 @@
 #include "daemon/cpu/compute.h"
 
 #include "daemon/cpu/openblas.h"
+#include "proto/clock.h"
 
 #include <float.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { RATE_SIZE = 256, RATE_TRIALS = 4 };
 
@@ -108,12 +108,6 @@ void compute_task(const struct task *task) {
     }
 }
 
-static double wall_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 double compute_rate(void) {
     const size_t count = (size_t)RATE_SIZE * RATE_SIZE;
     double *data = malloc(2 * count * sizeof *data);
@@ -127,9 +121,9 @@ double compute_rate(void) {
     const struct task task = task_product(1, a, a, 0, c);
     double best = INFINITY;
     for (int trial = 0; trial < RATE_TRIALS; trial++) {
-        const double start = wall_seconds();
+        const double start = clock_now();
         compute_task(&task);
-        best = fmin(best, wall_seconds() - start);
+        best = fmin(best, clock_now() - start);
     }
     free(data);
     return task_flops(&task) / best;

@@ -16,6 +16,7 @@
 static const double default_seconds = 120, discover_seconds = 60;
 /* One candidate may take this share of a device's time before it counts as hung. */
 static const double patience_share = 0.25, patience_max = 60;
+static const double deadline_slack = 0.01; /* poll() counts whole milliseconds, and may end early */
 
 struct tuner {
     const struct card *card;
@@ -34,7 +35,7 @@ static double measure(struct tuner *tuner, const struct recipe *recipe, double p
            parameters);
     if (rate > 0)
         printf("%.1f GFLOP/s%s\n", rate / 1e9, note);
-    else if (clock_now() >= tuner->deadline - 0.01)
+    else if (clock_now() >= tuner->deadline - deadline_slack)
         printf("out of time\n");
     else
         printf("discarded: %s\n", error);

@@ -10,7 +10,7 @@ struct world {
     double promised_rate, true_rate; /* the daemon's, staging included */
     double growth;                   /* for each byte of new staging */
     struct process process;
-    struct account account;
+    struct policy_account account;
     double elapsed, local_alone;
     int asked, served;
 };
@@ -84,7 +84,7 @@ static void the_first_large_call_goes_to_a_fast_daemon(void **state) {
 
 static void a_first_call_is_sampled_only_if_it_splits_cheaply(void **state) {
     (void)state;
-    struct account account = {0};
+    struct policy_account account = {0};
     struct process process = {.cores = 256};
     struct call large = square(4096);
     struct call medium = square(2048);

@@ -21,7 +21,7 @@ static bool is_system(const struct link_map *object) {
 }
 
 struct definition fallback_find(const char *symbol) {
-    struct name name;
+    struct spelled_routine name;
     if (!fallback_covers(symbol) || !spelling_read(symbol, &name))
         return (struct definition){0};
     const bool one_width = name.spelling->wide || strstr(symbol, "scipy_");

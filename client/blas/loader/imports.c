@@ -16,20 +16,20 @@ static bool is_taken(const char *symbol) {
 }
 
 static bool is_informal(const char *symbol) {
-    struct name name;
+    struct spelled_routine name;
     return spelling_read(symbol, &name) && name.spelling->informal;
 }
 
 /* A slot that cannot be written is left as it is. */
 static void write_slot(void **slot, void *value) {
-    const struct place place = scope_place(slot);
+    const struct location location = scope_locate(slot);
     const size_t page_bytes = (size_t)getpagesize();
     char *page = (char *)slot - (uintptr_t)slot % page_bytes;
-    if (!place.writable ||
-        (place.sealed && mprotect(page, page_bytes, PROT_READ | PROT_WRITE) != 0))
+    if (!location.writable ||
+        (location.sealed && mprotect(page, page_bytes, PROT_READ | PROT_WRITE) != 0))
         return;
     __atomic_store_n(slot, value, __ATOMIC_RELEASE);
-    if (place.sealed)
+    if (location.sealed)
         mprotect(page, page_bytes, PROT_READ);
 }
 
@@ -51,7 +51,7 @@ static void rewrite(const struct import *import, void *context) {
     const bool to_export = bound && bound == object_function(scope_dropin(), import->name, NULL);
     /* Until its first call, a slot that is bound late points into its own object. */
     const bool unbound =
-        import->call && bound != found.address && scope_place(bound).object == import->importer;
+        import->call && bound != found.address && scope_locate(bound).object == import->importer;
     if (!to_export && !unbound && (!bound || bound != found.address))
         return;
     if (!to_export && found.address && !binding_takes(import->name, found))
@@ -78,7 +78,7 @@ static void rewrite_new_objects(void *context) {
     const struct arrival *arrival = context;
     if (scope_loads() == loads_seen || !scope_dropin())
         return;
-    const struct link_map *const arrived = scope_place(arrival->address).object;
+    const struct link_map *const arrived = scope_locate(arrival->address).object;
     const struct link_map *first = scope_program();
     while (first->l_next)
         first = first->l_next;
@@ -127,7 +127,7 @@ __attribute__((constructor)) static void arrive_at_start(void) {
     arrive(stubs);
 }
 
-struct request {
+struct bind_request {
     struct import import;
     const void *return_address; /* if the importer is not known */
     struct definition found;
@@ -136,7 +136,7 @@ struct request {
 };
 
 static void bind_import(void *context) {
-    struct request *request = context;
+    struct bind_request *request = context;
     const struct import *import = &request->import;
     struct definition found = scope_find(import->importer, import->name, import->version);
     if (!found.address)
@@ -147,7 +147,7 @@ static void bind_import(void *context) {
         write_slot(import->slot, request->stub);
 }
 
-static void *bind_or_exit(struct request *request) {
+static void *bind_or_exit(struct bind_request *request) {
     const int saved = errno;
     scope_locked(bind_import, request);
     if (!request->stub && request->exported) {
@@ -166,13 +166,13 @@ static void *bind_or_exit(struct request *request) {
 
 /* Threads that race here agree on the first answer. */
 void *imports_bind_late(struct binding *late) {
-    void *stub = bind_or_exit(&(struct request){.import = late->import});
+    void *stub = bind_or_exit(&(struct bind_request){.import = late->import});
     void *earlier = NULL;
     return atomic_compare_exchange_strong(&late->target, &earlier, stub) ? stub : earlier;
 }
 
 static void consider(const struct import *import, void *context) {
-    struct request *request = context;
+    struct bind_request *request = context;
     if (strcmp(import->name, request->import.name) != 0 ||
         *import->slot != object_function(scope_dropin(), import->name, NULL))
         return;
@@ -185,8 +185,8 @@ static void consider(const struct import *import, void *context) {
 /* The call came through one of the slots that still point at the export. After a tail call the
  * return address names the wrong object, so it is used only to choose among those. */
 static void find_importer(void *context) {
-    struct request *request = context;
-    const struct link_map *caller = scope_place(request->return_address).object;
+    struct bind_request *request = context;
+    const struct link_map *caller = scope_locate(request->return_address).object;
     request->import.importer = caller ? caller : scope_program();
     object_imports(request->import.importer, is_taken, consider, request);
     if (request->import.slot)
@@ -196,7 +196,7 @@ static void find_importer(void *context) {
 }
 
 void *imports_bind_export(const char *symbol, const void *return_address) {
-    struct request request = {.import.name = symbol, .return_address = return_address};
+    struct bind_request request = {.import.name = symbol, .return_address = return_address};
     scope_locked(find_importer, &request);
     if (request.ambiguous)
         say_and_abort("cannot tell which of several BLAS libraries a call of %s is for; build the "

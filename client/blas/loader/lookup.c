@@ -27,7 +27,7 @@ static struct definition find(const struct lookup *lookup, const struct link_map
 
 static void look_up(void *context) {
     struct lookup *lookup = context;
-    const struct link_map *caller = scope_place(lookup->return_address).object;
+    const struct link_map *caller = scope_locate(lookup->return_address).object;
     caller = caller ? caller : scope_program();
     const bool by_handle = lookup->handle != RTLD_DEFAULT && lookup->handle != RTLD_NEXT;
     void *export = object_function(scope_dropin(), lookup->symbol, NULL);

@@ -170,14 +170,14 @@ struct definition scope_find_next(const struct link_map *caller, const char *nam
     return find_from(scope, index_after(scope, caller), name, NULL);
 }
 
-struct search {
+struct address_search {
     uintptr_t address;
-    struct place place;
+    struct location location;
 };
 
 static int search_segments(struct dl_phdr_info *info, size_t size, void *context) {
     (void)size;
-    struct search *search = context;
+    struct address_search *search = context;
     const uintptr_t page_mask = ~((uintptr_t)getpagesize() - 1);
     uintptr_t dynamic = 0;
     bool found = false;
@@ -188,20 +188,20 @@ static int search_segments(struct dl_phdr_info *info, size_t size, void *context
         if (segment->p_type == PT_DYNAMIC)
             dynamic = start;
         if (segment->p_type == PT_GNU_RELRO && inside) /* only whole pages are sealed */
-            search->place.sealed = search->address < (end & page_mask);
+            search->location.sealed = search->address < (end & page_mask);
         if (segment->p_type == PT_LOAD && inside) {
-            search->place.executable = segment->p_flags & PF_X;
-            search->place.writable = segment->p_flags & PF_W;
+            search->location.executable = segment->p_flags & PF_X;
+            search->location.writable = segment->p_flags & PF_W;
             found = true;
         }
     }
     if (found) // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        search->place.object = with_dynamic_section((const void *)dynamic);
+        search->location.object = with_dynamic_section((const void *)dynamic);
     return found;
 }
 
-struct place scope_place(const void *address) {
-    struct search search = {.address = (uintptr_t)address};
+struct location scope_locate(const void *address) {
+    struct address_search search = {.address = (uintptr_t)address};
     dl_iterate_phdr(search_segments, &search);
-    return search.place;
+    return search.location;
 }

@@ -38,11 +38,11 @@ struct definition scope_find_in(const struct link_map *handle, const char *name)
 struct definition scope_find_next(const struct link_map *caller, const char *name);
 
 /* Where an address lies. `object` is NULL if in none. */
-struct place {
+struct location {
     const struct link_map *object;
     bool executable, writable;
     bool sealed; /* writable until the loader had relocated it, and read-only since */
 };
-struct place scope_place(const void *address);
+struct location scope_locate(const void *address);
 
 #endif

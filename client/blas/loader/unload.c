@@ -6,13 +6,13 @@
 
 /* Under the list lock. The library is opened only when something is about to be closed: dlopen()
  * at the time of binding could wait for a constructor that waits for the caller. */
-struct use {
+struct library_use {
     const struct link_map *user; /* NULL if the entry is free */
     const struct link_map *library;
     bool opened;
 };
 
-static struct use uses[STUB_COUNT];
+static struct library_use uses[STUB_COUNT];
 static size_t used; /* all from here on are free */
 
 bool unload_note_use(const struct link_map *user, const struct link_map *library) {
@@ -30,13 +30,13 @@ bool unload_note_use(const struct link_map *user, const struct link_map *library
     if (index == STUB_COUNT)
         return false;
     used += index == used;
-    uses[index] = (struct use){.user = user, .library = library};
+    uses[index] = (struct library_use){.user = user, .library = library};
     return true;
 }
 
 static void next_to_open(void *path) {
     *(const char **)path = NULL;
-    for (struct use *use = uses; use < uses + used; use++)
+    for (struct library_use *use = uses; use < uses + used; use++)
         if (use->user && !use->opened && scope_is_loaded(use->library)) {
             use->opened = true;
             *(const char **)path = use->library->l_name;
@@ -48,7 +48,7 @@ static void next_to_open(void *path) {
 static void next_to_close(void *handle) {
     *(const void **)handle = NULL;
     binding_free_unloaded();
-    for (struct use *use = uses; use < uses + used; use++)
+    for (struct library_use *use = uses; use < uses + used; use++)
         if (use->user && !scope_is_loaded(use->user)) {
             use->user = NULL;
             if (use->opened) {

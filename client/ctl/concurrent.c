@@ -1,6 +1,6 @@
-/* Runners take turns at running and checking, on the parent's word, so that no process checks
+/* Runners take turns at running and checking, at the parent's command, so that no process checks
  * while another is being timed. A runner that fails says why and exits. */
-#include "client/ctl/race.h"
+#include "client/ctl/concurrent.h"
 
 #include "client/ctl/cli.h"
 #include "proto/clock.h"
@@ -14,28 +14,28 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum order { ORDER_RUN = 'r', ORDER_CHECK = 'c' };
+enum runner_command { COMMAND_RUN = 'r', COMMAND_CHECK = 'c' };
 
-struct span {
+struct time_span {
     double start, end;
 };
 
 struct runners {
     unsigned count;
-    pid_t pid[RACE_PROCESSES_MAX];
-    int line[RACE_PROCESSES_MAX];
+    pid_t pid[CONCURRENT_PROCESSES_MAX];
+    int socket_fd[CONCURRENT_PROCESSES_MAX];
 };
 
-/* Reports once when ready, and then after each order. */
-static int runner_main(int line, struct shape shape, unsigned index) {
+/* Reports once when ready, and then after each command. */
+static int runner_main(int socket_fd, struct shape shape, unsigned index) {
     struct problem *problem = problem_create(shape, index + 1);
     bool right = problem;
-    struct span span = {0};
-    char order = 0;
-    while (right && send(line, &span, sizeof span, MSG_NOSIGNAL) > 0 &&
-           recv(line, &order, 1, 0) > 0) {
+    struct time_span span = {0};
+    char next = 0;
+    while (right && send(socket_fd, &span, sizeof span, MSG_NOSIGNAL) > 0 &&
+           recv(socket_fd, &next, 1, 0) > 0) {
         span.start = clock_now();
-        right = order == ORDER_RUN ? problem_run(problem) : problem_check(problem);
+        right = next == COMMAND_RUN ? problem_run(problem) : problem_check(problem);
         span.end = clock_now();
     }
     problem_destroy(problem);
@@ -50,7 +50,7 @@ static bool add_runner(struct runners *runners, struct shape shape) {
     if (!pid) {
         close(ends[0]);
         for (unsigned i = 0; i < runners->count; i++)
-            close(runners->line[i]);
+            close(runners->socket_fd[i]);
         _exit(runner_main(ends[1], shape, runners->count));
     }
     if (pid < 0) {
@@ -58,38 +58,39 @@ static bool add_runner(struct runners *runners, struct shape shape) {
         close(ends[0]);
     } else {
         runners->pid[runners->count] = pid;
-        runners->line[runners->count++] = ends[0];
+        runners->socket_fd[runners->count++] = ends[0];
     }
     close(ends[1]);
     return pid > 0;
 }
 
 static bool gather(const struct runners *runners, double *seconds) {
-    struct span all = {INFINITY, -INFINITY};
+    struct time_span all = {INFINITY, -INFINITY};
     for (unsigned i = 0; i < runners->count; i++) {
-        struct span span;
-        if (recv(runners->line[i], &span, sizeof span, 0) != sizeof span)
+        struct time_span span;
+        if (recv(runners->socket_fd[i], &span, sizeof span, 0) != sizeof span)
             return false;
-        all = (struct span){fmin(all.start, span.start), fmax(all.end, span.end)};
+        all = (struct time_span){fmin(all.start, span.start), fmax(all.end, span.end)};
     }
     *seconds = all.end - all.start;
     return true;
 }
 
-static bool command(const struct runners *runners, char order, double *seconds) {
+static bool command(const struct runners *runners, char next, double *seconds) {
     for (unsigned i = 0; i < runners->count; i++)
-        send(runners->line[i], &order, 1, MSG_NOSIGNAL); /* gather() notices one that has gone */
+        send(runners->socket_fd[i], &next, 1,
+             MSG_NOSIGNAL); /* gather() notices one that has gone */
     return gather(runners, seconds);
 }
 
 static bool run_round(const struct runners *runners, double *seconds) {
     double untimed = 0;
-    return command(runners, ORDER_RUN, seconds) && command(runners, ORDER_CHECK, &untimed);
+    return command(runners, COMMAND_RUN, seconds) && command(runners, COMMAND_CHECK, &untimed);
 }
 
-static void dismiss(const struct runners *runners) {
+static void stop_runners(const struct runners *runners) {
     for (unsigned i = 0; i < runners->count; i++)
-        close(runners->line[i]);
+        close(runners->socket_fd[i]);
     for (unsigned i = 0; i < runners->count; i++) {
         int status = 0;
         if (waitpid(runners->pid[i], &status, 0) > 0 && WIFSIGNALED(status))
@@ -97,7 +98,7 @@ static void dismiss(const struct runners *runners) {
     }
 }
 
-bool race(struct shape shape, unsigned processes, unsigned rounds, double *seconds) {
+bool concurrent_run(struct shape shape, unsigned processes, unsigned rounds, double *seconds) {
     struct runners runners = {0};
     bool right = true;
     fflush(stdout);
@@ -107,6 +108,6 @@ bool race(struct shape shape, unsigned processes, unsigned rounds, double *secon
     right = right && gather(&runners, &untimed) && run_round(&runners, &untimed);
     for (unsigned round = 0; right && round < rounds; round++)
         right = run_round(&runners, &seconds[round]);
-    dismiss(&runners);
+    stop_runners(&runners);
     return right;
 }

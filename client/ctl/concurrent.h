@@ -1,13 +1,13 @@
 /* Client processes that each run a problem of their own, all at the same moment. */
-#ifndef DGEMMCTL_RACE_H
-#define DGEMMCTL_RACE_H
+#ifndef DGEMMCTL_CONCURRENT_H
+#define DGEMMCTL_CONCURRENT_H
 
 #include "client/ctl/problem.h"
 
-enum { RACE_PROCESSES_MAX = 256 };
+enum { CONCURRENT_PROCESSES_MAX = 256 };
 
 /* Fills in the seconds from the first start to the last finish of each round, after one round to
  * warm up. Every result is checked. False, with the cause printed, unless all were right. */
-bool race(struct shape shape, unsigned processes, unsigned rounds, double *seconds);
+bool concurrent_run(struct shape shape, unsigned processes, unsigned rounds, double *seconds);
 
 #endif
