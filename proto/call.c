@@ -37,13 +37,18 @@ bool call_uses(const struct call *call, enum operand_name name) {
 static struct matrix declared(const struct call *call, enum operand_name name) {
     const struct operand_rule *rule = rule_of(call, name);
     const struct operand *operand = &call->operands[name];
-    const bool trans = rule->trans && call_integer(call, rule->trans) != CALL_NO_TRANS;
+    const int64_t op = rule->trans ? call_integer(call, rule->trans) : CALL_NO_TRANS;
+    const bool trans = op != CALL_NO_TRANS;
     struct matrix m = {.data = operand->data,
                        .rows = size_of(call, rule->rows),
                        .cols = size_of(call, rule->cols),
                        .ld = (size_t)operand->ld,
                        .element = (enum element)call->element,
                        .unit_diagonal = rule->diag && call_integer(call, rule->diag) == CALL_UNIT,
+                       .mirrored = rule->mirrored,
+                       .hermitian = rule->uplo && routines[call->routine].hermitian,
+                       .conjugated =
+                           op == CALL_CONJ_TRANS && element_is_complex((enum element)call->element),
                        .transposed = trans != (call->layout == CALL_ROW_MAJOR),
                        .pinned = operand->pinned};
     if (rule->uplo)
@@ -131,6 +136,28 @@ static enum error check_flag_or_size(const struct call *call, enum argument argu
                 flag ? rule->allowed : "at least 0");
 }
 
+static enum error check_scalar(const struct call *call, enum argument argument,
+                               struct cause *cause) {
+    const struct argument_rule *rule = &argument_rules[argument];
+    const bool real =
+        rule->type == ARGUMENT_REAL_SCALAR ||
+        (rule->type == ARGUMENT_SCALAR && !element_is_complex((enum element)call->element));
+    if (!real || scalar_imaginary(*(const scalar *)((const char *)call + rule->offset)) == 0)
+        return ERROR_OK;
+    return FAIL(cause, ERROR_INVALID, "%s has an imaginary part, but must be real", rule->name);
+}
+
+/* A complex rank update has only the kind of transposition that its C has. */
+static enum error check_trans(const struct call *call, struct cause *cause) {
+    const bool hermitian = routines[call->routine].hermitian;
+    if (rule_of(call, OPERAND_A)->trans != ARG_TRANS ||
+        !element_is_complex((enum element)call->element) ||
+        call->transa != (hermitian ? CALL_TRANS : CALL_CONJ_TRANS))
+        return ERROR_OK;
+    return FAIL(cause, ERROR_INVALID, "trans is %" PRId64 ", but must be 111 (none) or %s",
+                call->transa, hermitian ? "113 (conjugate transpose)" : "112 (transpose)");
+}
+
 static bool span_fits(struct matrix stored) {
     int64_t span = 0;
     return !__builtin_mul_overflow(stored.cols - 1, stored.ld, &span) &&
@@ -164,7 +191,10 @@ enum error call_check(const struct call *call, struct cause *cause) {
         return error;
     error = check_flag_or_size(call, ARG_LAYOUT, cause);
     for (const enum argument *next = routines[call->routine].arguments; !error && *next; next++)
-        error = check_flag_or_size(call, *next, cause);
+        if (!(error = check_flag_or_size(call, *next, cause)))
+            error = check_scalar(call, *next, cause);
+    if (!error)
+        error = check_trans(call, cause);
     for (enum operand_name name = OPERAND_A; !error && name < OPERAND_COUNT; name++)
         error = check_ld(call, name, cause);
     return error;
@@ -174,10 +204,10 @@ enum error call_check_span(const struct call *call, enum operand_name name, uint
                            struct cause *cause) {
     const struct matrix matrix = call_operand(call, name);
     const uint64_t offset = call->operands[name].offset, span = matrix_span(matrix);
-    if (offset % element_bytes(matrix.element) != 0)
+    if (offset % element_part_bytes(matrix.element) != 0)
         return FAIL(cause, ERROR_INVALID,
                     "%c is at offset %" PRIu64 ", not a multiple of %zu bytes",
-                    operand_letter(name), offset, element_bytes(matrix.element));
+                    operand_letter(name), offset, element_part_bytes(matrix.element));
     if (offset > region_bytes || span > region_bytes - offset)
         return FAIL(cause, ERROR_NOT_SHARED,
                     "%c spans %" PRIu64 " bytes from offset %" PRIu64
@@ -187,7 +217,7 @@ enum error call_check_span(const struct call *call, enum operand_name name, uint
 }
 
 enum error call_check_pointers(const struct call *call, struct cause *cause) {
-    const size_t alignment = element_bytes((enum element)call->element);
+    const size_t alignment = element_part_bytes((enum element)call->element);
     for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++) {
         void *data = call->operands[name].data;
         if (!call_uses(call, name))

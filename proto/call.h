@@ -10,7 +10,20 @@
 
 /* The numbers travel in messages, so none ever changes. A hold is described like a call, whose only
  * operand is the m x n matrix A. */
-enum routine_id { ROUTINE_GEMM = 1, ROUTINE_TRSM = 2, ROUTINE_HOLD = 3, ROUTINE_END };
+enum routine_id {
+    ROUTINE_GEMM = 1,
+    ROUTINE_TRSM,
+    ROUTINE_HOLD,
+    ROUTINE_TRMM,
+    ROUTINE_SYMM,
+    ROUTINE_HEMM,
+    ROUTINE_SYRK,
+    ROUTINE_HERK,
+    ROUTINE_SYR2K,
+    ROUTINE_HER2K,
+    ROUTINE_GEMMT,
+    ROUTINE_END,
+};
 
 /* The values are CBLAS's. */
 enum { CALL_ROW_MAJOR = 101, CALL_COL_MAJOR = 102 };
@@ -35,7 +48,7 @@ struct operand {
 struct call {
     int64_t routine, layout, transa, transb, side, uplo, diag;
     int64_t m, n, k;
-    double alpha, beta;
+    scalar alpha, beta;
     int64_t element; /* an enum element */
     struct operand operands[OPERAND_COUNT];
 };

@@ -209,6 +209,10 @@ struct field {
 #define FIELD(key, kind, member)                                                                   \
     { key, sizeof(key) - 1, &(kind), offsetof(struct message, member) }
 
+/* A scalar's own key carries its real part, which comes first in memory. */
+#define IMAGINARY_FIELD(key, member)                                                               \
+    { key, sizeof(key) - 1, &real_kind, offsetof(struct message, member) + sizeof(double) }
+
 static const struct field fields[] = {
     FIELD("type", type_kind, type),
     FIELD("id", unsigned_kind, id),
@@ -222,6 +226,8 @@ static const struct field fields[] = {
     FIELD("k", signed_kind, call.k),
     FIELD("alpha", real_kind, call.alpha),
     FIELD("beta", real_kind, call.beta),
+    IMAGINARY_FIELD("alpha_imag", call.alpha),
+    IMAGINARY_FIELD("beta_imag", call.beta),
     FIELD("a", operand_kind, call.operands[OPERAND_A]),
     FIELD("b", operand_kind, call.operands[OPERAND_B]),
     FIELD("c", operand_kind, call.operands[OPERAND_C]),

@@ -8,6 +8,10 @@ struct range {
     size_t first, count;
 };
 
+struct area {
+    struct range rows, cols;
+};
+
 static inline struct range range_all(size_t count) {
     return (struct range){0, count};
 }

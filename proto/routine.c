@@ -13,6 +13,7 @@ const struct argument_rule argument_rules[ARG_COUNT] = {
     [ARG_UPLO] = {"uplo", ARGUMENT_FLAG, AT(uplo), "UL", CALL_UPPER, "121 (upper) or 122 (lower)"},
     [ARG_TRANSA] = {"transa", ARGUMENT_FLAG, AT(transa), "NTC", CALL_NO_TRANS, TRANSPOSES},
     [ARG_TRANSB] = {"transb", ARGUMENT_FLAG, AT(transb), "NTC", CALL_NO_TRANS, TRANSPOSES},
+    [ARG_TRANS] = {"trans", ARGUMENT_FLAG, AT(transa), "NTC", CALL_NO_TRANS, TRANSPOSES},
     [ARG_DIAG] = {"diag", ARGUMENT_FLAG, AT(diag), "NU", CALL_NON_UNIT,
                   "131 (non-unit) or 132 (unit)"},
     [ARG_M] = {"m", ARGUMENT_SIZE, AT(m)},
@@ -22,6 +23,8 @@ const struct argument_rule argument_rules[ARG_COUNT] = {
     [ARG_COLS] = {"cols", ARGUMENT_SIZE, AT(n)},
     [ARG_ALPHA] = {"alpha", ARGUMENT_SCALAR, AT(alpha)},
     [ARG_BETA] = {"beta", ARGUMENT_SCALAR, AT(beta)},
+    [ARG_REAL_ALPHA] = {"alpha", ARGUMENT_REAL_SCALAR, AT(alpha)},
+    [ARG_REAL_BETA] = {"beta", ARGUMENT_REAL_SCALAR, AT(beta)},
     [ARG_A] = {"A", ARGUMENT_MATRIX, AT(operands[OPERAND_A].data)},
     [ARG_LDA] = {"lda", ARGUMENT_LD, AT(operands[OPERAND_A].ld)},
     [ARG_B] = {"B", ARGUMENT_MATRIX, AT(operands[OPERAND_B].data)},
@@ -31,51 +34,120 @@ const struct argument_rule argument_rules[ARG_COUNT] = {
 };
 
 /* A row-major C = A B counts rows, which are the columns of C' = B' A'. */
-static struct task reduce_gemm(const struct call *call, const struct matrix op[OPERAND_COUNT]) {
-    const struct matrix a = op[OPERAND_A], b = op[OPERAND_B], c = op[OPERAND_C];
+static struct task product(const struct call *call, struct matrix a, struct matrix b,
+                           struct matrix c) {
     if (call->layout == CALL_COL_MAJOR)
         return task_product(call->alpha, a, b, call->beta, c);
     return task_product(call->alpha, matrix_transpose(b), matrix_transpose(a), call->beta,
                         matrix_transpose(c));
 }
 
-/* X A = B is A' X' = B'. */
-static struct task reduce_trsm(const struct call *call, const struct matrix op[OPERAND_COUNT]) {
-    const struct matrix a = op[OPERAND_A], b = op[OPERAND_B];
-    if (call->side == CALL_LEFT)
-        return task_solve(call->alpha, a, b);
-    return task_solve(call->alpha, matrix_transpose(a), matrix_transpose(b));
+/* X A is (A' X')', so every routine with a side becomes one from the left. */
+static struct matrix from_left(const struct call *call, struct matrix m) {
+    return call->side == CALL_LEFT ? m : matrix_transpose(m);
 }
 
-enum { EVERY_ELEMENT = (1U << ELEMENT_COUNT) - 1 };
+static struct task reduce_gemm(const struct call *call, const struct matrix op[OPERAND_COUNT]) {
+    return product(call, op[OPERAND_A], op[OPERAND_B], op[OPERAND_C]);
+}
+
+static struct task reduce_symm(const struct call *call, const struct matrix op[OPERAND_COUNT]) {
+    return task_product(call->alpha, from_left(call, op[OPERAND_A]), from_left(call, op[OPERAND_B]),
+                        call->beta, from_left(call, op[OPERAND_C]));
+}
+
+/* C = alpha A X' + beta C, where the prime conjugates too if C is Hermitian. */
+static struct task rank_update(const struct call *call, struct matrix a, struct matrix x,
+                               struct matrix c) {
+    return product(call, a, c.hermitian ? matrix_adjoint(x) : matrix_transpose(x), c);
+}
+
+static struct task reduce_syrk(const struct call *call, const struct matrix op[OPERAND_COUNT]) {
+    return rank_update(call, op[OPERAND_A], op[OPERAND_A], op[OPERAND_C]);
+}
+
+static struct task reduce_syr2k(const struct call *call, const struct matrix op[OPERAND_COUNT]) {
+    struct task task = rank_update(call, op[OPERAND_A], op[OPERAND_B], op[OPERAND_C]);
+    task.two_terms = task.kind == TASK_PRODUCT;
+    return task;
+}
+
+static struct task reduce_trsm(const struct call *call, const struct matrix op[OPERAND_COUNT]) {
+    return task_solve(call->alpha, from_left(call, op[OPERAND_A]), from_left(call, op[OPERAND_B]));
+}
+
+static struct task reduce_trmm(const struct call *call, const struct matrix op[OPERAND_COUNT]) {
+    return task_apply(call->alpha, from_left(call, op[OPERAND_A]), from_left(call, op[OPERAND_B]));
+}
+
+enum {
+    EVERY_ELEMENT = (1U << ELEMENT_COUNT) - 1,
+    COMPLEX_ELEMENTS = 1U << ELEMENT_DOUBLE_COMPLEX | 1U << ELEMENT_FLOAT_COMPLEX,
+};
+
+/* What the routines of one shape share. */
+#define GENERAL_M_BY_N                                                                             \
+    { .rows = SIZE_M, .cols = SIZE_N }
+#define TRIANGLE_OF_C                                                                              \
+    { SIZE_N, SIZE_N, .uplo = ARG_UPLO }
+#define N_BY_K                                                                                     \
+    { SIZE_N, SIZE_K, .trans = ARG_TRANS }
+
+#define LIKE_TRSM                                                                                  \
+    .arguments = {ARG_SIDE,  ARG_UPLO, ARG_TRANSA, ARG_DIAG, ARG_M,  ARG_N,                        \
+                  ARG_ALPHA, ARG_A,    ARG_LDA,    ARG_B,    ARG_LDB},                             \
+    .operands = {{SIZE_OF_SIDE, SIZE_OF_SIDE, ARG_TRANSA, ARG_UPLO, ARG_DIAG, false},              \
+                 GENERAL_M_BY_N},                                                                  \
+    .output = OPERAND_B
+#define LIKE_SYMM                                                                                  \
+    .arguments = {ARG_SIDE, ARG_UPLO, ARG_M,   ARG_N,    ARG_ALPHA, ARG_A,                         \
+                  ARG_LDA,  ARG_B,    ARG_LDB, ARG_BETA, ARG_C,     ARG_LDC},                      \
+    .operands = {{SIZE_OF_SIDE, SIZE_OF_SIDE, .uplo = ARG_UPLO, .mirrored = true},                 \
+                 GENERAL_M_BY_N,                                                                   \
+                 GENERAL_M_BY_N},                                                                  \
+    .output = OPERAND_C, .reduce = reduce_symm
+#define LIKE_SYRK(alpha, beta)                                                                     \
+    .arguments = {ARG_UPLO, ARG_TRANS, ARG_N, ARG_K, alpha, ARG_A, ARG_LDA, beta, ARG_C, ARG_LDC}, \
+    .operands = {[OPERAND_A] = N_BY_K, [OPERAND_C] = TRIANGLE_OF_C}, .output = OPERAND_C,          \
+    .reduce = reduce_syrk
+#define LIKE_SYR2K(beta)                                                                           \
+    .arguments = {ARG_UPLO, ARG_TRANS, ARG_N,   ARG_K, ARG_ALPHA, ARG_A,                           \
+                  ARG_LDA,  ARG_B,     ARG_LDB, beta,  ARG_C,     ARG_LDC},                        \
+    .operands = {N_BY_K, N_BY_K, TRIANGLE_OF_C}, .output = OPERAND_C, .reduce = reduce_syr2k
 
 const struct routine routines[ROUTINE_END] = {
-    [ROUTINE_GEMM] = {.name = "gemm",
-                      .elements = EVERY_ELEMENT,
+    [ROUTINE_GEMM] = {"gemm", EVERY_ELEMENT,
                       .arguments = {ARG_TRANSA, ARG_TRANSB, ARG_M, ARG_N, ARG_K, ARG_ALPHA, ARG_A,
                                     ARG_LDA, ARG_B, ARG_LDB, ARG_BETA, ARG_C, ARG_LDC},
                       .operands = {{SIZE_M, SIZE_K, .trans = ARG_TRANSA},
                                    {SIZE_K, SIZE_N, .trans = ARG_TRANSB},
-                                   {.rows = SIZE_M, .cols = SIZE_N}},
-                      .output = OPERAND_C,
-                      .reduce = reduce_gemm},
-    [ROUTINE_TRSM] = {.name = "trsm",
-                      .elements = EVERY_ELEMENT,
-                      .arguments = {ARG_SIDE, ARG_UPLO, ARG_TRANSA, ARG_DIAG, ARG_M, ARG_N,
-                                    ARG_ALPHA, ARG_A, ARG_LDA, ARG_B, ARG_LDB},
-                      .operands = {{SIZE_OF_SIDE, SIZE_OF_SIDE, ARG_TRANSA, ARG_UPLO, ARG_DIAG},
-                                   {.rows = SIZE_M, .cols = SIZE_N}},
-                      .output = OPERAND_B,
-                      .reduce = reduce_trsm},
-    [ROUTINE_HOLD] = {.name = "hold",
-                      .elements = EVERY_ELEMENT,
-                      .arguments = {ARG_ROWS, ARG_COLS, ARG_A, ARG_LDA},
-                      .operands = {{.rows = SIZE_M, .cols = SIZE_N}},
-                      .output = OPERAND_A},
+                                   GENERAL_M_BY_N},
+                      .output = OPERAND_C, .reduce = reduce_gemm},
+    [ROUTINE_GEMMT] = {"gemmt", EVERY_ELEMENT,
+                       .arguments = {ARG_UPLO, ARG_TRANSA, ARG_TRANSB, ARG_N, ARG_K, ARG_ALPHA,
+                                     ARG_A, ARG_LDA, ARG_B, ARG_LDB, ARG_BETA, ARG_C, ARG_LDC},
+                       .operands = {{SIZE_N, SIZE_K, .trans = ARG_TRANSA},
+                                    {SIZE_K, SIZE_N, .trans = ARG_TRANSB},
+                                    TRIANGLE_OF_C},
+                       .output = OPERAND_C, .reduce = reduce_gemm},
+    [ROUTINE_TRSM] = {"trsm", EVERY_ELEMENT, LIKE_TRSM, .reduce = reduce_trsm},
+    [ROUTINE_TRMM] = {"trmm", EVERY_ELEMENT, LIKE_TRSM, .reduce = reduce_trmm},
+    [ROUTINE_SYMM] = {"symm", EVERY_ELEMENT, LIKE_SYMM},
+    [ROUTINE_HEMM] = {"hemm", COMPLEX_ELEMENTS, LIKE_SYMM, .hermitian = true},
+    [ROUTINE_SYRK] = {"syrk", EVERY_ELEMENT, LIKE_SYRK(ARG_ALPHA, ARG_BETA)},
+    [ROUTINE_HERK] = {"herk", COMPLEX_ELEMENTS, LIKE_SYRK(ARG_REAL_ALPHA, ARG_REAL_BETA),
+                      .hermitian = true},
+    [ROUTINE_SYR2K] = {"syr2k", EVERY_ELEMENT, LIKE_SYR2K(ARG_BETA)},
+    [ROUTINE_HER2K] = {"her2k", COMPLEX_ELEMENTS, LIKE_SYR2K(ARG_REAL_BETA), .hermitian = true},
+    [ROUTINE_HOLD] = {"hold", EVERY_ELEMENT, .arguments = {ARG_ROWS, ARG_COLS, ARG_A, ARG_LDA},
+                      .operands = {GENERAL_M_BY_N}, .output = OPERAND_A},
 };
 
 struct routine_name routine_name(enum routine_id routine, enum element element) {
-    static const char letters[ELEMENT_COUNT] = {[ELEMENT_DOUBLE] = 'd'};
+    static const char letters[ELEMENT_COUNT] = {[ELEMENT_DOUBLE] = 'd',
+                                                [ELEMENT_FLOAT] = 's',
+                                                [ELEMENT_DOUBLE_COMPLEX] = 'z',
+                                                [ELEMENT_FLOAT_COMPLEX] = 'c'};
     struct routine_name name;
     snprintf(name.text, sizeof name.text, "%c%s", letters[element], routines[routine].name);
     return name;
@@ -87,7 +159,9 @@ static struct operand operand_of(struct matrix m) {
 
 /* The layout is the output's, so an input that lies the other way is transposed. */
 static int64_t trans_of(struct matrix input, struct matrix output) {
-    return input.transposed != output.transposed ? CALL_TRANS : CALL_NO_TRANS;
+    if (input.transposed == output.transposed)
+        return CALL_NO_TRANS;
+    return input.conjugated ? CALL_CONJ_TRANS : CALL_TRANS;
 }
 
 static struct call call_on(enum routine_id routine, struct matrix output) {

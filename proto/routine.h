@@ -11,6 +11,7 @@ enum argument {
     ARG_UPLO,
     ARG_TRANSA,
     ARG_TRANSB,
+    ARG_TRANS, /* the rank updates' name for transa */
     ARG_DIAG,
     ARG_M,
     ARG_N,
@@ -19,6 +20,8 @@ enum argument {
     ARG_COLS,
     ARG_ALPHA,
     ARG_BETA,
+    ARG_REAL_ALPHA, /* real even where the elements are complex */
+    ARG_REAL_BETA,
     ARG_A,
     ARG_LDA,
     ARG_B,
@@ -28,8 +31,16 @@ enum argument {
     ARG_COUNT,
 };
 
-/* In a struct call, a scalar is a double, a matrix a void *, and each of the others an int64_t. */
-enum argument_type { ARGUMENT_FLAG, ARGUMENT_SIZE, ARGUMENT_SCALAR, ARGUMENT_MATRIX, ARGUMENT_LD };
+/* In a struct call, a scalar of either kind is a `scalar`, a matrix a void *, and each of the
+ * others an int64_t. */
+enum argument_type {
+    ARGUMENT_FLAG,
+    ARGUMENT_SIZE,
+    ARGUMENT_SCALAR,
+    ARGUMENT_REAL_SCALAR,
+    ARGUMENT_MATRIX,
+    ARGUMENT_LD
+};
 
 struct argument_rule {
     const char *name;
@@ -51,6 +62,7 @@ struct operand_rule {
     enum size_name rows, cols; /* of op(X) */
     enum argument trans;       /* the flag that says what op is, if there is one */
     enum argument uplo, diag;  /* the flags of its triangle, if only that is used */
+    bool mirrored;             /* that triangle stands for the whole matrix */
 };
 
 enum { ROUTINE_ARGUMENTS_MAX = 13 };
@@ -62,6 +74,7 @@ struct routine {
     enum argument arguments[ROUTINE_ARGUMENTS_MAX + 1];
     struct operand_rule operands[OPERAND_COUNT];
     enum operand_name output;
+    bool hermitian; /* its triangle is, and ARG_TRANS means the adjoint */
     /* Takes op(A), op(B) and op(C), which may have no memory. NULL for a hold. */
     struct task (*reduce)(const struct call *call, const struct matrix operands[OPERAND_COUNT]);
 };

@@ -1,10 +1,10 @@
 #include "proto/task.h"
 
-struct task task_scale(double beta, struct matrix c) {
+struct task task_scale(scalar beta, struct matrix c) {
     return (struct task){.kind = TASK_SCALE, .beta = beta, .c = c};
 }
 
-struct task task_product(double alpha, struct matrix a, struct matrix b, double beta,
+struct task task_product(scalar alpha, struct matrix a, struct matrix b, scalar beta,
                          struct matrix c) {
     if (alpha == 0 || !a.cols || matrix_is_empty(c))
         return task_scale(beta, c);
@@ -12,15 +12,34 @@ struct task task_product(double alpha, struct matrix a, struct matrix b, double 
         .kind = TASK_PRODUCT, .alpha = alpha, .beta = beta, .a = a, .b = b, .c = c};
 }
 
-struct task task_solve(double alpha, struct matrix a, struct matrix c) {
+static struct task task_on_triangle(enum task_kind kind, scalar alpha, struct matrix a,
+                                    struct matrix c) {
     if (alpha == 0 || matrix_is_empty(c))
         return task_scale(0, c);
-    /* An upper triangle is a lower one, with the unknowns counted from the last. */
+    /* An upper triangle is a lower one, with the rows counted from the last. */
     if (a.structure == STRUCTURE_UPPER) {
         a = matrix_reverse(a);
         c.rows_reversed = !c.rows_reversed;
     }
-    return (struct task){.kind = TASK_SOLVE, .beta = alpha, .a = a, .c = c};
+    return (struct task){.kind = kind, .beta = alpha, .a = a, .c = c};
+}
+
+struct task task_solve(scalar alpha, struct matrix a, struct matrix c) {
+    return task_on_triangle(TASK_SOLVE, alpha, a, c);
+}
+
+struct task task_apply(scalar alpha, struct matrix a, struct matrix c) {
+    return task_on_triangle(TASK_APPLY, alpha, a, c);
+}
+
+struct task task_term(const struct task *task, size_t term) {
+    struct task one = *task;
+    one.two_terms = false;
+    if (term == 0)
+        return one;
+    struct matrix (*flip)(struct matrix) = task->c.hermitian ? matrix_adjoint : matrix_transpose;
+    return task_product(task->c.hermitian ? scalar_conjugate(task->alpha) : task->alpha,
+                        flip(task->b), flip(task->a), 1, task->c);
 }
 
 struct task task_columns(struct task task, struct range cols) {
@@ -30,28 +49,55 @@ struct task task_columns(struct task task, struct range cols) {
     return task;
 }
 
+static struct range columns_of_slab(const struct task *task, struct range slab) {
+    return task->kind == TASK_APPLY ? (struct range){task->c.rows - range_end(slab), slab.count}
+                                    : slab;
+}
+
 struct task task_slab_inputs(struct task task, struct range slab) {
     if (!matrix_is_empty(task.a))
-        task.a = matrix_cols(task.a, slab);
+        task.a = matrix_cols(task.a, columns_of_slab(&task, slab));
     if (!matrix_is_empty(task.b))
         task.b = matrix_rows(task.b, slab);
     return task;
 }
 
+/* The slab's parts each reach other rows of c. */
+static struct slab_parts product_parts(struct task task) {
+    struct area areas[MATRIX_SPLIT_PARTS];
+    matrix_split(task.a, areas);
+    struct slab_parts parts = {0};
+    for (size_t i = 0; i < MATRIX_SPLIT_PARTS; i++) {
+        if (!areas[i].rows.count || !areas[i].cols.count)
+            continue;
+        struct task *part = &parts.part[parts.count++];
+        *part = task;
+        part->a = matrix_rows(task.a, areas[i].rows);
+        part->c = matrix_rows(task.c, areas[i].rows);
+    }
+    return parts;
+}
+
 struct slab_parts task_slab_parts(const struct task *task, struct range slab) {
-    const double beta = slab.first ? 1 : task->beta; /* only the first slab scales */
+    struct task scaled = *task;
+    scaled.beta = slab.first ? 1 : task->beta; /* only the first slab scales */
     if (task->kind == TASK_SCALE)
         return (struct slab_parts){1, {*task}};
-    const struct matrix a = task->a;
     if (task->kind == TASK_PRODUCT)
-        return (struct slab_parts){1, {task_product(task->alpha, a, task->b, beta, task->c)}};
+        return product_parts(scaled);
+    const struct range own = columns_of_slab(task, slab),
+                       below = range_between(range_end(own), task->c.rows);
+    const struct matrix l11 = matrix_rows(task->a, own), l21 = matrix_rows(task->a, below);
+    const struct matrix c1 = matrix_rows(task->c, own), c2 = matrix_rows(task->c, below);
+    const size_t count = below.count ? 2 : 1;
     /* X1 = inverse(L11) (beta C1), and then C2 = beta C2 - L21 X1. */
-    const struct range below = range_between(range_end(slab), a.rows);
-    const struct matrix solved = matrix_rows(task->c, slab);
-    return (struct slab_parts){
-        below.count ? 2 : 1,
-        {task_solve(beta, matrix_rows(a, slab), solved),
-         task_product(-1, matrix_rows(a, below), solved, beta, matrix_rows(task->c, below))}};
+    if (task->kind == TASK_SOLVE)
+        return (struct slab_parts){
+            count, {task_solve(scaled.beta, l11, c1), task_product(-1, l21, c1, scaled.beta, c2)}};
+    /* C2 += beta L21 C1, while C1 is still the old one, and then C1 = beta L11 C1. */
+    struct slab_parts parts = {count, {task_product(task->beta, l21, c1, 1, c2)}};
+    parts.part[count - 1] = task_apply(task->beta, l11, c1);
+    return parts;
 }
 
 struct slab_parts task_slab(const struct task *task, struct range slab) {
@@ -60,8 +106,9 @@ struct slab_parts task_slab(const struct task *task, struct range slab) {
 }
 
 double task_flops(const struct task *task) {
-    const double products = (double)task->c.rows * (double)task->c.cols * (double)task->a.cols;
-    return task->a.structure == STRUCTURE_GENERAL ? 2 * products : products;
+    const bool triangular = task->a.structure != STRUCTURE_GENERAL && !task->a.mirrored;
+    const double depth = (double)(task_term_count(task) * task->a.cols) / (triangular ? 2 : 1);
+    return element_flops(task->c.element) * matrix_used_elements(task->c) * depth;
 }
 
 size_t task_bytes(const struct task *task) {

@@ -8,30 +8,47 @@ enum task_kind {
     TASK_SCALE,   /* c = beta c, where beta = 0 does not read c */
     TASK_PRODUCT, /* c = alpha a b + beta c, with alpha != 0 and a.cols != 0 */
     TASK_SOLVE,   /* c = inverse(a) (beta c), where the view a is lower triangular and beta != 0 */
+    TASK_APPLY,   /* c = a (beta c), likewise */
 };
 
 /* The columns of `c` are independent of each other, and are what gates and progress count.
  * Views may be transposed, `c` too. An index that is reversed is reversed in every view that it
- * runs over, so a product can ignore reversal; for a solve it turns upper into lower. */
+ * runs over, so a product can ignore reversal; for a triangle it turns upper into lower.
+ *
+ * Of a product, either `a` may be mirrored, or `c` may be a triangle, as it may for a scaling. Only
+ * that triangle is used and written. If it is Hermitian, its diagonal comes out real. */
 struct task {
     enum task_kind kind;
-    double alpha, beta;
+    scalar alpha, beta;
     struct matrix a, b, c;
+    /* The product's transpose, or if c is Hermitian its adjoint, is added too. Such a task has all
+     * of a square c. Take its terms before cutting it, other than into slabs. */
+    bool two_terms;
 };
 
-struct task task_scale(double beta, struct matrix c);
+struct task task_scale(scalar beta, struct matrix c);
 /* c = alpha a b + beta c. */
-struct task task_product(double alpha, struct matrix a, struct matrix b, double beta,
+struct task task_product(scalar alpha, struct matrix a, struct matrix b, scalar beta,
                          struct matrix c);
-/* c = inverse(a) (alpha c), for either kind of triangle. */
-struct task task_solve(double alpha, struct matrix a, struct matrix c);
+/* c = inverse(a) (alpha c), and c = a (alpha c), for either kind of triangle. */
+struct task task_solve(scalar alpha, struct matrix a, struct matrix c);
+struct task task_apply(scalar alpha, struct matrix a, struct matrix c);
+
+/* Tasks of one term each, which together compute the task when they run in order. */
+static inline size_t task_term_count(const struct task *task) {
+    return task->two_terms ? 2 : 1;
+}
+
+struct task task_term(const struct task *task, size_t term);
 
 /* The task that computes these columns of the output alone. */
 struct task task_columns(struct task task, struct range cols);
 
 /* What a slab, which is a range of a's columns, contributes to a task. Running the parts of
- * consecutive slabs in order computes the task: this is the blocked form of every algorithm. */
-enum { SLAB_PARTS_MAX = 2 };
+ * consecutive slabs in order computes the task: this is the blocked form of every algorithm.
+ * TASK_APPLY works from the last column back, so its slabs count from there. A mirrored `a` must be
+ * whole, and is cut into its square on the diagonal and the two general parts beside that. */
+enum { SLAB_PARTS_MAX = MATRIX_SPLIT_PARTS };
 struct slab_parts {
     size_t count;
     struct task part[SLAB_PARTS_MAX];
@@ -39,7 +56,8 @@ struct slab_parts {
 struct slab_parts task_slab(const struct task *task, struct range slab);
 
 /* The same in two steps, between which the inputs may be moved to copies. The first narrows `a` and
- * `b` to what the slab reads, and its result is fit only for the second. */
+ * `b` to what the slab reads, and its result is fit only for the second. A mirrored
+ * `a` then reaches outside its own rectangle: matrix_split() gives the parts that lie in memory. */
 struct task task_slab_inputs(struct task task, struct range slab);
 struct slab_parts task_slab_parts(const struct task *task, struct range slab);
 

@@ -138,7 +138,7 @@ static double staged_bytes(struct matrix matrix, struct ring ring) {
 }
 
 double cut_beta_on_host(const struct task *task, const struct cut *cut) {
-    return task->kind == TASK_PRODUCT && cut->c.slot_elements ? task->beta : 0;
+    return task->kind == TASK_PRODUCT && cut->c.slot_elements ? scalar_real(task->beta) : 0;
 }
 
 struct traffic cut_traffic(const struct task *task, const struct cut *cut) {

@@ -251,7 +251,7 @@ enum error pipeline_run(const struct staged_run *run, struct pipeline_result *re
     *result = (struct pipeline_result){0};
     struct staged_pipeline pipeline = {.run = run, .cut = &run->cut, .result = result};
     pipeline.kept = cut_beta_on_host(&run->task, &run->cut);
-    pipeline.beta = pipeline.kept != 0 ? 0 : run->task.beta;
+    pipeline.beta = pipeline.kept != 0 ? 0 : scalar_real(run->task.beta);
     pipeline.batch.bypass_cache = (double)cut_bytes(&run->cut) > CACHE_BYTES;
     team_start(&pipeline.team, run->threads);
     enum error error = run_steps(&pipeline);

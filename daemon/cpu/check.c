@@ -170,7 +170,8 @@ static struct bound rounding_bound(const struct check *check) {
     const double rows = (double)task->c.rows;
     struct bound bound = {
         .relative = 2 * DBL_EPSILON * (rows + (double)task->a.cols + 4),
-        .floor = 2 * rows * DBL_MIN * (1 + fabs(task->alpha) + fabs(task->beta)),
+        .floor = 2 * rows * DBL_MIN *
+                 (1 + fabs(scalar_real(task->alpha)) + fabs(scalar_real(task->beta))),
     };
     for (size_t j = 0; task->kind == TASK_SOLVE && j < task->a.cols; j++)
         bound.floor += DBL_MIN * check->weight_sizes[j];
@@ -182,8 +183,8 @@ static bool within(struct bound bound, double error, double size) {
 }
 
 static bool products_pass(const struct check *check, struct bound bound, struct range cols) {
-    const double alpha = check->task.alpha;
-    const double beta = check->task.beta;
+    const double alpha = scalar_real(check->task.alpha);
+    const double beta = scalar_real(check->task.beta);
     struct stretch found;
     struct stretch product;
     project(check, random_vector, check->task.c, 0, cols, &found);
@@ -218,7 +219,8 @@ static size_t worst_unknown(struct matrix x, size_t col) {
 static bool growth_is_explained(const struct check *check, size_t col) {
     const struct task *task = &check->task;
     const size_t row = worst_unknown(task->c, col);
-    double sum = fabs(task->beta) * check->before_sizes[col] + (double)(row + 1) * DBL_TRUE_MIN;
+    double sum =
+        fabs(scalar_real(task->beta)) * check->before_sizes[col] + (double)(row + 1) * DBL_TRUE_MIN;
     for (size_t i = 0; i < row; i++)
         sum += fabs(*element(task->a, row, i) * *element(task->c, i, col));
     const double unknown = fmin(fabs(*element(task->c, row, col)), DBL_MAX); /* NaN too */
@@ -226,7 +228,7 @@ static bool growth_is_explained(const struct check *check, size_t col) {
 }
 
 static bool solutions_pass(const struct check *check, struct bound bound, struct range cols) {
-    const double beta = check->task.beta;
+    const double beta = scalar_real(check->task.beta);
     if (!isfinite(bound.floor))
         return true; /* nor is the triangle, or beta */
     struct stretch product;

@@ -74,7 +74,7 @@ static void solve_row(const struct task *t) {
     double *x = t->c.data;
     const size_t stride = t->c.transposed ? 1 : t->c.ld;
     for (size_t j = 0; j < t->c.cols; j++)
-        x[j * stride] = t->beta * x[j * stride] / pivot;
+        x[j * stride] = scalar_real(t->beta) * x[j * stride] / pivot;
 }
 
 static void solve(struct task t) {
@@ -96,8 +96,10 @@ void compute_task(const struct task *task) {
     if (!task->c.rows || !task->c.cols)
         return;
     switch (task->kind) {
+    case TASK_APPLY:
+        abort();
     case TASK_SCALE:
-        scale(task->beta, task->c);
+        scale(scalar_real(task->beta), task->c);
         break;
     case TASK_PRODUCT:
         multiply(*task);

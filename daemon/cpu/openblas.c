@@ -88,8 +88,8 @@ void openblas_gemm(const struct task *task) {
     const struct matrix b = task->b;
     const struct matrix c = task->c;
     real_dgemm(layout_of(c), relative_to(a, c), relative_to(b, c), (blasint)c.rows, (blasint)c.cols,
-               (blasint)a.cols, task->alpha, a.data, (blasint)leading(a), b.data,
-               (blasint)leading(b), task->beta, c.data, (blasint)leading(c));
+               (blasint)a.cols, scalar_real(task->alpha), a.data, (blasint)leading(a), b.data,
+               (blasint)leading(b), scalar_real(task->beta), c.data, (blasint)leading(c));
 }
 
 void openblas_trsm(const struct task *task) {
@@ -98,5 +98,5 @@ void openblas_trsm(const struct task *task) {
     const bool upper = a.rows_reversed != (relative_to(a, c) == CblasTrans);
     real_dtrsm(layout_of(c), CblasLeft, upper ? CblasUpper : CblasLower, relative_to(a, c),
                a.unit_diagonal ? CblasUnit : CblasNonUnit, (blasint)c.rows, (blasint)c.cols,
-               task->beta, a.data, (blasint)leading(a), c.data, (blasint)leading(c));
+               scalar_real(task->beta), a.data, (blasint)leading(a), c.data, (blasint)leading(c));
 }

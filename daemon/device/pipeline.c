@@ -86,7 +86,7 @@ static void start_copy(struct pipeline *pipeline, enum queue queue, struct opera
     copy->to = up ? staging : client;
     copy->from = up ? client : staging;
     copy->add = adds_on_host(operation->step);
-    copy->factor = operation->step->factor;
+    copy->factor = scalar_real(operation->step->factor);
     copy->threads = copy->add ? operation->step->threads : 0;
     copier_start(pipeline->copier, copy);
 }
@@ -137,7 +137,8 @@ static struct slot *free_slot(struct pipeline *pipeline, enum queue queue) {
 static bool is_plain(const struct step *step) {
     const struct matrix *host = &step->host;
     const bool unchanged =
-        step->kind == STEP_STORE || (step->kind == STEP_LOAD_C && step->factor == 1 && !step->add);
+        step->kind == STEP_STORE ||
+        (step->kind == STEP_LOAD_C && scalar_real(step->factor) == 1 && !step->add);
     return unchanged && !host->transposed && !host->rows_reversed && !host->cols_reversed;
 }
 

@@ -136,7 +136,7 @@ static void launch_piece(struct launch *launch, const struct program *program, e
     pass_memory(launch, packed->memory);
     PASS_INTEGERS(launch, (size_t)strides.origin, (size_t)strides.row, (size_t)strides.col,
                   piece.rows, piece.cols, rows, cols, step->row, step->col, packed->ld);
-    pass(launch, sizeof step->factor, &step->factor);
+    pass(launch, sizeof(double), &(double){scalar_real(step->factor)});
     PASS_INTEGERS(launch, step->add);
     enqueue(launch,
             (size_t[]){size_parts(rows_fast ? rows : cols, PIECE_WIDTH),
@@ -166,7 +166,7 @@ static void launch_multiply(struct launch *launch, const struct program *program
     PASS_INTEGERS(launch, rows.first, step->row + rows.first, step->c->ld, down, across,
                   step->a->ld, step->b->ld, step->b_row, step->b_col, depth.first,
                   size_round_up(range_end(depth), geometry->depth));
-    pass(launch, sizeof(double), &(double){solving ? -1 : step->factor});
+    pass(launch, sizeof(double), &(double){solving ? -1 : scalar_real(step->factor)});
     PASS_INTEGERS(launch, step->add || depth.first > 0);
     enqueue(launch,
             (size_t[]){geometry->persistent ? size_min(tiles, program->compute_units) : tiles, 1},
@@ -184,7 +184,7 @@ static void launch_solve(struct launch *launch, const struct program *program,
         begin_on_operands(launch, program->kernels[KERNEL_SOLVE], step);
         PASS_INTEGERS(launch, first, part.count, step->cols, step->row + first, step->c->ld,
                       step->a->ld, step->b->ld, step->unit_diagonal, step->add || first > 0);
-        pass(launch, sizeof step->factor, &step->factor);
+        pass(launch, sizeof(double), &(double){scalar_real(step->factor)});
         enqueue(launch, (size_t[]){size_parts(step->cols, SOLVE_COLS), 1}, (size_t[]){most, 1},
                 range_end(part) == step->rows);
         if (rest.count)

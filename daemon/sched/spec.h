@@ -13,9 +13,14 @@ enum device_mode { DEVICE_ENABLED, DEVICE_SIDE_ONLY, DEVICE_DRAINED, DEVICE_FAIL
 enum merging { MERGING_AUTO, MERGING_ON_DEVICE, MERGING_ON_HOST };
 
 /* A way to multiply, with its own packed format, program and rate. */
-enum method { METHOD_FP64, METHOD_COUNT };
+enum method {
+    METHOD_FP64, /* every device has it; single precision is widened as it is packed */
+    METHOD_FP32, /* for single precision, where that is clearly faster */
+    METHOD_COUNT,
+};
 
-/* What a device's kernels pad a block's rows and columns and a panel's depth to. */
+/* What a device's kernels pad a block's rows and columns and a panel's depth to, in real numbers.
+ * A complex element counts as two rows, and as two deep. */
 struct padding {
     size_t rows, cols, depth;
 };

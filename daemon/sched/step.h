@@ -33,20 +33,32 @@ struct check {
 };
 
 enum step_kind {
-    /* On a device: */
-    STEP_LOAD_A, /* pack `host` at (row, col) of the panel `a`, which is rows x cols */
-    STEP_LOAD_B, /* likewise into `b` */
+    /* On a device. All sizes count elements, and a block's buffer is column-major. */
+
+    /* Packs `host` at (row, col) of the panel `a`, which is rows x cols. A mirrored `host` is a
+     * square on the diagonal. If there is a `b`, it also packs factor times the transpose of
+     * `host`, or with `adjoint` its adjoint, at (col, row) of that panel, which is cols x rows. */
+    STEP_LOAD_A,
+    STEP_LOAD_B, /* packs factor times `host` at (row, col) of the panel `b`, which is rows x cols
+                  */
     STEP_LOAD_C, /* c at (row, col) = factor host, plus what is there if `add` */
     STEP_SCALE,  /* c = factor c, over rows x cols */
-    /* c = factor a b, plus what is there if `add`, over rows x cols x depth. In the panel `b`, the
-     * operand starts at (b_row, b_col), which are multiples of the padding. */
+    /* c = factor a b, plus what is there if `add`, over rows x cols x depth. The factor is real.
+     * The operands start at row a_row of the panel `a`, and at (b_row, b_col) of the panel `b`,
+     * which are multiples of the padding. */
     STEP_MULTIPLY,
     /* Solves `depth` rows of c from `row` on with the triangle at the top of the panel `a`, which
      * has `rows` rows, and subtracts the solution's share from the rows below. The right-hand sides
      * are factor b, plus what is in c if `add`. The panel `b` is used up. */
     STEP_SOLVE,
-    /* `host` = c at (row, col). If `add`, plus factor host, which up to `threads` cores compute. */
+    /* `rows` rows of c from `row` on = factor a b, plus what is there if `add`. The factor is real.
+     * The top of the panel `a` is a triangle of `depth` rows, whose other half is never multiplied.
+     */
+    STEP_APPLY,
+    /* `host` = c at (row, col). If `add`, plus factor host, which up to `threads` cores compute. If
+     * `host` is a triangle, nothing else is written, and a Hermitian one gets a real diagonal. */
     STEP_STORE,
+
     /* On the CPU: */
     STEP_TASK,         /* `task`, in place */
     STEP_CHECK_WEIGH,  /* fill the weights in `columns` */
@@ -62,12 +74,13 @@ struct interval {
 struct step {
     enum step_kind kind;
     enum method method;
+    enum element element;
 
     struct matrix host;
     struct buffer *a, *b, *c;
-    size_t row, col, rows, cols, depth, b_row, b_col;
-    double factor;
-    bool add, unit_diagonal;
+    size_t row, col, rows, cols, depth, a_row, b_row, b_col;
+    scalar factor;
+    bool add, unit_diagonal, adjoint;
     unsigned threads;
 
     struct task task;

@@ -1,12 +1,8 @@
-/* Rectangles of indices, and their cutting into equal pieces. */
+/* Cutting a rectangle into equal pieces. */
 #ifndef DGEMMD_SCHED_ALGORITHM_PIECES_H
 #define DGEMMD_SCHED_ALGORITHM_PIECES_H
 
 #include "proto/range.h"
-
-struct area {
-    struct range rows, cols;
-};
 
 /* The last pieces in each direction may be smaller. */
 struct pieces {

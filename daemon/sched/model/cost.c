@@ -37,10 +37,10 @@ double cost_solve(const struct profile *device, size_t rows, size_t cols, size_t
 }
 
 double step_flops(const struct step *step) {
-    const double products = (double)step->cols * (double)step->depth;
-    if (step->kind == STEP_SOLVE)
-        return products * (double)(2 * step->rows - step->depth);
-    return step->kind == STEP_TASK ? task_flops(&step->task) : 2 * products * (double)step->rows;
+    const double products = element_flops(step->element) * (double)step->cols * (double)step->depth;
+    if (step->kind == STEP_SOLVE || step->kind == STEP_APPLY)
+        return products * ((double)step->rows - (double)step->depth / 2);
+    return step->kind == STEP_TASK ? task_flops(&step->task) : products * (double)step->rows;
 }
 
 double cost_run_efficiency(size_t bytes) {

@@ -50,7 +50,7 @@ static void rank_zero_and_negative_zero_are_not_absent(void **state) {
     struct packet packet;
     message_encode(&(struct message){MESSAGE_GEMM, .has_rank = true, .call.beta = -0.0}, &packet);
     assert_int_equal(message_decode(packet.bytes, packet.size, &decoded, &cause), ERROR_OK);
-    assert_true(decoded.has_rank && signbit(decoded.call.beta));
+    assert_true(decoded.has_rank && signbit(scalar_real(decoded.call.beta)));
     assert_int_equal(decoded.call.routine, ROUTINE_GEMM);
     assert_int_equal(DECODE("\201\244type\245hello"), ERROR_OK);
     assert_false(decoded.has_rank);

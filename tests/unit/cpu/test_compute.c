@@ -17,11 +17,12 @@ void cblas_dtrsm(void) {
 /* How far element (i, j) is from satisfying its equation, in units of the rounding bound. */
 static long double scaled_error(struct task t, struct matrix before, size_t i, size_t j) {
     const bool solve = t.kind == TASK_SOLVE;
-    long double sum = t.beta == 0 ? 0 : (long double)t.beta * *at(before, i, j);
+    long double sum = t.beta == 0 ? 0 : (long double)scalar_real(t.beta) * *at(before, i, j);
     long double size = fabsl(sum);
     for (size_t l = 0; l < (solve ? i + 1 : t.a.cols); l++) {
         const long double a = t.a.unit_diagonal && l == i ? 1 : *at(t.a, i, l);
-        const long double term = solve ? -a * *at(t.c, l, j) : t.alpha * a * *at(t.b, l, j);
+        const long double term =
+            solve ? -a * *at(t.c, l, j) : scalar_real(t.alpha) * a * *at(t.b, l, j);
         sum += term;
         size += fabsl(term);
     }
@@ -110,10 +111,12 @@ static void pivots_with_no_normal_reciprocal_still_divide(void **state) {
         for (size_t j = 0; j < task.c.cols; j++)
             *at(task.c, 13, j) = pivot;
         task.beta = form / 8 ? 1 : 2;
-        const struct task again = {
-            .kind = TASK_SOLVE, .beta = task.beta, .a = task.a, .c = view_copy(task.c)};
+        const struct task again = {.kind = TASK_SOLVE,
+                                   .beta = scalar_real(task.beta),
+                                   .a = task.a,
+                                   .c = view_copy(task.c)};
         compute_task(&again);
-        assert_true(*at(again.c, 13, 4) == task.beta);
+        assert_true(*at(again.c, 13, 4) == scalar_real(task.beta));
         view_free(again.c);
         expect_right(task);
     }

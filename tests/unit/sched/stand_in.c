@@ -30,7 +30,8 @@ void task_run_plainly(const struct task *task) {
             double sum = 0, *c = view_at(task->c, i, j);
             for (size_t k = 0; task->kind == TASK_PRODUCT && k < task->a.cols; k++)
                 sum += *view_at(task->a, i, k) * *view_at(task->b, k, j);
-            *c = task->alpha * sum + (task->beta == 0 ? 0 : task->beta * *c);
+            *c = scalar_real(task->alpha) * sum +
+                 (task->beta == 0 ? 0 : scalar_real(task->beta) * *c);
         }
     }
     if (task->kind == TASK_SOLVE)
@@ -62,9 +63,10 @@ static void transfer(const struct step *step) {
         for (size_t i = 0; i < there.rows; i++) {
             double *host = view_at(step->host, i, j), *device = view_at(there, i, j);
             if (step->kind == STEP_STORE)
-                *host = *device + (step->add ? step->factor * *host : 0);
+                *host = *device + (step->add ? scalar_real(step->factor) * *host : 0);
             else
-                *device = (panel ? 1 : step->factor) * *host + (step->add ? *device : 0);
+                *device =
+                    (panel ? 1 : scalar_real(step->factor)) * *host + (step->add ? *device : 0);
         }
     }
 }
@@ -73,7 +75,7 @@ static void compute(const struct step *step) {
     const struct range rows = range_all(step->rows), cols = range_all(step->cols);
     const struct range depth = range_all(step->depth);
     struct task task = {.kind = TASK_SCALE,
-                        .beta = step->factor,
+                        .beta = scalar_real(step->factor),
                         .c =
                             on_device(step->c, false, (struct range){step->row, rows.count}, cols)};
     if (step->kind == STEP_SOLVE) {
@@ -81,13 +83,13 @@ static void compute(const struct step *step) {
         for (size_t j = 0; j < cols.count; j++)
             for (size_t i = 0; i < rows.count; i++)
                 *view_at(task.c, i, j) =
-                    (i < depth.count ? step->factor * *view_at(sides, i, j) : 0) +
+                    (i < depth.count ? scalar_real(step->factor) * *view_at(sides, i, j) : 0) +
                     (step->add ? *view_at(task.c, i, j) : 0);
         substitute(on_device(step->a, true, rows, depth), task.c, step->unit_diagonal);
         return;
     }
     if (step->kind == STEP_MULTIPLY)
-        task = task_product(step->factor, on_device(step->a, true, rows, depth),
+        task = task_product(scalar_real(step->factor), on_device(step->a, true, rows, depth),
                             on_device(step->b, false, (struct range){step->b_row, depth.count},
                                       (struct range){step->b_col, cols.count}),
                             step->add, task.c);
