@@ -88,7 +88,7 @@ static void copy_rows(const struct copy *copy, size_t col, size_t first, size_t 
     void *to = (char *)copy->to.data + (col * copy->to.ld + first) * element;
     const void *from = (char *)copy->from.data + (col * copy->from.ld + first) * element;
     if (copy->kept != 0)
-        sum_run(to, from, copy->kept, end - first);
+        sum_run(copy->to.element, to, from, copy->kept, end - first);
     else if (bypass_cache && bytes >= STREAM_BYTES_MIN)
         stream_run(to, from, bytes);
     else

@@ -34,7 +34,7 @@ static void copy_elements(const struct host_copy *copy, struct range elements) {
         double *to = matrix_at(copy->to, row, col);
         const double *from = matrix_at(copy->from, row, col);
         if (copy->add)
-            sum_run(to, from, copy->factor, count);
+            sum_run(copy->to.element, to, from, copy->factor, count);
         else
             memcpy(to, from, count * sizeof(double));
         at += count;
