@@ -236,6 +236,7 @@ static const struct field fields[] = {
     FIELD("diag", signed_kind, call.diag),
     FIELD("routine", signed_kind, call.routine),
     FIELD("element", signed_kind, call.element),
+    FIELD("part_of", signed_kind, part_of),
     FIELD("flags", unsigned_kind, flags),
     FIELD("max_devices", unsigned_kind, max_devices),
     FIELD("lookahead", unsigned_kind, lookahead),
@@ -388,6 +389,16 @@ enum error message_decode(const void *bytes, size_t size, struct message *messag
     return error;
 }
 
+static enum error check_part_of(const struct message *message, struct cause *cause) {
+    const int64_t whole = message->part_of;
+    if (!whole || (whole > 0 && whole < ROUTINE_END && whole != ROUTINE_HOLD &&
+                   routines[whole].elements >> message->call.element & 1))
+        return ERROR_OK;
+    return FAIL(cause, ERROR_INVALID,
+                "part_of is %" PRId64 ", which is no routine for element %" PRId64, whole,
+                message->call.element);
+}
+
 enum error message_check_call(const struct message *message, struct cause *cause) {
     const uint64_t lanes = JOB_FLAG_SIDE_LANE | JOB_FLAG_MAIN_LANE;
     if (message->flags & ~(uint64_t)JOB_FLAGS_ALL)
@@ -400,5 +411,6 @@ enum error message_check_call(const struct message *message, struct cause *cause
     if (!(message->seconds >= 0))
         return FAIL(cause, ERROR_INVALID, "seconds is %g, but must be at least 0",
                     message->seconds);
-    return call_check(&message->call, cause);
+    const enum error error = call_check(&message->call, cause);
+    return error ? error : check_part_of(message, cause);
 }

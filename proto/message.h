@@ -90,6 +90,7 @@ struct message {
     uint64_t bytes; /* register */
 
     struct call call; /* jobs, hold, offer; a routine that the type implies is not sent */
+    int64_t part_of;  /* of a job that is a piece of a staged call: that call's routine; or 0 */
     uint64_t max_devices, lookahead;
     struct id_list after;
     uint64_t failures_seen; /* see failures.h */
@@ -111,6 +112,11 @@ const char *message_type_name(enum message_type type);
 
 static inline bool message_is_job(enum message_type type) {
     return type == MESSAGE_GEMM || type == MESSAGE_TRSM || type == MESSAGE_CALL;
+}
+
+/* The routine that a job counts for. Its element is the job's own. */
+static inline enum routine_id message_counted_routine(const struct message *message) {
+    return (enum routine_id)(message->part_of ? message->part_of : message->call.routine);
 }
 
 /* The type that carries a call as a job: one that every daemon knows, if there is one. */

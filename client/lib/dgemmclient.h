@@ -1,4 +1,4 @@
-/* libdgemmclient: DGEMM and DTRSM through the node's dgemmd.
+/* libdgemmclient: level-3 BLAS through the node's dgemmd.
  *
  * Every function may be called from any thread. None prints, exits or installs a signal handler.
  * Only dgemmc_job_wait() and dgemmc_job_wait_columns() are cancellation points, and no function
@@ -83,8 +83,9 @@ enum dgemmc_job_flags {
 enum dgemmc_verdict { DGEMMC_UNCHECKED = 0, DGEMMC_PASSED = 1, DGEMMC_FAILED = 2 };
 
 /** What became of the output. "Columns", here and below, are C's columns (its rows if row-major)
- * for DGEMM, and the right-hand sides for DTRSM. Columns before `done` are final, those from
- * `touched` on are untouched, and those in between are undefined. */
+ * for a routine without a side. For one with a side, they are B's columns from the left and its
+ * rows from the right. Columns before `done` are final, those from `touched` on are untouched, and
+ * those in between are undefined. */
 struct dgemmc_outcome {
     size_t size; /**< sizeof(struct dgemmc_outcome), set by the caller */
     int64_t done, touched;
@@ -105,24 +106,44 @@ struct dgemmc_options {
     struct dgemmc_outcome *outcome; /**< filled in on success and on failure */
 };
 
-/** C = alpha op(A) op(B) + beta C, in any memory. Returns when the daemon can no longer write C.
- * An output that is staged, being in ordinary memory or under `patience`, is never left undefined.
- */
+/* The routines take CBLAS's arguments between the client and the options. A complex element is two
+ * floats or doubles, the real part first, and a complex scalar is passed by its address.
+ *
+ * A blocking routine works in any memory, and returns when the daemon can no longer write the
+ * output. An output that is staged, being in ordinary memory or under `patience`, is never left
+ * undefined.
+ *
+ * A _submit form works in shared memory, and does not wait. The matrices belong to the daemon until
+ * the job has ended: neither a timeout nor a cancel request returns them. */
+
+/** C = alpha op(A) op(B) + beta C. */
+enum dgemmc_error dgemmc_sgemm(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_transpose transa, enum dgemmc_transpose transb,
+                               int64_t m, int64_t n, int64_t k, float alpha, const float *a,
+                               int64_t lda, const float *b, int64_t ldb, float beta, float *c,
+                               int64_t ldc, const struct dgemmc_options *options);
 enum dgemmc_error dgemmc_dgemm(struct dgemmc_client *client, enum dgemmc_layout layout,
                                enum dgemmc_transpose transa, enum dgemmc_transpose transb,
                                int64_t m, int64_t n, int64_t k, double alpha, const double *a,
                                int64_t lda, const double *b, int64_t ldb, double beta, double *c,
                                int64_t ldc, const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_cgemm(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_transpose transa, enum dgemmc_transpose transb,
+                               int64_t m, int64_t n, int64_t k, const void *alpha, const void *a,
+                               int64_t lda, const void *b, int64_t ldb, const void *beta, void *c,
+                               int64_t ldc, const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_zgemm(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_transpose transa, enum dgemmc_transpose transb,
+                               int64_t m, int64_t n, int64_t k, const void *alpha, const void *a,
+                               int64_t lda, const void *b, int64_t ldb, const void *beta, void *c,
+                               int64_t ldc, const struct dgemmc_options *options);
 
-/** Solves op(A) X = alpha B or X op(A) = alpha B, in any memory. X replaces B. */
-enum dgemmc_error dgemmc_dtrsm(struct dgemmc_client *client, enum dgemmc_layout layout,
-                               enum dgemmc_side side, enum dgemmc_uplo uplo,
-                               enum dgemmc_transpose transa, enum dgemmc_diag diag, int64_t m,
-                               int64_t n, double alpha, const double *a, int64_t lda, double *b,
-                               int64_t ldb, const struct dgemmc_options *options);
-
-/** The same in shared memory, without waiting. The matrices belong to the daemon until the job has
- * ended: neither a timeout nor a cancel request returns them. */
+enum dgemmc_error dgemmc_sgemm_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                      enum dgemmc_transpose transa, enum dgemmc_transpose transb,
+                                      int64_t m, int64_t n, int64_t k, float alpha, const float *a,
+                                      int64_t lda, const float *b, int64_t ldb, float beta,
+                                      float *c, int64_t ldc, const struct dgemmc_options *options,
+                                      struct dgemmc_job **job);
 enum dgemmc_error dgemmc_dgemm_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
                                       enum dgemmc_transpose transa, enum dgemmc_transpose transb,
                                       int64_t m, int64_t n, int64_t k, double alpha,
@@ -130,11 +151,374 @@ enum dgemmc_error dgemmc_dgemm_submit(struct dgemmc_client *client, enum dgemmc_
                                       double beta, double *c, int64_t ldc,
                                       const struct dgemmc_options *options,
                                       struct dgemmc_job **job);
+enum dgemmc_error dgemmc_cgemm_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                      enum dgemmc_transpose transa, enum dgemmc_transpose transb,
+                                      int64_t m, int64_t n, int64_t k, const void *alpha,
+                                      const void *a, int64_t lda, const void *b, int64_t ldb,
+                                      const void *beta, void *c, int64_t ldc,
+                                      const struct dgemmc_options *options,
+                                      struct dgemmc_job **job);
+enum dgemmc_error dgemmc_zgemm_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                      enum dgemmc_transpose transa, enum dgemmc_transpose transb,
+                                      int64_t m, int64_t n, int64_t k, const void *alpha,
+                                      const void *a, int64_t lda, const void *b, int64_t ldb,
+                                      const void *beta, void *c, int64_t ldc,
+                                      const struct dgemmc_options *options,
+                                      struct dgemmc_job **job);
+
+/** The `uplo` triangle of C = alpha op(A) op(B) + beta C. */
+enum dgemmc_error dgemmc_sgemmt(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                enum dgemmc_uplo uplo, enum dgemmc_transpose transa,
+                                enum dgemmc_transpose transb, int64_t n, int64_t k, float alpha,
+                                const float *a, int64_t lda, const float *b, int64_t ldb,
+                                float beta, float *c, int64_t ldc,
+                                const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_dgemmt(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                enum dgemmc_uplo uplo, enum dgemmc_transpose transa,
+                                enum dgemmc_transpose transb, int64_t n, int64_t k, double alpha,
+                                const double *a, int64_t lda, const double *b, int64_t ldb,
+                                double beta, double *c, int64_t ldc,
+                                const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_cgemmt(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                enum dgemmc_uplo uplo, enum dgemmc_transpose transa,
+                                enum dgemmc_transpose transb, int64_t n, int64_t k,
+                                const void *alpha, const void *a, int64_t lda, const void *b,
+                                int64_t ldb, const void *beta, void *c, int64_t ldc,
+                                const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_zgemmt(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                enum dgemmc_uplo uplo, enum dgemmc_transpose transa,
+                                enum dgemmc_transpose transb, int64_t n, int64_t k,
+                                const void *alpha, const void *a, int64_t lda, const void *b,
+                                int64_t ldb, const void *beta, void *c, int64_t ldc,
+                                const struct dgemmc_options *options);
+
+enum dgemmc_error dgemmc_sgemmt_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                       enum dgemmc_uplo uplo, enum dgemmc_transpose transa,
+                                       enum dgemmc_transpose transb, int64_t n, int64_t k,
+                                       float alpha, const float *a, int64_t lda, const float *b,
+                                       int64_t ldb, float beta, float *c, int64_t ldc,
+                                       const struct dgemmc_options *options,
+                                       struct dgemmc_job **job);
+enum dgemmc_error dgemmc_dgemmt_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                       enum dgemmc_uplo uplo, enum dgemmc_transpose transa,
+                                       enum dgemmc_transpose transb, int64_t n, int64_t k,
+                                       double alpha, const double *a, int64_t lda, const double *b,
+                                       int64_t ldb, double beta, double *c, int64_t ldc,
+                                       const struct dgemmc_options *options,
+                                       struct dgemmc_job **job);
+enum dgemmc_error dgemmc_cgemmt_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                       enum dgemmc_uplo uplo, enum dgemmc_transpose transa,
+                                       enum dgemmc_transpose transb, int64_t n, int64_t k,
+                                       const void *alpha, const void *a, int64_t lda, const void *b,
+                                       int64_t ldb, const void *beta, void *c, int64_t ldc,
+                                       const struct dgemmc_options *options,
+                                       struct dgemmc_job **job);
+enum dgemmc_error dgemmc_zgemmt_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                       enum dgemmc_uplo uplo, enum dgemmc_transpose transa,
+                                       enum dgemmc_transpose transb, int64_t n, int64_t k,
+                                       const void *alpha, const void *a, int64_t lda, const void *b,
+                                       int64_t ldb, const void *beta, void *c, int64_t ldc,
+                                       const struct dgemmc_options *options,
+                                       struct dgemmc_job **job);
+
+/** Solves op(A) X = alpha B or X op(A) = alpha B, where A is triangular. X replaces B. */
+enum dgemmc_error dgemmc_strsm(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_side side, enum dgemmc_uplo uplo,
+                               enum dgemmc_transpose transa, enum dgemmc_diag diag, int64_t m,
+                               int64_t n, float alpha, const float *a, int64_t lda, float *b,
+                               int64_t ldb, const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_dtrsm(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_side side, enum dgemmc_uplo uplo,
+                               enum dgemmc_transpose transa, enum dgemmc_diag diag, int64_t m,
+                               int64_t n, double alpha, const double *a, int64_t lda, double *b,
+                               int64_t ldb, const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_ctrsm(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_side side, enum dgemmc_uplo uplo,
+                               enum dgemmc_transpose transa, enum dgemmc_diag diag, int64_t m,
+                               int64_t n, const void *alpha, const void *a, int64_t lda, void *b,
+                               int64_t ldb, const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_ztrsm(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_side side, enum dgemmc_uplo uplo,
+                               enum dgemmc_transpose transa, enum dgemmc_diag diag, int64_t m,
+                               int64_t n, const void *alpha, const void *a, int64_t lda, void *b,
+                               int64_t ldb, const struct dgemmc_options *options);
+
+enum dgemmc_error
+dgemmc_strsm_submit(struct dgemmc_client *client, enum dgemmc_layout layout, enum dgemmc_side side,
+                    enum dgemmc_uplo uplo, enum dgemmc_transpose transa, enum dgemmc_diag diag,
+                    int64_t m, int64_t n, float alpha, const float *a, int64_t lda, float *b,
+                    int64_t ldb, const struct dgemmc_options *options, struct dgemmc_job **job);
 enum dgemmc_error
 dgemmc_dtrsm_submit(struct dgemmc_client *client, enum dgemmc_layout layout, enum dgemmc_side side,
                     enum dgemmc_uplo uplo, enum dgemmc_transpose transa, enum dgemmc_diag diag,
                     int64_t m, int64_t n, double alpha, const double *a, int64_t lda, double *b,
                     int64_t ldb, const struct dgemmc_options *options, struct dgemmc_job **job);
+enum dgemmc_error
+dgemmc_ctrsm_submit(struct dgemmc_client *client, enum dgemmc_layout layout, enum dgemmc_side side,
+                    enum dgemmc_uplo uplo, enum dgemmc_transpose transa, enum dgemmc_diag diag,
+                    int64_t m, int64_t n, const void *alpha, const void *a, int64_t lda, void *b,
+                    int64_t ldb, const struct dgemmc_options *options, struct dgemmc_job **job);
+enum dgemmc_error
+dgemmc_ztrsm_submit(struct dgemmc_client *client, enum dgemmc_layout layout, enum dgemmc_side side,
+                    enum dgemmc_uplo uplo, enum dgemmc_transpose transa, enum dgemmc_diag diag,
+                    int64_t m, int64_t n, const void *alpha, const void *a, int64_t lda, void *b,
+                    int64_t ldb, const struct dgemmc_options *options, struct dgemmc_job **job);
+
+/** B = alpha op(A) B or B = alpha B op(A), where A is triangular. */
+enum dgemmc_error dgemmc_strmm(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_side side, enum dgemmc_uplo uplo,
+                               enum dgemmc_transpose transa, enum dgemmc_diag diag, int64_t m,
+                               int64_t n, float alpha, const float *a, int64_t lda, float *b,
+                               int64_t ldb, const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_dtrmm(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_side side, enum dgemmc_uplo uplo,
+                               enum dgemmc_transpose transa, enum dgemmc_diag diag, int64_t m,
+                               int64_t n, double alpha, const double *a, int64_t lda, double *b,
+                               int64_t ldb, const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_ctrmm(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_side side, enum dgemmc_uplo uplo,
+                               enum dgemmc_transpose transa, enum dgemmc_diag diag, int64_t m,
+                               int64_t n, const void *alpha, const void *a, int64_t lda, void *b,
+                               int64_t ldb, const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_ztrmm(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_side side, enum dgemmc_uplo uplo,
+                               enum dgemmc_transpose transa, enum dgemmc_diag diag, int64_t m,
+                               int64_t n, const void *alpha, const void *a, int64_t lda, void *b,
+                               int64_t ldb, const struct dgemmc_options *options);
+
+enum dgemmc_error
+dgemmc_strmm_submit(struct dgemmc_client *client, enum dgemmc_layout layout, enum dgemmc_side side,
+                    enum dgemmc_uplo uplo, enum dgemmc_transpose transa, enum dgemmc_diag diag,
+                    int64_t m, int64_t n, float alpha, const float *a, int64_t lda, float *b,
+                    int64_t ldb, const struct dgemmc_options *options, struct dgemmc_job **job);
+enum dgemmc_error
+dgemmc_dtrmm_submit(struct dgemmc_client *client, enum dgemmc_layout layout, enum dgemmc_side side,
+                    enum dgemmc_uplo uplo, enum dgemmc_transpose transa, enum dgemmc_diag diag,
+                    int64_t m, int64_t n, double alpha, const double *a, int64_t lda, double *b,
+                    int64_t ldb, const struct dgemmc_options *options, struct dgemmc_job **job);
+enum dgemmc_error
+dgemmc_ctrmm_submit(struct dgemmc_client *client, enum dgemmc_layout layout, enum dgemmc_side side,
+                    enum dgemmc_uplo uplo, enum dgemmc_transpose transa, enum dgemmc_diag diag,
+                    int64_t m, int64_t n, const void *alpha, const void *a, int64_t lda, void *b,
+                    int64_t ldb, const struct dgemmc_options *options, struct dgemmc_job **job);
+enum dgemmc_error
+dgemmc_ztrmm_submit(struct dgemmc_client *client, enum dgemmc_layout layout, enum dgemmc_side side,
+                    enum dgemmc_uplo uplo, enum dgemmc_transpose transa, enum dgemmc_diag diag,
+                    int64_t m, int64_t n, const void *alpha, const void *a, int64_t lda, void *b,
+                    int64_t ldb, const struct dgemmc_options *options, struct dgemmc_job **job);
+
+/** C = alpha A B + beta C or C = alpha B A + beta C, where A is symmetric. */
+enum dgemmc_error dgemmc_ssymm(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_side side, enum dgemmc_uplo uplo, int64_t m, int64_t n,
+                               float alpha, const float *a, int64_t lda, const float *b,
+                               int64_t ldb, float beta, float *c, int64_t ldc,
+                               const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_dsymm(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_side side, enum dgemmc_uplo uplo, int64_t m, int64_t n,
+                               double alpha, const double *a, int64_t lda, const double *b,
+                               int64_t ldb, double beta, double *c, int64_t ldc,
+                               const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_csymm(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_side side, enum dgemmc_uplo uplo, int64_t m, int64_t n,
+                               const void *alpha, const void *a, int64_t lda, const void *b,
+                               int64_t ldb, const void *beta, void *c, int64_t ldc,
+                               const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_zsymm(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_side side, enum dgemmc_uplo uplo, int64_t m, int64_t n,
+                               const void *alpha, const void *a, int64_t lda, const void *b,
+                               int64_t ldb, const void *beta, void *c, int64_t ldc,
+                               const struct dgemmc_options *options);
+
+enum dgemmc_error dgemmc_ssymm_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                      enum dgemmc_side side, enum dgemmc_uplo uplo, int64_t m,
+                                      int64_t n, float alpha, const float *a, int64_t lda,
+                                      const float *b, int64_t ldb, float beta, float *c,
+                                      int64_t ldc, const struct dgemmc_options *options,
+                                      struct dgemmc_job **job);
+enum dgemmc_error dgemmc_dsymm_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                      enum dgemmc_side side, enum dgemmc_uplo uplo, int64_t m,
+                                      int64_t n, double alpha, const double *a, int64_t lda,
+                                      const double *b, int64_t ldb, double beta, double *c,
+                                      int64_t ldc, const struct dgemmc_options *options,
+                                      struct dgemmc_job **job);
+enum dgemmc_error dgemmc_csymm_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                      enum dgemmc_side side, enum dgemmc_uplo uplo, int64_t m,
+                                      int64_t n, const void *alpha, const void *a, int64_t lda,
+                                      const void *b, int64_t ldb, const void *beta, void *c,
+                                      int64_t ldc, const struct dgemmc_options *options,
+                                      struct dgemmc_job **job);
+enum dgemmc_error dgemmc_zsymm_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                      enum dgemmc_side side, enum dgemmc_uplo uplo, int64_t m,
+                                      int64_t n, const void *alpha, const void *a, int64_t lda,
+                                      const void *b, int64_t ldb, const void *beta, void *c,
+                                      int64_t ldc, const struct dgemmc_options *options,
+                                      struct dgemmc_job **job);
+
+/** C = alpha A B + beta C or C = alpha B A + beta C, where A is Hermitian. */
+enum dgemmc_error dgemmc_chemm(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_side side, enum dgemmc_uplo uplo, int64_t m, int64_t n,
+                               const void *alpha, const void *a, int64_t lda, const void *b,
+                               int64_t ldb, const void *beta, void *c, int64_t ldc,
+                               const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_zhemm(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_side side, enum dgemmc_uplo uplo, int64_t m, int64_t n,
+                               const void *alpha, const void *a, int64_t lda, const void *b,
+                               int64_t ldb, const void *beta, void *c, int64_t ldc,
+                               const struct dgemmc_options *options);
+
+enum dgemmc_error dgemmc_chemm_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                      enum dgemmc_side side, enum dgemmc_uplo uplo, int64_t m,
+                                      int64_t n, const void *alpha, const void *a, int64_t lda,
+                                      const void *b, int64_t ldb, const void *beta, void *c,
+                                      int64_t ldc, const struct dgemmc_options *options,
+                                      struct dgemmc_job **job);
+enum dgemmc_error dgemmc_zhemm_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                      enum dgemmc_side side, enum dgemmc_uplo uplo, int64_t m,
+                                      int64_t n, const void *alpha, const void *a, int64_t lda,
+                                      const void *b, int64_t ldb, const void *beta, void *c,
+                                      int64_t ldc, const struct dgemmc_options *options,
+                                      struct dgemmc_job **job);
+
+/** The `uplo` triangle of C = alpha op(A) op(A)^T + beta C. */
+enum dgemmc_error dgemmc_ssyrk(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_uplo uplo, enum dgemmc_transpose trans, int64_t n,
+                               int64_t k, float alpha, const float *a, int64_t lda, float beta,
+                               float *c, int64_t ldc, const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_dsyrk(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_uplo uplo, enum dgemmc_transpose trans, int64_t n,
+                               int64_t k, double alpha, const double *a, int64_t lda, double beta,
+                               double *c, int64_t ldc, const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_csyrk(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_uplo uplo, enum dgemmc_transpose trans, int64_t n,
+                               int64_t k, const void *alpha, const void *a, int64_t lda,
+                               const void *beta, void *c, int64_t ldc,
+                               const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_zsyrk(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_uplo uplo, enum dgemmc_transpose trans, int64_t n,
+                               int64_t k, const void *alpha, const void *a, int64_t lda,
+                               const void *beta, void *c, int64_t ldc,
+                               const struct dgemmc_options *options);
+
+enum dgemmc_error dgemmc_ssyrk_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                      enum dgemmc_uplo uplo, enum dgemmc_transpose trans, int64_t n,
+                                      int64_t k, float alpha, const float *a, int64_t lda,
+                                      float beta, float *c, int64_t ldc,
+                                      const struct dgemmc_options *options,
+                                      struct dgemmc_job **job);
+enum dgemmc_error dgemmc_dsyrk_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                      enum dgemmc_uplo uplo, enum dgemmc_transpose trans, int64_t n,
+                                      int64_t k, double alpha, const double *a, int64_t lda,
+                                      double beta, double *c, int64_t ldc,
+                                      const struct dgemmc_options *options,
+                                      struct dgemmc_job **job);
+enum dgemmc_error dgemmc_csyrk_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                      enum dgemmc_uplo uplo, enum dgemmc_transpose trans, int64_t n,
+                                      int64_t k, const void *alpha, const void *a, int64_t lda,
+                                      const void *beta, void *c, int64_t ldc,
+                                      const struct dgemmc_options *options,
+                                      struct dgemmc_job **job);
+enum dgemmc_error dgemmc_zsyrk_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                      enum dgemmc_uplo uplo, enum dgemmc_transpose trans, int64_t n,
+                                      int64_t k, const void *alpha, const void *a, int64_t lda,
+                                      const void *beta, void *c, int64_t ldc,
+                                      const struct dgemmc_options *options,
+                                      struct dgemmc_job **job);
+
+/** The `uplo` triangle of C = alpha op(A) op(A)^H + beta C, where alpha and beta are real. */
+enum dgemmc_error dgemmc_cherk(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_uplo uplo, enum dgemmc_transpose trans, int64_t n,
+                               int64_t k, float alpha, const void *a, int64_t lda, float beta,
+                               void *c, int64_t ldc, const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_zherk(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               enum dgemmc_uplo uplo, enum dgemmc_transpose trans, int64_t n,
+                               int64_t k, double alpha, const void *a, int64_t lda, double beta,
+                               void *c, int64_t ldc, const struct dgemmc_options *options);
+
+enum dgemmc_error dgemmc_cherk_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                      enum dgemmc_uplo uplo, enum dgemmc_transpose trans, int64_t n,
+                                      int64_t k, float alpha, const void *a, int64_t lda,
+                                      float beta, void *c, int64_t ldc,
+                                      const struct dgemmc_options *options,
+                                      struct dgemmc_job **job);
+enum dgemmc_error dgemmc_zherk_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                      enum dgemmc_uplo uplo, enum dgemmc_transpose trans, int64_t n,
+                                      int64_t k, double alpha, const void *a, int64_t lda,
+                                      double beta, void *c, int64_t ldc,
+                                      const struct dgemmc_options *options,
+                                      struct dgemmc_job **job);
+
+/** The `uplo` triangle of C = alpha op(A) op(B)^T + alpha op(B) op(A)^T + beta C. */
+enum dgemmc_error dgemmc_ssyr2k(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                enum dgemmc_uplo uplo, enum dgemmc_transpose trans, int64_t n,
+                                int64_t k, float alpha, const float *a, int64_t lda, const float *b,
+                                int64_t ldb, float beta, float *c, int64_t ldc,
+                                const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_dsyr2k(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                enum dgemmc_uplo uplo, enum dgemmc_transpose trans, int64_t n,
+                                int64_t k, double alpha, const double *a, int64_t lda,
+                                const double *b, int64_t ldb, double beta, double *c, int64_t ldc,
+                                const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_csyr2k(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                enum dgemmc_uplo uplo, enum dgemmc_transpose trans, int64_t n,
+                                int64_t k, const void *alpha, const void *a, int64_t lda,
+                                const void *b, int64_t ldb, const void *beta, void *c, int64_t ldc,
+                                const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_zsyr2k(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                enum dgemmc_uplo uplo, enum dgemmc_transpose trans, int64_t n,
+                                int64_t k, const void *alpha, const void *a, int64_t lda,
+                                const void *b, int64_t ldb, const void *beta, void *c, int64_t ldc,
+                                const struct dgemmc_options *options);
+
+enum dgemmc_error dgemmc_ssyr2k_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                       enum dgemmc_uplo uplo, enum dgemmc_transpose trans,
+                                       int64_t n, int64_t k, float alpha, const float *a,
+                                       int64_t lda, const float *b, int64_t ldb, float beta,
+                                       float *c, int64_t ldc, const struct dgemmc_options *options,
+                                       struct dgemmc_job **job);
+enum dgemmc_error dgemmc_dsyr2k_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                       enum dgemmc_uplo uplo, enum dgemmc_transpose trans,
+                                       int64_t n, int64_t k, double alpha, const double *a,
+                                       int64_t lda, const double *b, int64_t ldb, double beta,
+                                       double *c, int64_t ldc, const struct dgemmc_options *options,
+                                       struct dgemmc_job **job);
+enum dgemmc_error dgemmc_csyr2k_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                       enum dgemmc_uplo uplo, enum dgemmc_transpose trans,
+                                       int64_t n, int64_t k, const void *alpha, const void *a,
+                                       int64_t lda, const void *b, int64_t ldb, const void *beta,
+                                       void *c, int64_t ldc, const struct dgemmc_options *options,
+                                       struct dgemmc_job **job);
+enum dgemmc_error dgemmc_zsyr2k_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                       enum dgemmc_uplo uplo, enum dgemmc_transpose trans,
+                                       int64_t n, int64_t k, const void *alpha, const void *a,
+                                       int64_t lda, const void *b, int64_t ldb, const void *beta,
+                                       void *c, int64_t ldc, const struct dgemmc_options *options,
+                                       struct dgemmc_job **job);
+
+/** The `uplo` triangle of C = alpha op(A) op(B)^H + conj(alpha) op(B) op(A)^H + beta C, where beta
+ * is real. */
+enum dgemmc_error dgemmc_cher2k(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                enum dgemmc_uplo uplo, enum dgemmc_transpose trans, int64_t n,
+                                int64_t k, const void *alpha, const void *a, int64_t lda,
+                                const void *b, int64_t ldb, float beta, void *c, int64_t ldc,
+                                const struct dgemmc_options *options);
+enum dgemmc_error dgemmc_zher2k(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                enum dgemmc_uplo uplo, enum dgemmc_transpose trans, int64_t n,
+                                int64_t k, const void *alpha, const void *a, int64_t lda,
+                                const void *b, int64_t ldb, double beta, void *c, int64_t ldc,
+                                const struct dgemmc_options *options);
+
+enum dgemmc_error dgemmc_cher2k_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                       enum dgemmc_uplo uplo, enum dgemmc_transpose trans,
+                                       int64_t n, int64_t k, const void *alpha, const void *a,
+                                       int64_t lda, const void *b, int64_t ldb, float beta, void *c,
+                                       int64_t ldc, const struct dgemmc_options *options,
+                                       struct dgemmc_job **job);
+enum dgemmc_error dgemmc_zher2k_submit(struct dgemmc_client *client, enum dgemmc_layout layout,
+                                       enum dgemmc_uplo uplo, enum dgemmc_transpose trans,
+                                       int64_t n, int64_t k, const void *alpha, const void *a,
+                                       int64_t lda, const void *b, int64_t ldb, double beta,
+                                       void *c, int64_t ldc, const struct dgemmc_options *options,
+                                       struct dgemmc_job **job);
 
 /** Non-zero once the job has ended. */
 int dgemmc_job_test(struct dgemmc_job *job);
@@ -150,7 +534,8 @@ void dgemmc_job_outcome(struct dgemmc_job *job, struct dgemmc_outcome *outcome);
 void dgemmc_job_free(struct dgemmc_job *job);
 
 /** Opens a gated job's first `columns`: those of C, the matching part of B, and all of A (with A
- * and B exchanged if row-major). The count never goes back. */
+ * and B exchanged in a row-major GEMM or GEMMT). SYR2K and HER2K need all of B too. The count never
+ * goes back. */
 enum dgemmc_error dgemmc_job_ready(struct dgemmc_job *job, int64_t columns);
 /** Waits until the first `columns` are final, and so the caller's again. */
 enum dgemmc_error dgemmc_job_wait_columns(struct dgemmc_job *job, int64_t columns, double timeout);
@@ -160,6 +545,16 @@ enum dgemmc_error dgemmc_job_wait_columns(struct dgemmc_job *job, int64_t column
 enum dgemmc_error dgemmc_hold(struct dgemmc_client *client, enum dgemmc_layout layout, int64_t rows,
                               int64_t cols, const double *matrix, int64_t ld,
                               struct dgemmc_hold **hold);
+/** The same for float, float complex and double complex elements. */
+enum dgemmc_error dgemmc_shold(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               int64_t rows, int64_t cols, const float *matrix, int64_t ld,
+                               struct dgemmc_hold **hold);
+enum dgemmc_error dgemmc_chold(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               int64_t rows, int64_t cols, const void *matrix, int64_t ld,
+                               struct dgemmc_hold **hold);
+enum dgemmc_error dgemmc_zhold(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               int64_t rows, int64_t cols, const void *matrix, int64_t ld,
+                               struct dgemmc_hold **hold);
 /** Waits for the jobs submitted on the matrix so far, and brings it up to date in memory.
  * DGEMMC_DEPENDENCY if one that writes it has failed since the last fetch. */
 enum dgemmc_error dgemmc_hold_fetch(struct dgemmc_hold *hold);

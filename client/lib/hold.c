@@ -100,20 +100,45 @@ static enum error hold_create(struct dgemmc_client *client, const struct call *c
     return ERROR_OK;
 }
 
-enum dgemmc_error dgemmc_hold(struct dgemmc_client *client, enum dgemmc_layout layout, int64_t rows,
-                              int64_t cols, const double *matrix, int64_t ld,
-                              struct dgemmc_hold **hold) {
+static enum dgemmc_error hold_any(struct dgemmc_client *client, enum element element,
+                                  enum dgemmc_layout layout, int64_t rows, int64_t cols,
+                                  const void *matrix, int64_t ld, struct dgemmc_hold **hold) {
     if (!hold)
         return published(REPORT(ERROR_INVALID, "the place for the hold is NULL"));
     *hold = NULL;
-    const struct call call = {ROUTINE_HOLD, layout, .m = rows, .n = cols,
-                              .operands = {{.ld = ld, .data = (void *)matrix}}};
+    const struct call call = {ROUTINE_HOLD,       layout,
+                              .m = rows,          .n = cols,
+                              .element = element, .operands = {{.ld = ld, .data = (void *)matrix}}};
     enum error error = call_check(&call, thread_cause());
     if (!error)
         error = call_check_pointers(&call, thread_cause());
     if (!error)
         error = client_enter(client);
     return error ? published(error) : client_leave(client, hold_create(client, &call, hold));
+}
+
+enum dgemmc_error dgemmc_hold(struct dgemmc_client *client, enum dgemmc_layout layout, int64_t rows,
+                              int64_t cols, const double *matrix, int64_t ld,
+                              struct dgemmc_hold **hold) {
+    return hold_any(client, ELEMENT_DOUBLE, layout, rows, cols, matrix, ld, hold);
+}
+
+enum dgemmc_error dgemmc_shold(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               int64_t rows, int64_t cols, const float *matrix, int64_t ld,
+                               struct dgemmc_hold **hold) {
+    return hold_any(client, ELEMENT_FLOAT, layout, rows, cols, matrix, ld, hold);
+}
+
+enum dgemmc_error dgemmc_chold(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               int64_t rows, int64_t cols, const void *matrix, int64_t ld,
+                               struct dgemmc_hold **hold) {
+    return hold_any(client, ELEMENT_FLOAT_COMPLEX, layout, rows, cols, matrix, ld, hold);
+}
+
+enum dgemmc_error dgemmc_zhold(struct dgemmc_client *client, enum dgemmc_layout layout,
+                               int64_t rows, int64_t cols, const void *matrix, int64_t ld,
+                               struct dgemmc_hold **hold) {
+    return hold_any(client, ELEMENT_DOUBLE_COMPLEX, layout, rows, cols, matrix, ld, hold);
 }
 
 enum dgemmc_error dgemmc_hold_fetch(struct dgemmc_hold *hold) {

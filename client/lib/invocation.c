@@ -69,21 +69,23 @@ static enum error check_options(const struct dgemmc_options *options) {
     return ERROR_OK;
 }
 
-enum error invocation_check(struct invocation *invocation, const struct dgemmc_options *options) {
+enum error invocation_take_options(struct invocation *invocation,
+                                   const struct dgemmc_options *options) {
     enum error error = take_options(&invocation->options, options);
-    if (!error)
-        error = check_options(&invocation->options);
-    if (error)
-        return error;
+    return error ? error : check_options(&invocation->options);
+}
+
+enum error invocation_check(const struct invocation *invocation) {
     struct message message;
     invocation_message(invocation, &message);
-    error = message_check_call(&message, thread_cause());
+    enum error error = message_check_call(&message, thread_cause());
     return error ? error : call_check_pointers(&invocation->call, thread_cause());
 }
 
 void invocation_message(const struct invocation *invocation, struct message *message) {
     *message = (struct message){.type = message_job_type(&invocation->call),
                                 .call = invocation->call,
+                                .part_of = invocation->part_of,
                                 .flags = invocation->options.flags,
                                 .max_devices = invocation->options.max_devices,
                                 .lookahead = (uint64_t)invocation->options.lookahead};

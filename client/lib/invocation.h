@@ -8,11 +8,17 @@
 struct invocation {
     struct call call;              /* with pointers, but no regions or offsets */
     struct dgemmc_options options; /* in today's layout */
+    bool resumable;                /* after a failure, what is left must be a call_rest() */
+    int64_t part_of;               /* of a staged piece: the caller's routine */
 };
 
-/* Takes in options of any version's size, or NULL, and checks them with the call and its pointers.
+/* Takes in options of any version's size, or NULL, and checks them.
  * `options.outcome` is fit to use afterwards even on failure. */
-enum error invocation_check(struct invocation *invocation, const struct dgemmc_options *options);
+enum error invocation_take_options(struct invocation *invocation,
+                                   const struct dgemmc_options *options);
+
+/* Checks the call, its pointers and its flags. */
+enum error invocation_check(const struct invocation *invocation);
 
 /* The job's message, without regions and `after`. */
 void invocation_message(const struct invocation *invocation, struct message *message);

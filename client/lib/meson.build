@@ -1,9 +1,9 @@
 dgemmclient_map = files('dgemmclient.map')
 
 dgemmclient_objects = static_library('dgemmclient-objects',
-  'client.c', 'command.c', 'connection.c', 'copy.c', 'cut.c', 'daemon_socket.c', 'headroom.c',
-  'hold.c', 'interruptible.c', 'invocation.c', 'job.c', 'pages.c', 'pipeline.c', 'region.c',
-  'report.c',
+  'client.c', 'command.c', 'connection.c', 'copy.c', 'cut.c', 'daemon_socket.c', 'exports.c',
+  'headroom.c', 'hold.c', 'interruptible.c', 'invocation.c', 'job.c', 'pages.c', 'pipeline.c',
+  'region.c', 'report.c',
   'request_table.c', 'routines.c', 'settings.c', 'stager.c', 'staging.c', 'team.c', 'wait.c',
   dependencies: [proto_dep, threads_dep],
   pic: true)
@@ -20,7 +20,7 @@ dgemmclient_lib = shared_library('dgemmclient',
   dependencies: [proto_dep, threads_dep],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'dgemmclient.map',
   link_depends: dgemmclient_map,
-  version: '1.0.0',
+  version: '1.1.0',
   install: true)
 
 dgemmclient_dep = declare_dependency(
@@ -31,5 +31,5 @@ install_headers('dgemmclient.h')
 
 import('pkgconfig').generate(
   name: 'dgemmclient',
-  description: 'DGEMM and DTRSM through the node\'s dgemmd',
+  description: 'Level-3 BLAS through the node\'s dgemmd',
   libraries: ['-L${libdir}', '-ldgemmclient'])
