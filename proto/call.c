@@ -111,6 +111,16 @@ struct call call_part(const struct call *call, struct range columns) {
     return part;
 }
 
+bool call_splits(const struct call *call) {
+    return !rule_of(call, call_output(call))->uplo;
+}
+
+struct call call_rest(const struct call *call, size_t done) {
+    const struct matrix output = reduce(call).c;
+    return call_part(
+        call, (struct range){output.structure == STRUCTURE_UPPER ? 0 : done, output.cols - done});
+}
+
 static enum error check_routine(const struct call *call, struct cause *cause) {
     if (call->routine < ROUTINE_GEMM || call->routine >= ROUTINE_END)
         return FAIL(cause, ERROR_INVALID, "routine is %" PRId64 ", but must be from 1 to %d",

@@ -89,8 +89,17 @@ int64_t call_depth(const struct call *call);
 /* By its sizes alone, whatever alpha is. */
 double call_flops(const struct call *call);
 
-/* The call of the same routine, flags and layout that computes these columns alone. */
+/* Whether each range of its columns is a call of the same routine: not if the output is a triangle.
+ */
+bool call_splits(const struct call *call);
+
+/* The call of the same routine, flags and layout that computes these columns alone. They must be
+ * all of them, unless call_splits(). */
 struct call call_part(const struct call *call, struct range columns);
+
+/* The call of the same routine, flags and layout that is left when `done` columns are. Those are
+ * the longest columns of a triangle, which leaves a smaller triangle, and otherwise the first. */
+struct call call_rest(const struct call *call, size_t done);
 
 /* 'A', 'B' or 'C'. */
 static inline char operand_letter(enum operand_name name) {

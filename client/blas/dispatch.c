@@ -128,17 +128,17 @@ static struct terms terms_for(const struct work *work) {
     return terms;
 }
 
-/* Takes the first `columns` off the work, and returns their flops. */
+/* Takes `columns` that are done off the work, and returns their flops. */
 static double settle(struct work *work, int64_t columns, enum fate fate) {
     if (columns == 0)
         return 0;
-    const size_t all = (size_t)call_columns(&work->rest), done = (size_t)columns;
-    const struct call part = call_part(&work->rest, range_all(done));
-    work->rest = call_part(&work->rest, (struct range){done, all - done});
+    const double before = call_flops(&work->rest);
+    work->rest = call_rest(&work->rest, (size_t)columns);
+    const double flops = before - call_flops(&work->rest);
     work->whole = false;
     if (settings.report)
-        report_flops(work->binding->name, fate, call_flops(&part));
-    return call_flops(&part);
+        report_flops(work->binding->name, fate, flops);
+    return flops;
 }
 
 static const void *output_of(const struct call *call) {
@@ -202,7 +202,7 @@ __attribute__((noinline)) static enum fate offer(struct work *work, double worth
 static enum fate bargain(struct work *work) {
     struct terms terms = terms_for(work);
     enum fate fate = terms.ask ? offer(work, terms.worthwhile) : FATE_NOT_ASKED;
-    if (fate != FATE_DECLINED || terms.sample == 0)
+    if (fate != FATE_DECLINED || terms.sample == 0 || !call_splits(&work->rest))
         return fate;
     /* The daemon cannot beat a perfect BLAS, but it may beat this one. */
     keep(work, terms.sample, fate);
