@@ -174,38 +174,69 @@ static struct call call_on(enum routine_id routine, struct matrix output) {
     return call;
 }
 
-static struct call solve_call(const struct task *task) {
-    struct call call = call_on(ROUTINE_TRSM, task->c);
-    const bool stored_upper = matrix_stored(task->a).structure == STRUCTURE_UPPER;
-    call.side = CALL_LEFT;
-    call.uplo = stored_upper != task->c.transposed ? CALL_UPPER : CALL_LOWER;
-    call.transa = trans_of(task->a, task->c);
-    call.diag = task->a.unit_diagonal ? CALL_UNIT : CALL_NON_UNIT;
-    call.alpha = task->beta;
-    call.operands[OPERAND_A] = operand_of(task->a);
-    return call;
+/* The call's flag describes the triangle as it is stored, in the output's layout. */
+static int64_t uplo_of(struct matrix triangle, struct matrix output) {
+    const bool stored_upper = matrix_stored(triangle).structure == STRUCTURE_UPPER;
+    return stored_upper != output.transposed ? CALL_UPPER : CALL_LOWER;
+}
+
+bool task_has_one_input(const struct task *task) {
+    const struct matrix a = task->a, b = task->b;
+    return task->kind == TASK_PRODUCT && task_writes_triangle(task) && !task->two_terms &&
+           matrix_same(a, b) && a.transposed != b.transposed &&
+           (a.conjugated != b.conjugated) == task->c.hermitian;
+}
+
+static enum routine_id routine_of(const struct task *task) {
+    if (task->kind == TASK_SOLVE || task->kind == TASK_APPLY)
+        return task->kind == TASK_SOLVE ? ROUTINE_TRSM : ROUTINE_TRMM;
+    if (task->a.mirrored)
+        return task->a.hermitian ? ROUTINE_HEMM : ROUTINE_SYMM;
+    if (!task_writes_triangle(task))
+        return ROUTINE_GEMM;
+    if (task->two_terms)
+        return task->c.hermitian ? ROUTINE_HER2K : ROUTINE_SYR2K;
+    if (task->kind == TASK_SCALE || task_has_one_input(task))
+        return task->c.hermitian ? ROUTINE_HERK : ROUTINE_SYRK;
+    return ROUTINE_GEMMT;
 }
 
 /* Scaling is a product of no depth. */
-static struct call product_call(const struct task *task) {
-    struct matrix a = task->a, b = task->b;
-    if (task->kind == TASK_SCALE) {
-        a = matrix_packed(matrix_cols(task->c, range_all(0)), NULL);
-        b = matrix_packed(matrix_rows(task->c, range_all(0)), NULL);
-    }
-    struct call call = call_on(ROUTINE_GEMM, task->c);
-    call.transa = trans_of(a, task->c);
-    call.transb = trans_of(b, task->c);
-    call.k = (int64_t)a.cols;
-    call.alpha = task->alpha;
-    call.beta = task->beta;
-    call.operands[OPERAND_A] = operand_of(a);
-    call.operands[OPERAND_B] = operand_of(b);
-    return call;
+static struct matrix input_of(const struct task *task, enum operand_name name) {
+    if (task->kind != TASK_SCALE)
+        return name == OPERAND_A ? task->a : task->b;
+    return matrix_packed(name == OPERAND_A ? matrix_cols(task->c, range_all(0))
+                                           : matrix_rows(task->c, range_all(0)),
+                         NULL);
 }
 
+/* Sets only what the routine takes, so that its message carries nothing else. */
 struct call task_call(const struct task *task) {
-    return task->kind == TASK_SOLVE ? solve_call(task) : product_call(task);
+    struct call call = call_on(routine_of(task), task->c);
+    const struct routine *routine = &routines[call.routine];
+    for (enum operand_name name = OPERAND_A; name < routine->output; name++) {
+        const struct operand_rule *rule = &routine->operands[name];
+        const struct matrix input = input_of(task, name);
+        if (rule->rows != SIZE_NONE)
+            call.operands[name] = operand_of(input);
+        /* The rank updates' one flag is A's. */
+        if (rule->trans && (name == OPERAND_A || rule->trans != ARG_TRANS))
+            *(int64_t *)call_argument(&call, rule->trans) = trans_of(input, task->c);
+        if (rule->uplo) {
+            call.side = CALL_LEFT;
+            call.uplo = uplo_of(input, task->c);
+        }
+        if (rule->diag)
+            call.diag = input.unit_diagonal ? CALL_UNIT : CALL_NON_UNIT;
+        if (rule->cols == SIZE_K)
+            call.k = (int64_t)input_of(task, OPERAND_A).cols;
+    }
+    if (task_writes_triangle(task))
+        call.uplo = uplo_of(task->c, task->c);
+    const bool in_place = routine->output == OPERAND_B;
+    call.alpha = in_place ? task->beta : task->alpha;
+    call.beta = in_place ? 0 : task->beta;
+    return call;
 }
 
 struct call hold_call(struct matrix matrix) {

@@ -89,7 +89,16 @@ struct routine_name {
 
 struct routine_name routine_name(enum routine_id routine, enum element element);
 
-/* The way back from call_task(): a call that does the task's arithmetic on the task's memory. */
+static inline bool task_writes_triangle(const struct task *task) {
+    return task->c.structure != STRUCTURE_GENERAL;
+}
+
+/* Whether it is a SYRK or a HERK, whose `b` is another view of `a`. */
+bool task_has_one_input(const struct task *task);
+
+/* The way back from call_task(): a call that does the task's arithmetic on the task's memory. Its
+ * triangles must be square. As in every part of a call's task, an input may be conjugated only if
+ * it lies the other way from the output. */
 struct call task_call(const struct task *task);
 
 /* The call that describes a hold on the matrix. */

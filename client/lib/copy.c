@@ -66,13 +66,21 @@ static void arithmetic_restore(unsigned saved) {
 }
 #endif
 
-void batch_add(struct batch *batch, struct matrix to, struct matrix from, double kept) {
+void batch_add(struct batch *batch, struct matrix to, struct matrix from, scalar kept) {
     batch->copies[batch->count++] = (struct copy){matrix_stored(to), matrix_stored(from), kept};
 }
 
 /* A chunk is a stretch of the rectangle's elements, counted down its columns. */
 static size_t chunk_count(const struct copy *copy) {
     return size_parts(matrix_bytes(copy->to), CHUNK_BYTES);
+}
+
+/* The old diagonal's imaginary part may be anything, even NaN. A real factor has kept it apart. */
+static void make_diagonal_real(struct matrix m, size_t col, size_t first, size_t end) {
+    const ptrdiff_t row = (ptrdiff_t)col + m.diagonal;
+    const size_t part = element_part_bytes(m.element);
+    if (row >= (ptrdiff_t)first && row < (ptrdiff_t)end)
+        memset((char *)matrix_at(m, (size_t)row, col) + part, 0, part);
 }
 
 static void copy_rows(const struct copy *copy, size_t col, size_t first, size_t end,
@@ -93,6 +101,8 @@ static void copy_rows(const struct copy *copy, size_t col, size_t first, size_t 
         stream_run(to, from, bytes);
     else
         memcpy(to, from, bytes);
+    if (copy->kept != 0 && copy->to.hermitian)
+        make_diagonal_real(copy->to, col, first, end);
 }
 
 static void copy_chunk(void *context, size_t index) {

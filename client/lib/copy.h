@@ -8,7 +8,7 @@
 /* Between stored rectangles. Of a triangle, only the elements that are used are copied. */
 struct copy {
     struct matrix to, from;
-    double kept; /* unless 0, `to` becomes `from` plus this multiple of itself */
+    scalar kept; /* unless 0, `to` becomes `from` plus this multiple of itself */
 };
 
 enum { BATCH_COPIES_MAX = 8 };
@@ -20,7 +20,7 @@ struct batch {
     bool bypass_cache; /* too much is copied for any of it to stay in a cache */
 };
 
-void batch_add(struct batch *batch, struct matrix to, struct matrix from, double kept);
+void batch_add(struct batch *batch, struct matrix to, struct matrix from, scalar kept);
 
 /* Makes the copies, and empties the batch. Needs no lock. */
 void batch_run(struct batch *batch, struct team *team);

@@ -1,12 +1,14 @@
 #include "client/lib/cut.h"
 
+#include "proto/routine.h"
+
 #include <stdint.h>
 
 enum {
-    PIECES_WANTED = 16,           /* so that the first and last, which overlap nothing, are short */
-    PIECE_ELEMENTS_MIN = 1 << 20, /* so that a job's fixed cost stays small beside its copying */
-    PRODUCT_WIDTH_MIN = 512,      /* a GPU is slow on narrower panels */
-    SOLVE_WIDTH_MIN = 2048,       /* each panel waits for every diagonal block in turn */
+    PIECES_WANTED = 16,        /* so that the first and last, which overlap nothing, are short */
+    PIECE_BYTES_MIN = 8 << 20, /* so that a job's fixed cost stays small beside its copying */
+    PRODUCT_WIDTH_MIN = 512,   /* a GPU is slow on narrower panels */
+    SOLVE_WIDTH_MIN = 2048,    /* each panel waits for every diagonal block in turn */
     DEPTH_MIN = 1024,
     STREAM_WIDTH_MIN = 32, /* narrower than this, and `a` had better make room */
     TILE = 128,            /* pieces are multiples of this where they can be */
@@ -23,19 +25,25 @@ static size_t even_piece(size_t total, size_t most) {
 }
 
 /* A piece of `total` lines, each of `line` staged elements, that is worth a job of its own. */
-static size_t wanted_piece(size_t total, size_t line, size_t least) {
+static size_t wanted_piece(const struct task *task, size_t total, size_t line, size_t least) {
     if (line == 0)
         return total;
-    return size_max(size_max(total / PIECES_WANTED, least), PIECE_ELEMENTS_MIN / line);
+    const size_t elements = PIECE_BYTES_MIN / element_bytes(task->c.element);
+    return size_max(size_max(total / PIECES_WANTED, least), elements / line);
+}
+
+/* Staged elements in a row of a `b` that goes with `a`. */
+static size_t b_with_a(const struct task *task, struct staged staged) {
+    return staged.b && task_writes_triangle(task) ? task->b.cols : 0;
 }
 
 /* Staged elements in a column of each operand. */
 static size_t a_column(const struct task *task, struct staged staged) {
-    return staged.a ? task->a.rows : 0;
+    return (staged.a ? task->a.rows : 0) + b_with_a(task, staged);
 }
 
 static size_t b_column(const struct task *task, struct staged staged) {
-    return staged.b ? task->b.rows : 0;
+    return staged.b && !task_writes_triangle(task) ? task->b.rows : 0;
 }
 
 static size_t c_column(const struct task *task, struct staged staged) {
@@ -47,8 +55,8 @@ static size_t c_column(const struct task *task, struct staged staged) {
 static struct cut stream_panels(const struct task *task, struct staged staged, size_t elements) {
     size_t n = task->c.cols, k = task->a.cols;
     size_t b = b_column(task, staged), c = c_column(task, staged);
-    size_t width =
-        wanted_piece(n, b + c, task->kind == TASK_SOLVE ? SOLVE_WIDTH_MIN : PRODUCT_WIDTH_MIN);
+    size_t width = wanted_piece(task, n, b + c,
+                                task->kind == TASK_SOLVE ? SOLVE_WIDTH_MIN : PRODUCT_WIDTH_MIN);
     if (a_column(task, staged) * k > elements)
         return (struct cut){0};
     size_t room = elements - a_column(task, staged) * k;
@@ -80,7 +88,8 @@ static struct cut stream_slabs(const struct task *task, struct staged staged, si
     cut.panels = size_parts(n, cut.width);
 
     line = a_column(task, staged) + b_row * cut.width;
-    size_t depth = wanted_piece(k, line, DEPTH_MIN);
+    /* A mirrored `a`'s panel is not held, and crosses the link again with every slab. */
+    size_t depth = task->a.mirrored ? k : wanted_piece(task, k, line, DEPTH_MIN);
     size_t room = elements - size_min(c * cut.width, elements);
     if (line > 0)
         depth = size_min(depth, room / IN_FLIGHT_MIN / line);
@@ -100,15 +109,23 @@ static struct cut choose(const struct task *task, struct staged staged, size_t e
     struct cut slabs = stream_slabs(task, staged, elements);
     if (panels.width == 0)
         return slabs;
+    /* Each panel of a triangle uploads most of `a` again, so they had better be few. */
+    if (task_writes_triangle(task))
+        return slabs.panels == 1 || slabs.slabs >= IN_FLIGHT_MIN ? slabs : panels;
     /* A deep product is mostly `a`, whose copying only slabs can overlap. */
-    bool deep = task->kind == TASK_PRODUCT && staged.a && slabs.panels == 1 &&
+    bool deep = task->kind == TASK_PRODUCT && staged.a && !task->a.mirrored && slabs.panels == 1 &&
                 slabs.slabs >= IN_FLIGHT_MIN && task->a.cols / 4 >= task->c.cols;
     return deep ? slabs : panels;
 }
 
 struct cut cut_choose(const struct task *task, struct staged staged, size_t bytes) {
+    staged.b &= !task_has_one_input(task);
     struct cut cut = choose(task, staged, bytes / element_bytes(task->c.element));
     cut.element = task->c.element;
+    if (b_with_a(task, staged)) {
+        cut.b = (struct ring){cut.a.slots, b_with_a(task, staged) * cut.depth};
+        cut.a.slot_elements -= cut.b.slot_elements;
+    }
     return cut;
 }
 
@@ -122,14 +139,21 @@ size_t cut_bytes(const struct cut *cut) {
 }
 
 bool cut_holds_panels(const struct task *task, const struct cut *cut) {
-    return cut->slabs > 1 && task->kind == TASK_PRODUCT;
+    return cut->slabs > 1 && task->kind == TASK_PRODUCT && !task->a.mirrored;
+}
+
+static size_t slab_jobs(const struct task *task, const struct cut *cut, size_t slab) {
+    return task_slab(task, range_part(task->a.cols, cut->depth, slab)).count;
 }
 
 double cut_requests(const struct task *task, const struct cut *cut) {
-    const size_t parts = task_slab(task, range_all(cut->depth)).count;
-    const size_t last = task_slab(task, range_part(task->a.cols, cut->depth, cut->slabs - 1)).count;
+    const size_t middle = slab_jobs(task, cut, (cut->slabs - 1) / 2),
+                 last = slab_jobs(task, cut, cut->slabs - 1);
     const size_t holding = cut_holds_panels(task, cut) ? 2 : 0; /* a hold and its release */
-    return (double)cut->panels * (double)((cut->slabs - 1) * parts + last + holding);
+    /* All panels of a triangle but one have a rectangle beside their square. */
+    const size_t rectangles = task_writes_triangle(task) ? cut->panels - 1 : 0;
+    return (double)cut->panels * (double)((cut->slabs - 1) * middle + last + holding) +
+           (double)rectangles * (double)(cut->slabs * task_term_count(task) + holding);
 }
 
 static double staged_bytes(struct matrix matrix, struct ring ring) {
@@ -137,8 +161,8 @@ static double staged_bytes(struct matrix matrix, struct ring ring) {
     return ring.slot_elements ? share * (double)matrix_bytes(matrix) : 0;
 }
 
-double cut_beta_on_host(const struct task *task, const struct cut *cut) {
-    return task->kind == TASK_PRODUCT && cut->c.slot_elements ? scalar_real(task->beta) : 0;
+scalar cut_beta_on_host(const struct task *task, const struct cut *cut) {
+    return task->kind == TASK_PRODUCT && cut->c.slot_elements ? task->beta : 0;
 }
 
 struct traffic cut_traffic(const struct task *task, const struct cut *cut) {
@@ -147,8 +171,14 @@ struct traffic cut_traffic(const struct task *task, const struct cut *cut) {
     /* A sum reads twice and writes once, where a copy reads once. */
     double passes = cut_beta_on_host(task, cut) != 0 ? 1.5 : task->beta != 0 ? 2 : 1;
     double c = staged_bytes(task->c, cut->c) * passes;
+    if (cut->slabs == 1 && task_writes_triangle(task))
+        return (struct traffic){a + b + c, a + b + c / (double)cut->panels};
     if (cut->slabs == 1)
         return (struct traffic){a + b + c, a + (b + c) / (double)cut->panels};
-    a *= (double)cut->panels;
+    /* A panel of a triangle reads only the rows that it reaches. Slabs read a mirrored element
+     * twice. */
+    const double panels = (double)cut->panels;
+    a *= task_writes_triangle(task) ? (panels + 1) / 2 : task->a.mirrored ? 2 * panels : panels;
+    b *= task_writes_triangle(task) ? (panels + 1) / 2 : 1;
     return (struct traffic){a + b + c, c + (a + b) / (double)cut->slabs};
 }

@@ -2,7 +2,8 @@
  *
  * The output is cut into panels of whole columns, and `a`'s columns into slabs. A step applies one
  * slab to one panel. With one slab, `a` is staged once and the panels stream past it. With several,
- * one wide panel stays while the slabs stream past. Plain functions of plain data. */
+ * one wide panel stays while the slabs stream past. A panel of a triangle needs the same
+ * part of `b` as of `a`, so there `b` goes wherever `a` does. Plain functions of plain data. */
 #ifndef DGEMMC_CUT_H
 #define DGEMMC_CUT_H
 
@@ -36,13 +37,12 @@ size_t cut_bytes(const struct cut *cut);
 /* The requests that it takes: its jobs, and the holds on panels that stay. */
 double cut_requests(const struct task *task, const struct cut *cut);
 
-/* Whether the panel that stays is worth a hold, because every slab's job is on exactly that view.
- */
+/* Whether the panel that stays is worth holding, because every slab's jobs write the same views. */
 bool cut_holds_panels(const struct task *task, const struct cut *cut);
 
 /* The multiple of the caller's output that a finished panel is added to as it is copied out, or 0.
  * That way a product's old output never goes into staging, nor over a device's link. */
-double cut_beta_on_host(const struct task *task, const struct cut *cut);
+scalar cut_beta_on_host(const struct task *task, const struct cut *cut);
 
 /* Bytes copied in all, and those of them during which the daemon has nothing to do. */
 struct traffic {

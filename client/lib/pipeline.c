@@ -3,60 +3,34 @@
 #include "client/lib/copy.h"
 #include "client/lib/hold.h"
 #include "client/lib/job.h"
+#include "client/lib/piece.h"
 #include "proto/routine.h"
 
 static const double CACHE_BYTES = 32 << 20; /* about what a last-level cache keeps */
 
-/* Belongs to the calling thread. Steps count through the slabs of each panel in turn. */
+enum { HOLDS_MAX = 2 }; /* a panel of a triangle is a square and a rectangle */
+
+/* Belongs to the calling thread. */
 struct staged_pipeline {
     const struct staged_run *run;
     const struct cut *cut;
-    double beta, kept; /* of the old output: what the daemon keeps, and what copying out does */
     struct pipeline_result *result;
     struct team team;
     struct batch batch;        /* copies that are due, to be made together */
     size_t submitted, retired; /* steps; those between are in flight */
     size_t due;                /* the end of the columns that the batch copies out */
     struct request jobs[STEPS_IN_FLIGHT_MAX][SLAB_PARTS_MAX];
-    uint64_t hold; /* on the operand that stays while the other streams past; or 0 */
-    bool borrowed; /* that operand is the caller's own, not a staged copy */
+    uint64_t holds[HOLDS_MAX]; /* on the operand that stays while the other streams past; or 0 */
+    bool borrowed;             /* that operand is the caller's own, not a staged copy */
     bool unchecked;
 };
 
-/* The pieces of one step, where the caller has them or where the daemon finds them. */
-struct staged_step {
-    size_t panel, slab;
-    struct range columns, depth;
-    struct task inputs; /* from task_slab_inputs() */
-};
-
-static struct staged_step step_in_place(const struct staged_pipeline *pipeline, size_t index) {
-    const struct task *task = &pipeline->run->task;
-    const struct cut *cut = pipeline->cut;
-    struct staged_step step = {.panel = index / cut->slabs, .slab = index % cut->slabs};
-    step.columns = range_part(task->c.cols, cut->width, step.panel);
-    step.depth = range_part(task->a.cols, cut->depth, step.slab);
-    step.inputs = task_slab_inputs(task_columns(*task, step.columns), step.depth);
-    step.inputs.beta = pipeline->beta;
-    return step;
+static struct piece in_place(const struct staged_pipeline *pipeline, size_t index) {
+    return piece_in_place(&pipeline->run->task, pipeline->cut, index);
 }
 
-/* Moves a view to its slot, if it is staged, and moves `memory` past the ring. */
-static void move_to_slot(struct matrix *view, struct ring ring, size_t turn, char **memory) {
-    const size_t slot_bytes = ring.slot_elements * element_bytes(view->element);
-    if (slot_bytes == 0)
-        return;
-    *view = matrix_packed(*view, *memory + turn % ring.slots * slot_bytes);
-    *memory += ring.slots * slot_bytes;
-}
-
-static struct staged_step step_staged(const struct staged_pipeline *pipeline, size_t index) {
-    struct staged_step step = step_in_place(pipeline, index);
-    char *memory = pipeline->run->memory;
-    move_to_slot(&step.inputs.a, pipeline->cut->a, index, &memory);
-    move_to_slot(&step.inputs.b, pipeline->cut->b, index, &memory);
-    move_to_slot(&step.inputs.c, pipeline->cut->c, step.panel, &memory);
-    return step;
+static struct piece staged(const struct staged_pipeline *pipeline, size_t index) {
+    return piece_staged(&pipeline->run->task, pipeline->cut, index, pipeline->run->memory);
 }
 
 static void make_copies(struct staged_pipeline *pipeline) {
@@ -70,53 +44,96 @@ static void make_copies(struct staged_pipeline *pipeline) {
     pipeline->result->outcome.done = (int64_t)pipeline->due;
 }
 
+/* Inputs that are staged anew for each panel of a triangle need only the rows that it reaches. */
+static void narrow_inputs(struct piece *piece) {
+    struct task *inputs = &piece->inputs;
+    const struct range rows = inputs->c.structure == STRUCTURE_LOWER
+                                  ? range_between(piece->columns.first, inputs->c.rows)
+                                  : range_all(range_end(piece->columns));
+    inputs->a = matrix_rows(inputs->a, rows);
+    inputs->b = matrix_cols(inputs->b, rows);
+}
+
+static void load_mirrored(struct batch *batch, const struct piece *to, const struct piece *from) {
+    const struct slab_parts copies = piece_jobs(to), originals = piece_jobs(from);
+    for (size_t i = 0; i < copies.count; i++)
+        batch_add(batch, copies.part[i].a, originals.part[i].a, 0);
+}
+
 static void load(struct staged_pipeline *pipeline, size_t index) {
     const struct cut *cut = pipeline->cut;
-    struct staged_step from = step_in_place(pipeline, index), to = step_staged(pipeline, index);
-    if (cut->a.slot_elements && (cut->slabs > 1 || index == 0))
+    struct piece from = in_place(pipeline, index), to = staged(pipeline, index);
+    const bool triangle = task_writes_triangle(&from.inputs),
+               a_is_due = cut->slabs > 1 || index == 0;
+    if (triangle && cut->slabs > 1) {
+        narrow_inputs(&from);
+        narrow_inputs(&to);
+    }
+    if (a_is_due && to.mirror_slot)
+        load_mirrored(&pipeline->batch, &to, &from);
+    else if (a_is_due && cut->a.slot_elements)
         batch_add(&pipeline->batch, to.inputs.a, from.inputs.a, 0);
-    if (cut->b.slot_elements)
+    if (cut->b.slot_elements && (a_is_due || !triangle))
         batch_add(&pipeline->batch, to.inputs.b, from.inputs.b, 0);
-    if (cut->c.slot_elements && to.slab == 0 && pipeline->beta != 0)
+    if (cut->c.slot_elements && to.slab == 0 && to.inputs.beta != 0)
         batch_add(&pipeline->batch, to.inputs.c, from.inputs.c, 0);
     make_copies(pipeline);
 }
 
-/* Once the release has been sent, or there was no hold to be had. */
-static void forget_hold(struct staged_pipeline *pipeline) {
+/* Once every release has been sent, or there was no hold to be had. */
+static void end_borrowing(struct staged_pipeline *pipeline) {
     if (pipeline->borrowed)
         jobs_return(pipeline->run->client);
     pipeline->borrowed = false;
-    pipeline->hold = 0;
 }
 
 /* A hold only saves transfers, though it may change the result's last bits, so a refusal is no
  * failure. */
-static enum error hold_what_stays(struct staged_pipeline *pipeline,
-                                  const struct staged_step *step) {
+static enum error hold(struct staged_pipeline *pipeline, struct matrix view, struct ring ring,
+                       uint64_t *id) {
     const struct staged_run *run = pipeline->run;
-    bool panel_stays = run->cut.slabs > 1;
-    bool wanted = panel_stays ? step->slab == 0 && cut_holds_panels(&run->task, &run->cut)
-                              : step->panel == 0 && run->cut.panels > 1 && step->depth.count > 0;
-    struct matrix view = panel_stays ? step->inputs.c : step->inputs.a;
     view.structure = STRUCTURE_GENERAL; /* a hold is on the whole rectangle */
-    if (!wanted || holds_touch(run->client, view))
+    if (holds_touch(run->client, view))
         return ERROR_OK;
-    bool staged = (panel_stays ? run->cut.c : run->cut.a).slot_elements > 0;
-    if (!staged && !jobs_borrow(run->client))
+    if (!ring.slot_elements && !pipeline->borrowed && !jobs_borrow(run->client))
         return ERROR_OK;
-    pipeline->borrowed = !staged;
-    enum error error = hold_take(run->client, run->connection, view, run->limit, &pipeline->hold);
-    if (error)
-        forget_hold(pipeline);
+    pipeline->borrowed = !ring.slot_elements;
+    const enum error error = hold_take(run->client, run->connection, view, run->limit, id);
+    if (!pipeline->holds[0] && !pipeline->holds[1])
+        end_borrowing(pipeline);
     return error == ERROR_TIMEOUT ? error : ERROR_OK;
 }
 
-static enum error drop_hold(struct staged_pipeline *pipeline) {
+/* The panels of a triangle each read other rows of `a`, which a hold would not keep. */
+static enum error hold_what_stays(struct staged_pipeline *pipeline, const struct piece *piece,
+                                  const struct slab_parts *jobs) {
+    const struct task *task = &pipeline->run->task;
+    const struct cut *cut = pipeline->cut;
+    if (cut->slabs == 1 && cut->panels > 1 && piece->panel == 0 && piece->depth.count > 0 &&
+        !task_writes_triangle(task))
+        return hold(pipeline, jobs->part[0].a, cut->a, &pipeline->holds[0]);
+    if (piece->slab > 0 || !cut_holds_panels(task, cut))
+        return ERROR_OK;
+    enum error error = ERROR_OK;
+    for (size_t i = 0; !error && i < size_min(jobs->count, HOLDS_MAX); i++)
+        error = hold(pipeline, jobs->part[i].c, cut->c, &pipeline->holds[i]);
+    return error;
+}
+
+/* A daemon that is silent is not waited for. */
+static enum error drop_holds(struct staged_pipeline *pipeline, bool silent) {
     const struct staged_run *run = pipeline->run;
-    enum error error =
-        pipeline->hold ? hold_drop(run->connection, pipeline->hold, run->limit) : ERROR_OK;
-    forget_hold(pipeline);
+    enum error error = silent ? ERROR_TIMEOUT : ERROR_OK;
+    for (size_t i = 0; i < HOLDS_MAX; i++) {
+        if (pipeline->holds[i] && error == ERROR_TIMEOUT) {
+            connection_post(run->connection, MESSAGE_RELEASE, pipeline->holds[i]);
+        } else if (pipeline->holds[i]) {
+            const enum error latest = hold_drop(run->connection, pipeline->holds[i], run->limit);
+            error = latest ? latest : error;
+        }
+        pipeline->holds[i] = 0;
+    }
+    end_borrowing(pipeline);
     return error;
 }
 
@@ -127,7 +144,7 @@ static struct request *jobs_of(struct staged_pipeline *pipeline, size_t index) {
 static enum error send_job(struct staged_pipeline *pipeline, const struct task *part,
                            struct request *earlier, struct request *request) {
     const struct staged_run *run = pipeline->run;
-    struct invocation invocation = {.call = task_call(part)};
+    struct invocation invocation = {.call = task_call(part), .part_of = run->routine};
     invocation.options.flags = run->flags;
     invocation.options.max_devices = run->max_devices;
     return job_send(run->client, run->connection, &invocation, earlier, request, run->limit);
@@ -145,10 +162,10 @@ static struct request *predecessor(struct staged_pipeline *pipeline, size_t inde
 }
 
 static enum error submit(struct staged_pipeline *pipeline, size_t index) {
-    struct staged_step step = step_staged(pipeline, index);
+    const struct piece piece = staged(pipeline, index);
     struct request *jobs = jobs_of(pipeline, index), *earlier = predecessor(pipeline, index);
-    const struct slab_parts parts = task_slab_parts(&step.inputs, step.depth);
-    enum error error = hold_what_stays(pipeline, &step);
+    const struct slab_parts parts = piece_jobs(&piece);
+    enum error error = hold_what_stays(pipeline, &piece, &parts);
     for (size_t i = 0; !error && i < parts.count; i++)
         error = send_job(pipeline, &parts.part[i], i ? &jobs[i - 1] : earlier, &jobs[i]);
     return error;
@@ -160,7 +177,7 @@ static enum error collect(struct staged_pipeline *pipeline, size_t index, struct
         return ERROR_OK;
     enum error error = request_wait(job, pipeline->run->limit);
     struct dgemmc_outcome *outcome = &pipeline->result->outcome;
-    const int64_t end = (int64_t)range_end(step_in_place(pipeline, index).columns);
+    const int64_t end = (int64_t)range_end(in_place(pipeline, index).columns);
     if (job->touched > 0 && end > outcome->touched)
         outcome->touched = end;
     if (job->verdict == DGEMMC_FAILED)
@@ -174,20 +191,20 @@ static enum error collect(struct staged_pipeline *pipeline, size_t index, struct
 /* Waits for the oldest step. If that finishes a panel, its copy out becomes due. */
 static enum error retire(struct staged_pipeline *pipeline) {
     size_t index = pipeline->retired;
-    struct staged_step original = step_in_place(pipeline, index);
+    const struct piece original = in_place(pipeline, index);
     bool finishes = original.slab == pipeline->cut->slabs - 1;
     make_copies(pipeline); /* an earlier panel's, rather than idle */
     enum error error = ERROR_OK;
     for (size_t i = 0; !error && i < SLAB_PARTS_MAX; i++)
         error = collect(pipeline, index, &jobs_of(pipeline, index)[i]);
     if (!error && finishes && pipeline->cut->slabs > 1)
-        error = drop_hold(pipeline);
+        error = drop_holds(pipeline, false);
     if (error)
         return error;
     pipeline->retired++;
     if (finishes && pipeline->cut->c.slot_elements)
-        batch_add(&pipeline->batch, original.inputs.c, step_staged(pipeline, index).inputs.c,
-                  pipeline->kept);
+        batch_add(&pipeline->batch, original.inputs.c, staged(pipeline, index).inputs.c,
+                  cut_beta_on_host(&pipeline->run->task, pipeline->cut));
     if (finishes)
         pipeline->due = range_end(original.columns);
     return ERROR_OK;
@@ -226,7 +243,7 @@ static enum error run_steps(struct staged_pipeline *pipeline) {
     return error;
 }
 
-/* Ends what is still in flight, and the hold. A daemon that is silent is not waited for. */
+/* Ends what is still in flight, and the holds. A daemon that is silent is not waited for. */
 static void wind_down(struct staged_pipeline *pipeline, bool silent) {
     struct connection *connection = pipeline->run->connection;
     size_t first = pipeline->retired * SLAB_PARTS_MAX, end = pipeline->submitted * SLAB_PARTS_MAX;
@@ -240,18 +257,12 @@ static void wind_down(struct staged_pipeline *pipeline, bool silent) {
         silent = silent || collect(pipeline, i / SLAB_PARTS_MAX, job) == ERROR_TIMEOUT;
         request_finish(job);
     }
-    if (silent && pipeline->hold) {
-        connection_post(connection, MESSAGE_RELEASE, pipeline->hold);
-        forget_hold(pipeline);
-    }
-    pipeline->result->abandoned = silent || drop_hold(pipeline) == ERROR_TIMEOUT;
+    pipeline->result->abandoned = drop_holds(pipeline, silent) == ERROR_TIMEOUT;
 }
 
 enum error pipeline_run(const struct staged_run *run, struct pipeline_result *result) {
     *result = (struct pipeline_result){0};
     struct staged_pipeline pipeline = {.run = run, .cut = &run->cut, .result = result};
-    pipeline.kept = cut_beta_on_host(&run->task, &run->cut);
-    pipeline.beta = pipeline.kept != 0 ? 0 : scalar_real(run->task.beta);
     pipeline.batch.bypass_cache = (double)cut_bytes(&run->cut) > CACHE_BYTES;
     team_start(&pipeline.team, run->threads);
     enum error error = run_steps(&pipeline);

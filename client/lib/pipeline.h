@@ -15,8 +15,9 @@ struct staged_run {
     struct wait_limit limit;
     struct task task;
     struct cut cut;
-    void *memory;   /* cut_bytes() of it */
-    size_t threads; /* that may copy */
+    void *memory;    /* cut_bytes() of it */
+    size_t threads;  /* that may copy */
+    int64_t routine; /* the caller's, which the daemon counts the jobs for */
     unsigned flags, max_devices;
 };
 

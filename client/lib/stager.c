@@ -98,6 +98,7 @@ static enum error run_staged(struct staged_run *run, const struct invocation *in
         return error;
 
     run->memory = lease.memory;
+    run->routine = invocation->call.routine;
     run->max_devices = invocation->options.max_devices;
     run->flags = invocation->options.flags & ~(unsigned)DGEMMC_PROGRESS;
     /* The pieces of a large call are not small, urgent jobs. */
@@ -178,6 +179,16 @@ static enum error choose_staged(const struct staged_run *run, const struct invoc
     return ERROR_OK;
 }
 
+/* To leave a call_rest(), an upper triangle runs from its last column back, as a lower one. */
+static struct task task_of(const struct invocation *invocation) {
+    struct task task = call_task(&invocation->call);
+    if (invocation->resumable && task.c.structure == STRUCTURE_UPPER) {
+        task.c = matrix_reverse(task.c);
+        task.a.rows_reversed = task.b.cols_reversed = task.kind == TASK_PRODUCT;
+    }
+    return task;
+}
+
 enum error stager_call(struct dgemmc_client *client, const struct invocation *invocation,
                        struct dgemmc_outcome *outcome) {
     const struct dgemmc_options *options = &invocation->options;
@@ -185,7 +196,7 @@ enum error stager_call(struct dgemmc_client *client, const struct invocation *in
         return REPORT(ERROR_INVALID, "a blocking call cannot be gated: submit it instead");
     struct staged_run run = {
         .client = client,
-        .task = call_task(&invocation->call),
+        .task = task_of(invocation),
         .limit = {INFINITY, options->patience > 0 ? options->patience : INFINITY}};
     struct staged staged = {0};
     enum error error = check_spans(client, invocation);

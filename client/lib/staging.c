@@ -83,7 +83,7 @@ static void place(struct segment *segment, struct staging_lease *lease) {
     struct staging_lease *next = NULL;
     find_gap(segment, lease->bytes, &lease->offset, &next);
     lease->segment = segment;
-    lease->memory = (double *)(segment->region->memory + lease->offset);
+    lease->memory = segment->region->memory + lease->offset;
     if (next)
         TAILQ_INSERT_BEFORE(next, lease, link);
     else

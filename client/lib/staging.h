@@ -10,7 +10,7 @@ struct segment;
 
 /* Lives on the stack of the call that has it or waits for it. */
 struct staging_lease {
-    double *memory;
+    void *memory;
     struct segment *segment;
     size_t offset, bytes;
     TAILQ_ENTRY(staging_lease) link; /* in the queue, and then in its segment */
