@@ -66,6 +66,8 @@ struct task task_slab_inputs(struct task task, struct range slab) {
 static struct slab_parts product_parts(struct task task) {
     struct area areas[MATRIX_SPLIT_PARTS];
     matrix_split(task.a, areas);
+    if (areas[1].cols.count < task.a.cols)
+        return (struct slab_parts){1, {task}};
     struct slab_parts parts = {0};
     for (size_t i = 0; i < MATRIX_SPLIT_PARTS; i++) {
         if (!areas[i].rows.count || !areas[i].cols.count)

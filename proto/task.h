@@ -46,8 +46,9 @@ struct task task_columns(struct task task, struct range cols);
 
 /* What a slab, which is a range of a's columns, contributes to a task. Running the parts of
  * consecutive slabs in order computes the task: this is the blocked form of every algorithm.
- * TASK_APPLY works from the last column back, so its slabs count from there. A mirrored `a` must be
- * whole, and is cut into its square on the diagonal and the two general parts beside that. */
+ * TASK_APPLY works from the last column back, so its slabs count from there. If the diagonal of a
+ * mirrored `a` crosses the whole slab, the parts are its square and the two general ones above and
+ * below. */
 enum { SLAB_PARTS_MAX = MATRIX_SPLIT_PARTS };
 struct slab_parts {
     size_t count;

@@ -1,8 +1,8 @@
 # Each folder includes and calls only those before it.
 sched_sources = files(
   'model/cost.c', 'model/meter.c', 'model/method.c',
-  'algorithm/algorithm.c', 'algorithm/opening.c', 'algorithm/plan.c', 'algorithm/product.c',
-  'algorithm/scale.c', 'algorithm/solve.c',
+  'algorithm/algorithm.c', 'algorithm/apply.c', 'algorithm/opening.c', 'algorithm/plan.c', 'algorithm/product.c',
+  'algorithm/scale.c', 'algorithm/solve.c', 'algorithm/strips.c',
   'store/memory.c', 'store/panel.c', 'store/resident.c', 'store/transfer.c',
   'place/assign.c', 'place/board.c', 'place/candidates.c', 'place/claim.c', 'place/device_steps.c',
   'place/estimate.c', 'place/job.c', 'place/merge.c', 'place/place.c', 'place/pool_steps.c',

@@ -9,6 +9,7 @@ const struct algorithm *algorithm_of(const struct task *task) {
         [TASK_SCALE] = &scale_algorithm,
         [TASK_PRODUCT] = &product_algorithm,
         [TASK_SOLVE] = &solve_algorithm,
+        [TASK_APPLY] = &apply_algorithm,
     };
     return algorithms[task->kind];
 }
@@ -18,6 +19,8 @@ bool algorithm_plan(struct plan *plan, const struct task *task,
     *plan = (struct plan){.method = request->device.method,
                           .rows = task->c.rows,
                           .cols = task->c.cols,
+                          .structure = task->c.structure,
+                          .terms = task_term_count(task),
                           .lookahead = request->lookahead,
                           .opening = {.lead = 1, .b_blocks = 1}};
     return algorithm_of(task)->plan(plan, task, request);
@@ -30,11 +33,12 @@ bool algorithm_changes_nothing(const struct task *task) {
 double algorithm_element_flops(const struct task *task) {
     const double flops = task_flops(task);
     /* A scaling counts as one multiply-add. */
-    return flops > 0 ? flops / ((double)task->c.rows * (double)task->c.cols) : 2;
+    return flops > 0 ? flops / matrix_used_elements(task->c) : 2;
 }
 
 double algorithm_a_elements(const struct task *task, size_t rows) {
-    return (double)rows * (double)task->a.cols / (task->a.structure == STRUCTURE_GENERAL ? 1 : 2);
+    const bool triangular = task->a.structure != STRUCTURE_GENERAL && !task->a.mirrored;
+    return (double)rows * (double)(task_term_count(task) * task->a.cols) / (triangular ? 2 : 1);
 }
 
 double algorithm_cpu_parallelism(const struct task *task) {
@@ -68,18 +72,24 @@ struct pieces algorithm_cpu_pieces(const struct task *task, struct area block, s
 }
 
 struct task algorithm_cpu_step(const struct task *task, struct piece_progress *progress) {
-    struct task piece = task_columns(*task, progress->area.cols);
+    struct task piece = task_columns(task_term(task, progress->term), progress->area.cols);
     piece.c = matrix_rows(piece.c, progress->area.rows);
+    if (matrix_used_elements(piece.c) == 0) {
+        progress->finished = true;
+        return task_scale(1, piece.c);
+    }
     if (!matrix_is_empty(piece.a))
         piece.a = matrix_rows(piece.a, progress->area.rows);
-    const size_t depth = algorithm_of(task)->cpu.slab_depth(progress->area);
+    const size_t depth = algorithm_of(task)->cpu.slab_depth(task, progress->area);
     const struct range slab = {progress->depth, size_min(depth, task->a.cols - progress->depth)};
     const struct slab_parts parts = task_slab(&piece, slab);
     const size_t part = progress->part++;
     if (progress->part == parts.count) {
+        const bool ends_term = range_end(slab) == task->a.cols;
         progress->part = 0;
-        progress->depth = range_end(slab);
-        progress->finished = progress->depth == task->a.cols;
+        progress->depth = ends_term ? 0 : range_end(slab);
+        progress->term += ends_term;
+        progress->finished = progress->term == task_term_count(task);
     }
     return parts.part[part];
 }

@@ -5,16 +5,25 @@
 
 #include "daemon/sched/algorithm/plan.h"
 
-/* The two matrices that one slab of a block is computed from. */
-struct panel_views {
-    struct matrix a, b;
+/* The two panels that one slab of a block is computed from. */
+struct panel_forms {
+    struct panel_form a, b;
 };
+
+/* The multiply kernels take a real factor, so a complex one goes into the panel of B instead. */
+static inline scalar factor_in_panel(scalar factor) {
+    return scalar_imaginary(factor) != 0 ? factor : 1;
+}
+
+static inline scalar factor_in_kernel(scalar factor) {
+    return scalar_imaginary(factor) != 0 ? 1 : factor;
+}
 
 /* How the pool cuts a block into pieces for its threads. */
 struct cpu_form {
     bool whole_columns; /* a piece has all of the block's rows */
     size_t cols_max, edge_min;
-    size_t (*slab_depth)(struct area piece);
+    size_t (*slab_depth)(const struct task *task, struct area piece);
 };
 
 struct algorithm {
@@ -30,7 +39,7 @@ struct algorithm {
 
     /* Fills in the grid, the depth, the opening and the slabs. False when out of memory. */
     bool (*plan)(struct plan *plan, const struct task *task, const struct plan_request *request);
-    struct panel_views (*panels)(const struct task *task, const struct plan *plan,
+    struct panel_forms (*panels)(const struct task *task, const struct plan *plan,
                                  struct area block, size_t slab);
     /* Fills in the kind, position and factor of the step that computes a slab of a block, whose
      * size is there already. Returns what it costs the device, in flops. */
@@ -41,7 +50,7 @@ struct algorithm {
     struct cpu_form cpu;
 };
 
-extern const struct algorithm product_algorithm, solve_algorithm, scale_algorithm;
+extern const struct algorithm product_algorithm, solve_algorithm, apply_algorithm, scale_algorithm;
 
 const struct algorithm *algorithm_of(const struct task *task);
 
@@ -49,7 +58,7 @@ const struct algorithm *algorithm_of(const struct task *task);
 bool algorithm_plan(struct plan *plan, const struct task *task, const struct plan_request *request);
 
 bool algorithm_changes_nothing(const struct task *task);
-/* What each element of the output costs the pool. */
+/* For each used element of the output. */
 double algorithm_element_flops(const struct task *task);
 /* The elements of A that `rows` rows of the output need. */
 double algorithm_a_elements(const struct task *task, size_t rows);
@@ -62,7 +71,7 @@ struct pieces algorithm_cpu_pieces(const struct task *task, struct area block, s
 /* How far the pool has come with a piece of the output. Starts at zero, but for the area. */
 struct piece_progress {
     struct area area;
-    size_t depth, part; /* the next step: this part of the slab that starts at this depth */
+    size_t term, depth, part; /* the next step: this part of the slab that starts at this depth */
     bool finished;
 };
 

@@ -34,6 +34,8 @@ double opening_upload_seconds(const struct plan_request *request, struct matrix 
 static double b_seconds(const struct band_model *model, const struct opening *opening,
                         struct range slab) {
     const struct matrix b = model->task->b;
+    if (model->plan->twin)
+        return 0;
     if (opening->b_deep)
         return slab.first ? 0 : opening_upload_seconds(model->request, b, b.rows, model->width);
     return opening_upload_seconds(model->request, b, slab.count,
@@ -49,13 +51,15 @@ static double band_seconds(const struct band_model *model, const struct opening 
     const double panels = fmax(1, blocks / (double)opening->b_blocks);
     const double lead_panels = fmin(panels, (double)size_parts(opening->lead, opening->b_blocks));
     const size_t depth = size_min(task->a.cols, SLABS_MODELLED_MAX * model->plan->depth);
+    const double terms = (double)model->plan->terms;
     double uploaded = 0, computed = 0, panel_upload = 0, block_compute = 0, product = 0;
     for (struct range slab = {0, 0}; slab.first < depth; slab.first += slab.count) {
         slab.count = plan_next_slab(opening, slab.first, model->plan->depth, depth);
-        const double a = opening_upload_seconds(model->request, task->a, model->rows, slab.count);
-        const double b = b_seconds(model, opening, slab);
+        const double a =
+            terms * opening_upload_seconds(model->request, task->a, model->rows, slab.count);
+        const double b = terms * b_seconds(model, opening, slab);
         const double flops =
-            cost_product(&model->request->device, model->rows, model->width, slab.count);
+            terms * cost_product(&model->request->device, model->rows, model->width, slab.count);
         product = STEP_OVERHEAD_SECONDS * 2 + flops / model->rates.flops;
         computed = fmax(computed, uploaded + a + b) + lead * product;
         uploaded += a + lead_panels * b;
@@ -105,7 +109,8 @@ static bool may_share_b(const struct band_model *model) {
     const struct matrix a = model->task->a, b = model->task->b;
     const size_t operands =
         a.rows * a.cols * request->device.a_bytes + b.rows * b.cols * request->device.b_bytes;
-    return !request->input_held && !plan_a_streams((double)operands, request->device.budget) &&
+    return !request->input_held && model->plan->structure == STRUCTURE_GENERAL &&
+           !plan_a_streams((double)operands, request->device.budget) &&
            model->plan->depth % padding.depth == 0 && model->plan->grid.width % padding.cols == 0;
 }
 
@@ -140,6 +145,8 @@ static struct band_model model_of(const struct plan *plan, const struct task *ta
                                .best_seconds = INFINITY};
     model.blocks =
         (double)plan->cols / (double)(model.width * size_parts(request->devices, plan->bands));
+    /* Of a triangle, blocks and lead count by their area. */
+    model.blocks *= matrix_used_elements(task->c) / ((double)plan->rows * (double)plan->cols);
     model.rates.up = upload_rate(request);
     return model;
 }

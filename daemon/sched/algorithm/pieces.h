@@ -13,6 +13,13 @@ static inline size_t area_elements(struct area area) {
     return area.rows.count * area.cols.count;
 }
 
+/* `part` counts from the corner of `whole`; the result counts from where `whole` does. */
+static inline struct area area_within(struct area whole, struct area part) {
+    part.rows.first += whole.rows.first;
+    part.cols.first += whole.cols.first;
+    return part;
+}
+
 static inline size_t pieces_count(struct pieces pieces) {
     return size_parts(pieces.rows, pieces.piece_rows) * size_parts(pieces.cols, pieces.piece_cols);
 }

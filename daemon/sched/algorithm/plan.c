@@ -79,6 +79,39 @@ static struct range wide_panel_cols(const struct plan *plan, size_t col) {
     return range_part(plan->cols, width, col / width);
 }
 
+/* The rows of a band that these columns use. */
+static struct range used_rows(const struct plan *plan, struct range band, struct range cols) {
+    size_t first = band.first, end = range_end(band);
+    if (plan->structure == STRUCTURE_UPPER)
+        end = size_max(first, size_min(end, range_end(cols)));
+    else if (plan->structure == STRUCTURE_LOWER && cols.first >= end)
+        first = end;
+    else if (plan->structure == STRUCTURE_LOWER && cols.first > first)
+        first += (cols.first - first) / plan->grid.row_unit * plan->grid.row_unit;
+    return range_between(first, end);
+}
+
+/* A triangle's blocks all differ in height, so each has its own best width. A wide one wastes the
+ * corner beyond the diagonal, and any one the idle units of its last round. */
+static size_t best_width(const struct plan *plan, size_t at, size_t most) {
+    size_t best = most;
+    double best_share = 0;
+    for (size_t width = most; plan->compute_units && 2 * width >= most && width >= plan->tile_cols;
+         width -= plan->tile_cols) {
+        const size_t rows = used_rows(plan, range_all(plan->rows), (struct range){at, width}).count;
+        const size_t tiles =
+            size_parts(rows, plan->grid.row_unit) * size_parts(width, plan->tile_cols);
+        const size_t spent =
+            size_round_up(tiles, plan->compute_units) * plan->grid.row_unit * plan->tile_cols;
+        const double share = ((double)rows - (double)width / 2) * (double)width / (double)spent;
+        if (share > best_share) {
+            best = width;
+            best_share = share;
+        }
+    }
+    return best;
+}
+
 bool plan_cut_columns(struct plan *plan, size_t open) {
     for (size_t at = cuts_end(&plan->columns); at < open;) {
         const size_t half =
@@ -86,7 +119,10 @@ bool plan_cut_columns(struct plan *plan, size_t open) {
         size_t stop = at < plan->lookahead ? size_min(plan->lookahead, open) : open;
         if (plan->opening.b_blocks > 1)
             stop = size_min(stop, range_end(wide_panel_cols(plan, at)));
-        at = size_min(at + size_min(plan->grid.width, half), stop);
+        /* A twin has the columns of one band. */
+        if (plan->structure != STRUCTURE_GENERAL)
+            stop = size_min(stop, range_end(plan_band_at(plan, at)));
+        at = size_min(at + best_width(plan, at, size_min(plan->grid.width, half)), stop);
         if (!cuts_append(&plan->columns, at))
             return false;
     }
@@ -94,12 +130,15 @@ bool plan_cut_columns(struct plan *plan, size_t open) {
 }
 
 struct area plan_block(const struct plan *plan, size_t block) {
-    return (struct area){range_part(plan->rows, plan->grid.band_rows, block % plan->bands),
-                         cuts_part(&plan->columns, block / plan->bands)};
+    const struct range band = range_part(plan->rows, plan->grid.band_rows, block % plan->bands);
+    const struct range cols = cuts_part(&plan->columns, block / plan->bands);
+    return (struct area){used_rows(plan, band, cols), cols};
 }
 
 struct area plan_b_panel(const struct plan *plan, struct range cols, size_t slab) {
+    if (plan->twin)
+        return (struct area){plan_slab(plan, slab), plan_band_at(plan, cols.first)};
     return (struct area){plan->opening.b_deep ? range_all(cuts_end(&plan->slabs))
-                                              : cuts_part(&plan->slabs, slab),
+                                              : plan_slab(plan, slab),
                          plan->opening.b_blocks > 1 ? wide_panel_cols(plan, cols.first) : cols};
 }

@@ -1,6 +1,7 @@
 /* How a task is cut up. The output is cut into bands of rows and then into columns, which gives its
  * blocks; the inner dimension is cut into slabs. A panel is one slab of a band of A, or of a column
- * of B; one of B may span several of those. */
+ * of B; one of B may span several of those. The blocks of a triangular output leave out the rows
+ * that are wholly unused, and those that then have no rows are absent. */
 #ifndef DGEMMD_SCHED_ALGORITHM_PLAN_H
 #define DGEMMD_SCHED_ALGORITHM_PLAN_H
 
@@ -15,6 +16,7 @@ struct cuts {
 
 struct grid {
     size_t band_rows, width;
+    size_t row_unit; /* a block of a triangle starts this many rows into its band, or a multiple */
 };
 
 struct plan_request {
@@ -23,7 +25,9 @@ struct plan_request {
     size_t devices; /* that will share the task */
     size_t tile;    /* 0 for no cap */
     size_t lookahead;
-    bool cut_anywhere; /* a gate, a lookahead or verification may end a block at any column */
+    bool cut_anywhere;  /* a gate, a lookahead or verification may end a block at any column */
+    bool cut_off_tiles; /* and that column need not be the end of a tile; progress alone never does
+                           that */
     bool input_held, output_held;
     bool host_merges; /* C need not go up */
     struct grid grid; /* that a held output already has, or zeros */
@@ -38,11 +42,28 @@ struct opening {
     bool b_deep;       /* whether all slabs do */
 };
 
+/* A panel of A may come with a twin: a panel of B, packed from the same upload. */
+enum twin { TWIN_NONE, TWIN_TRANSPOSE, TWIN_ADJOINT };
+
+/* What a panel holds. */
+struct panel_form {
+    enum step_kind load; /* A and B are packed differently */
+    enum twin twin;
+    bool of_b;     /* it is cut from the task's b or c, not from its a */
+    scalar factor; /* of a panel of B, or of the twin */
+    struct matrix host;
+};
+
 struct plan {
     enum method method;
     size_t rows, cols;
+    enum structure structure; /* of the output, whose diagonal starts in its corner */
     struct grid grid;
     size_t bands;
+    size_t terms;   /* each slab is computed once for each */
+    enum twin twin; /* unless none, the panels of B are the twins of those of A */
+    /* If set, each block of a triangle is as wide as best fills the rounds of such a device. */
+    size_t compute_units, tile_cols;
     size_t width_min; /* the last columns taper to this, so that the last download is short */
     size_t lookahead;
     size_t depth; /* of the deepest slab */
@@ -63,6 +84,20 @@ static inline struct range cuts_part(const struct cuts *cuts, size_t part) {
 
 static inline size_t cuts_end(const struct cuts *cuts) {
     return cuts->count ? cuts->at[cuts->count] : 0;
+}
+
+/* The steps that compute a block: each slab's terms in turn. */
+static inline size_t plan_slab_count(const struct plan *plan) {
+    return plan->slabs.count * plan->terms;
+}
+
+static inline struct range plan_slab(const struct plan *plan, size_t slab) {
+    return cuts_part(&plan->slabs, slab / plan->terms);
+}
+
+/* The rows of the band that has this row. */
+static inline struct range plan_band_at(const struct plan *plan, size_t row) {
+    return range_part(plan->rows, plan->grid.band_rows, row / plan->grid.band_rows);
 }
 
 /* Blocks are numbered down the bands of the first column, then of the next. */

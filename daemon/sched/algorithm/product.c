@@ -3,7 +3,9 @@
  *
  *     for each block of the band,
  *         for each slab:  block += alpha A[band, slab] B[slab, block's columns]
- */
+ *
+ * In a rank update B is A's own transpose. Each panel of A is then packed a second time, as its
+ * twin, and nothing is uploaded for B. */
 #include "daemon/sched/algorithm/algorithm.h"
 #include "daemon/sched/algorithm/opening.h"
 #include "daemon/sched/model/constants.h"
@@ -16,23 +18,23 @@ static size_t choose_band_rows(const struct task *task, const struct plan_reques
     const double budget = (double)device->budget;
     const double square = sqrt(STREAMED_BLOCKS_SHARE * budget / (double)device->c_bytes);
     const double per_step = BAND_ASPECT_MAX * sqrt((double)bounds.step / SLAB_DEPTH_MIN);
+    const size_t depth = task_term_count(task) * task->a.cols;
+    const size_t unit = size_max(device->padding.rows,
+                                 task->c.structure == STRUCTURE_GENERAL ? 1 : device->padding.cols);
     size_t cap = (size_t)fmin(fmin(STREAMED_BAND_STRETCH * square, per_step), BAND_ROWS_MAX);
     /* Better still is a band whose A can stay, if that leaves it half as tall. */
-    const size_t cached =
-        (size_t)(CACHED_A_SHARE * budget / (double)device->a_bytes) / task->a.cols;
+    const size_t cached = (size_t)(CACHED_A_SHARE * budget / (double)device->a_bytes) / depth;
     if (cached < cap && cached >= cap / 2)
         cap = cached;
 
     /* Several devices upload least when their parts of the output are square too. */
     const double squares = (double)request->devices * (double)task->c.rows / (double)task->c.cols;
     const size_t spread = size_min((size_t)lround(sqrt(squares)), request->devices);
-    size_t bands =
-        size_max(size_parts(task->c.rows, size_round_down(cap, device->padding.rows)), spread);
+    size_t bands = size_max(size_parts(task->c.rows, size_round_down(cap, unit)), spread);
     /* And when each can stay in one band, with as many others as in any other. */
     while (bands < request->devices && request->devices % bands)
         bands++;
-    return size_min(size_round_up(size_parts(task->c.rows, bands), device->padding.rows),
-                    bounds.tile);
+    return size_min(size_round_up(size_parts(task->c.rows, bands), unit), bounds.tile);
 }
 
 /* Near `width`, the width whose tiles best fill whole rounds of the compute units. */
@@ -61,8 +63,9 @@ static size_t choose_width(const struct plan *plan, const struct task *task,
     size_t bytes = size_min(size_max(task->a.cols * BLOCK_BYTES_PER_DEPTH, BLOCK_BYTES_SHALLOW),
                             BLOCK_BYTES_MAX);
     size_t blocks = request->devices > 1 ? request->devices * BLOCKS_SHARED : BLOCKS_ALONE;
-    /* A held block has no transfers to overlap. */
-    if (request->output_held) {
+    /* A held block has no transfers to overlap, but a triangle's would waste more if it were wider.
+     */
+    if (request->output_held && task->c.structure == STRUCTURE_GENERAL) {
         bytes = BUFFER_BYTES_MAX;
         blocks /= BLOCKS_ALONE;
     }
@@ -92,19 +95,53 @@ static size_t choose_depth(const struct plan *plan, const struct plan_request *r
     return size_min(size_round_down(depth, device->padding.depth), bounds.tile);
 }
 
+/* What b is of a, or in two terms of the other term's a. */
+static enum twin twin_of(const struct task *task) {
+    if (task->two_terms)
+        return task->c.hermitian ? TWIN_ADJOINT : TWIN_TRANSPOSE;
+    if (task->c.structure == STRUCTURE_GENERAL || !matrix_same(task->a, task->b) ||
+        task->a.transposed == task->b.transposed)
+        return TWIN_NONE;
+    return task->a.conjugated != task->b.conjugated ? TWIN_ADJOINT : TWIN_TRANSPOSE;
+}
+
+/* A twin is entered at a whole tile, and saves nothing unless all of A stays on the device. */
+static bool may_use_twins(const struct plan *plan, const struct task *task,
+                          const struct plan_request *request) {
+    const struct profile *device = &request->device;
+    const size_t unit = device->padding.cols;
+    const double bytes =
+        algorithm_a_elements(task, plan->rows) * (double)(device->a_bytes + device->b_bytes);
+    const size_t shallowest = size_round_up(size_min(plan->grid.band_rows, plan->rows),
+                                            size_max(unit, device->padding.rows)) *
+                              device->padding.depth;
+    return !request->cut_off_tiles && !plan_a_streams(bytes, device->budget) &&
+           2 * shallowest <= plan_bounds_of(request).panel && plan->grid.width % unit == 0 &&
+           (plan->bands == 1 || plan->grid.band_rows % unit == 0);
+}
+
 static bool plan_product(struct plan *plan, const struct task *task,
                          const struct plan_request *request) {
     const struct profile *device = &request->device;
-    const struct plan_bounds bounds = plan_bounds_of(request);
+    struct plan_bounds bounds = plan_bounds_of(request);
     const size_t k = task->a.cols;
     plan->grid = request->grid;
     if (!plan->grid.band_rows)
-        plan->grid.band_rows = choose_band_rows(task, request, bounds);
+        plan->grid =
+            (struct grid){choose_band_rows(task, request, bounds), 0, device->padding.rows};
     plan->bands = size_parts(plan->rows, plan->grid.band_rows);
     if (!plan->grid.width)
         plan->grid.width = choose_width(plan, task, request, bounds);
     plan->width_min =
         request->output_held ? plan->grid.width : plan_narrowest(plan->grid.band_rows, device);
+    plan->twin = may_use_twins(plan, task, request) ? twin_of(task) : TWIN_NONE;
+    if (plan->twin)
+        bounds.panel /= 2;
+    /* A held output's blocks must follow from its grid alone. */
+    if (plan->structure != STRUCTURE_GENERAL && plan->bands == 1 && !request->output_held) {
+        plan->compute_units = device->compute_units;
+        plan->tile_cols = device->padding.cols;
+    }
     plan->depth = choose_depth(plan, request, bounds);
     plan->opening = opening_of_product(plan, task, request, bounds.panel);
     /* When A streams through the memory, equal slabs can take over one another's buffers. */
@@ -120,11 +157,27 @@ static bool plan_product(struct plan *plan, const struct task *task,
     return plan_cut_slabs(plan, k);
 }
 
-static struct panel_views product_panels(const struct task *task, const struct plan *plan,
+/* The twin of one term's A serves the other term, if there are two. */
+static struct panel_form panel_of_a(const struct task *task, const struct plan *plan, size_t term,
+                                    size_t row, size_t slab) {
+    const scalar alpha = task_term(task, plan->terms - 1 - term).alpha;
+    return (struct panel_form){
+        STEP_LOAD_A, plan->twin, term == 1, plan->twin ? factor_in_panel(alpha) : 1,
+        matrix_block(task_term(task, term).a, plan_band_at(plan, row), plan_slab(plan, slab))};
+}
+
+static struct panel_forms product_panels(const struct task *task, const struct plan *plan,
                                          struct area block, size_t slab) {
+    const size_t term = slab % plan->terms;
+    const struct panel_form a = panel_of_a(task, plan, term, block.rows.first, slab);
+    if (plan->twin)
+        return (struct panel_forms){
+            a, panel_of_a(task, plan, plan->terms - 1 - term, block.cols.first, slab)};
+    const struct task own = task_term(task, term);
     const struct area b = plan_b_panel(plan, block.cols, slab);
-    return (struct panel_views){matrix_block(task->a, block.rows, cuts_part(&plan->slabs, slab)),
-                                matrix_block(task->b, b.rows, b.cols)};
+    return (struct panel_forms){a,
+                                {STEP_LOAD_B, TWIN_NONE, term == 0, factor_in_panel(own.alpha),
+                                 matrix_block(own.b, b.rows, b.cols)}};
 }
 
 static double product_step(const struct task *task, const struct plan *plan,
@@ -132,22 +185,29 @@ static double product_step(const struct task *task, const struct plan *plan,
                            struct step *step) {
     const struct area b = plan_b_panel(plan, block.cols, slab);
     step->kind = STEP_MULTIPLY;
-    step->factor = task->alpha;
-    step->b_row = plan->slabs.at[slab] - b.rows.first;
+    step->factor = factor_in_kernel(task->alpha);
+    step->a_row = block.rows.first - plan_band_at(plan, block.rows.first).first;
+    step->b_row = plan_slab(plan, slab).first - b.rows.first;
     step->b_col = block.cols.first - b.cols.first;
     return cost_product(device, step->rows, step->cols, step->depth);
 }
 
 static struct cost product_cost(const struct task *task, const struct profile *device,
                                 struct area area) {
-    const double column = (double)(area.cols.count * element_bytes(task->c.element));
-    const double block = (double)area.rows.count * column;
-    return (struct cost){cost_product(device, area.rows.count, area.cols.count, task->a.cols),
-                         (double)task->a.cols * column + (task->beta != 0 ? block : 0), block};
+    const double used = matrix_used_elements(matrix_block(task->c, area.rows, area.cols));
+    const double share =
+        fmin(1, TRIANGLE_OVERHEAD * used / ((double)area.rows.count * (double)area.cols.count));
+    const double bytes = (double)element_bytes(task->c.element), block = used * bytes;
+    const double b = twin_of(task) ? 0 : (double)task->a.cols * (double)area.cols.count * bytes;
+    return (struct cost){share * (double)task_term_count(task) *
+                             cost_product(device, area.rows.count, area.cols.count, task->a.cols),
+                         b + (task->beta != 0 ? block : 0), block};
 }
 
-static size_t cpu_slab_depth(struct area piece) {
-    return size_max(PIECE_STEP_PRODUCTS / area_elements(piece), PIECE_DEPTH_MIN);
+static size_t cpu_slab_depth(const struct task *task, struct area piece) {
+    const size_t parts = element_parts(task->c.element);
+    return size_max(PIECE_STEP_PRODUCTS / (parts * parts) / area_elements(piece),
+                    PIECE_DEPTH_MIN / parts);
 }
 
 const struct algorithm product_algorithm = {

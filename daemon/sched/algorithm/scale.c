@@ -7,14 +7,14 @@ static bool plan_scale(struct plan *plan, const struct task *task,
     const struct plan_bounds bounds = plan_bounds_of(request);
     const size_t rows = size_min(size_min(plan->rows, BAND_ROWS_MAX), bounds.tile);
     const size_t elements = BLOCK_BYTES_SHALLOW / element_bytes(task->c.element);
-    plan->grid = (struct grid){rows, size_min(size_parts(elements, rows), bounds.tile)};
+    plan->grid = (struct grid){rows, size_min(size_parts(elements, rows), bounds.tile), 1};
     plan->bands = size_parts(plan->rows, rows);
     plan->width_min = plan->grid.width;
     return true;
 }
 
-static size_t no_depth(struct area piece) {
-    (void)piece;
+static size_t no_depth(const struct task *task, struct area piece) {
+    (void)task, (void)piece;
     return 0;
 }
 

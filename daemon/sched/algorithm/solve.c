@@ -1,108 +1,41 @@
-/* c = inverse(a) (beta c), for a lower triangle. The right-hand sides are cut into strips of whole
- * columns, so there is one band, and a block is a strip. No block is inverted, since that loses
- * digits on hard triangles:
+/* c = inverse(a) (beta c), for a lower triangle. No block is inverted, since that loses digits on
+ * hard triangles:
  *
- *     for each slab of the strip,
+ *     for each slab of a strip,
  *         X1 = L11 \ (beta C1 + the updates so far)     by substitution
  *         the rows below -= L21 X1                      by the multiply kernel
  */
-#include "daemon/sched/algorithm/algorithm.h"
-#include "daemon/sched/algorithm/opening.h"
+#include "daemon/sched/algorithm/strips.h"
 #include "daemon/sched/model/constants.h"
 
-#include <math.h>
-
-static size_t choose_width(const struct plan *plan, const struct plan_request *request,
-                           struct plan_bounds bounds, size_t rows, size_t unit) {
-    const size_t padding = request->device.padding.cols;
-    const size_t share = size_parts(plan->cols, request->devices * STRIPS_PER_DEVICE);
-    const size_t elements =
-        size_min(size_min(STRIP_BLOCKS * bounds.block, bounds.buffer), bounds.step / unit);
-    const size_t width =
-        size_min(size_max(size_round_up(share, padding), plan->width_min), elements / rows);
-    return size_min(size_round_down(width, padding), bounds.tile);
-}
-
-/* Enough strips to hide the triangle's upload, but at most half, since they all end together. */
-static size_t choose_lead(const struct plan *plan, const struct task *task,
-                          const struct plan_request *request) {
-    const size_t width = size_min(plan->grid.width, plan->cols);
-    const double strips = (double)plan->cols / (double)(width * request->devices);
-    const double slabs = (double)plan->rows / (double)plan->depth;
-    const double triangle =
-        slabs / 2 * opening_upload_seconds(request, task->a, plan->rows, plan->depth);
-    const double strip = slabs * opening_upload_seconds(request, task->c, plan->depth, width);
-    const double solve =
-        cost_solve(&request->device, plan->rows, width, plan->rows) / request->device.rates.flops;
-    if (solve <= strip)
-        return 1;
-    return (size_t)fmax(1,
-                        fmin(ceil(triangle / (solve - strip)), fmin(strips / 2, GROUP_BLOCKS_MAX)));
-}
-
-static bool plan_solve(struct plan *plan, const struct task *task,
-                       const struct plan_request *request) {
-    const struct profile *device = &request->device;
-    const struct plan_bounds bounds = plan_bounds_of(request);
-    const size_t rows = size_round_up(plan->rows, device->padding.rows);
-    /* A slab is both a range of rows and a depth. */
-    const size_t unit = size_max(device->padding.rows, device->padding.depth);
-    plan->width_min =
-        size_max(size_round_up(device->compute_units * STRIP_COLS_PER_UNIT, device->padding.cols),
-                 plan_narrowest(rows, device));
-    plan->grid = (struct grid){plan->rows, choose_width(plan, request, bounds, rows, unit)};
-    plan->bands = 1;
-
-    size_t depth = size_min(power_of_two_near(bounds.step / (rows * plan->grid.width)),
-                            size_min(STRIP_DEPTH_MAX, bounds.tile));
-    depth = size_min(depth, bounds.panel / size_max(rows, plan->grid.width));
-    plan->depth = plan->opening.first_slab = size_min(size_round_down(depth, unit), plan->rows);
-    plan->opening.lead = choose_lead(plan, task, request);
-    return plan_cut_slabs(plan, plan->rows);
-}
-
-static struct panel_views solve_panels(const struct task *task, const struct plan *plan,
+static struct panel_forms solve_panels(const struct task *task, const struct plan *plan,
                                        struct area block, size_t slab) {
-    const struct range depth = cuts_part(&plan->slabs, slab);
-    return (struct panel_views){
-        matrix_block(task->a, range_between(depth.first, task->a.rows), depth),
-        matrix_block(task->c, depth, block.cols)};
+    return strips_panels(task, plan, block, slab, 1);
 }
 
 static double solve_step(const struct task *task, const struct plan *plan,
                          const struct profile *device, struct area block, size_t slab,
                          struct step *step) {
+    (void)block;
     step->kind = STEP_SOLVE;
     step->factor = task->beta;
-    step->row = plan->slabs.at[slab];
-    step->rows = block.rows.count - step->row;
-    step->unit_diagonal = task->a.unit_diagonal;
+    strips_place_step(task, plan, slab, step);
     return cost_solve(device, step->rows, step->cols, step->depth);
 }
 
 static struct cost solve_cost(const struct task *task, const struct profile *device,
                               struct area area) {
-    const double bytes =
-        (double)area.rows.count * (double)(area.cols.count * element_bytes(task->c.element));
-    return (struct cost){cost_solve(device, area.rows.count, area.cols.count, task->a.cols), bytes,
-                         bytes};
-}
-
-static size_t cpu_slab_depth(struct area piece) {
-    (void)piece;
-    return PIECE_STRIP_DEPTH;
+    return strips_cost(task, area,
+                       cost_solve(device, area.rows.count, area.cols.count, task->a.cols));
 }
 
 const struct algorithm solve_algorithm = {
     .multiplies = true,
     .consumes_b = true,
     .rows_end_by_slab = true,
-    .plan = plan_solve,
+    .plan = strips_plan,
     .panels = solve_panels,
     .step = solve_step,
     .cost = solve_cost,
-    .cpu = {.whole_columns = true,
-            .cols_max = PIECE_STRIP_COLS_MAX,
-            .edge_min = PIECE_STRIP_COLS_MIN,
-            .slab_depth = cpu_slab_depth},
+    .cpu = STRIPS_CPU_FORM,
 };

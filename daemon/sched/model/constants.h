@@ -77,6 +77,8 @@ static const double CACHED_A_SHARE = 0.4, CACHED_A_SHARE_MAX = 0.5;
  * change by its whole width must gain this much. */
 static const double WIDTH_NARROWING_MAX = 0.25, WIDTH_WIDENING_MAX = 0.5,
                     WIDTH_CHANGE_PENALTY = 0.02;
+/* The blocks of a triangular output compute about this much more than they use. */
+static const double TRIANGLE_OVERHEAD = 1.1;
 /* Openings count on this share of a link's best rate: too much lead costs less than too little. */
 static const double OPENING_LINK_SHARE = 0.9;
 /* Of two openings that the model can hardly tell apart, the earlier and simpler one stands. */

@@ -36,6 +36,10 @@ double cost_solve(const struct profile *device, size_t rows, size_t cols, size_t
            (double)depth * SOLVE_ROW_SECONDS * device->rates.flops;
 }
 
+double cost_cpu_share(enum element element) {
+    return (double)element_part_bytes(element) / sizeof(double);
+}
+
 double step_flops(const struct step *step) {
     const double products = element_flops(step->element) * (double)step->cols * (double)step->depth;
     if (step->kind == STEP_SOLVE || step->kind == STEP_APPLY)

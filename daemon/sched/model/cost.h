@@ -19,6 +19,8 @@ double cost_seconds(struct cost cost, struct rates rates);
 double cost_product(const struct profile *device, size_t rows, size_t cols, size_t depth);
 /* Likewise for solving `depth` rows at the top of `rows`, and updating the rest. */
 double cost_solve(const struct profile *device, size_t rows, size_t cols, size_t depth);
+/* What a flop on these elements costs the pool, whose rate is that of double precision. */
+double cost_cpu_share(enum element element);
 /* The arithmetic that the job asked for, without padding and idle units. */
 double step_flops(const struct step *step);
 

@@ -37,7 +37,9 @@ static size_t bytes_of_block(const struct place_job *job, const struct place_wor
 static bool a_streams(const struct place_job *job, const struct place_worker *device,
                       size_t first) {
     const size_t rows =
-        job->request.progress ? job->plan.rows : plan_block(&job->plan, first).rows.count;
+        job->request.progress
+            ? job->plan.rows
+            : plan_band_at(&job->plan, plan_block(&job->plan, first).rows.first).count;
     const double bytes =
         algorithm_a_elements(&job->task, rows) * (double)job_profile(job, device).a_bytes;
     return job->last_band[device->index] == first % job->plan.bands + 1 ||
@@ -56,6 +58,14 @@ static size_t group_bytes_max(const struct place_job *job, const struct place_wo
         size_parts(job->board.bands[first % job->plan.bands].free_elements, area_elements(area));
     const size_t groups = size_parts(left, size_max(most / block, 1));
     return groups > 1 ? size_parts(left, groups) * block : most;
+}
+
+/* A triangle's short blocks give a device less to do while A arrives, so more of them lead. */
+static double share_of_whole_block(const struct plan *plan, struct area area) {
+    if (plan->structure == STRUCTURE_GENERAL)
+        return 1;
+    return (double)area_elements(area) / (double)(plan_band_at(plan, area.rows.first).count *
+                                                  size_min(plan->grid.width, plan->cols));
 }
 
 static struct group group_from(const struct place_job *job, const struct candidates *candidates,
@@ -77,8 +87,10 @@ static struct group group_from(const struct place_job *job, const struct candida
     const size_t bytes_max = group_bytes_max(job, worker, first);
     const bool leading = plan_block(plan, first).cols.first < plan->lookahead;
     struct cost cost = {.up = group.a_bytes};
+    double filled = 0;
 
-    for (size_t block = first; group.count < wanted && block < job->board.count;
+    for (size_t block = first;
+         filled < (double)wanted && group.count < GROUP_BLOCKS_MAX && block < job->board.count;
          block += plan->bands) {
         const struct area area = plan_block(plan, block);
         if (!is_available(job, worker, block) || (leading && area.cols.first >= plan->lookahead))
@@ -92,6 +104,7 @@ static struct group group_from(const struct place_job *job, const struct candida
             break;
         group.bytes += bytes;
         group.count++;
+        filled += share_of_whole_block(plan, area);
     }
     return group;
 }
@@ -121,7 +134,7 @@ static bool claim_group(struct step_search *search, struct place_job *job,
         (!make_room(search, job, group.bytes) || job->board.resident != resident))
         return false;
 
-    const bool awaits_a = group.a_bytes > 0 && (group.count > 1 || job->plan.slabs.count > 1);
+    const bool awaits_a = group.a_bytes > 0 && (group.count > 1 || plan_slab_count(&job->plan) > 1);
     size_t opened = 0;
     for (; opened < group.count; opened++) {
         const size_t block = group.first + opened * job->plan.bands;

@@ -3,6 +3,12 @@
 #include <assert.h>
 #include <stdlib.h>
 
+static void pass_done_blocks(struct board *board) {
+    while (board->first_undone < board->count &&
+           board->blocks[board->first_undone].state == BLOCK_DONE)
+        board->first_undone++;
+}
+
 bool board_grow(struct board *board, const struct plan *plan) {
     const size_t count = plan_blocks(plan);
     if (count == board->count)
@@ -16,8 +22,10 @@ bool board_grow(struct board *board, const struct plan *plan) {
         return false;
     for (; board->count < count; board->count++) {
         blocks[board->count] = (struct block){.state = BLOCK_CLAIMED};
-        board_set(board, plan, board->count, BLOCK_FREE);
+        board_set(board, plan, board->count,
+                  area_elements(plan_block(plan, board->count)) ? BLOCK_FREE : BLOCK_DONE);
     }
+    pass_done_blocks(board);
     return true;
 }
 
@@ -52,9 +60,7 @@ void board_set(struct board *board, const struct plan *plan, size_t block, enum 
     board->resident += (size_t)(state == BLOCK_RESIDENT) - (old == BLOCK_RESIDENT);
     if (old == BLOCK_FREE || state == BLOCK_FREE)
         count_free(board, plan, block, state == BLOCK_FREE);
-    while (state == BLOCK_DONE && board->first_undone < board->count &&
-           board->blocks[board->first_undone].state == BLOCK_DONE)
-        board->first_undone++;
+    pass_done_blocks(board);
 }
 
 size_t board_first_free(struct board *board) {

@@ -35,7 +35,8 @@ struct board {
     struct tree fullest_bands; /* that have free blocks: most free elements first, then by number */
 };
 
-/* Adds the blocks of the plan's new columns, as free. False when out of memory. */
+/* Adds the blocks of the plan's new columns, as free, or as done if absent. False when out of
+ * memory. */
 bool board_grow(struct board *board, const struct plan *plan);
 void board_free(struct board *board);
 void board_set(struct board *board, const struct plan *plan, size_t block, enum block_state state);

@@ -12,9 +12,9 @@ static bool fits(const struct place_job *job, const struct place_worker *worker)
     const size_t a = panel_bytes(&device, STEP_LOAD_A, rows, plan->depth);
     const size_t b =
         panel_bytes(&device, STEP_LOAD_B, plan->opening.b_deep ? job->task.a.cols : plan->depth,
-                    size_min(plan->opening.b_blocks * cols, plan->cols));
+                    plan->twin ? rows : size_min(plan->opening.b_blocks * cols, plan->cols));
     const size_t block = block_bytes(&device, rows, cols);
-    return a + b <= store_window(worker->store) &&
+    return (a + b) * (plan->twin ? 2 : 1) <= store_window(worker->store) &&
            block <= store_block_limit(worker->store, LANE_MAIN) &&
            size_max(size_max(a, b), block) <= device.buffer_max;
 }

@@ -14,7 +14,7 @@ static bool equip_for_device(struct claim *claim) {
     const struct matrix output = matrix_block(task->c, claim->area.rows, claim->area.cols);
     struct held_output *held = job->request.output;
     claim->panel_owner = place_new_panel_owner(job->place);
-    claim->slabs.total = job->plan.slabs.count;
+    claim->slabs.total = plan_slab_count(&job->plan);
     claim->panels = calloc(claim->slabs.total, sizeof *claim->panels);
     claim->resident = held ? held_resident(held, claim->block) : NULL;
     if (claim->resident) {
@@ -24,9 +24,9 @@ static bool equip_for_device(struct claim *claim) {
         return claim->panels != NULL;
     }
     if (job->algorithm->accumulates && task->beta != 0)
-        claim->load = transfer_start(output, device->spec.transfer_max);
+        claim->load = transfer_of_block(output, device->spec.transfer_max);
     if (!held)
-        claim->store = transfer_start(output, device->spec.transfer_max);
+        claim->store = transfer_of_block(output, device->spec.transfer_max);
     const struct profile profile = job_profile(job, device);
     claim->sum = store_take_block(device->store, &profile, output.rows, output.cols);
     return claim->panels && claim->sum;

@@ -117,11 +117,12 @@ static bool compute(struct claim *claim, struct op *op) {
         (claim->merge == MERGE_FIRST && !tally_finished(claim->load.steps)))
         return false;
     const struct panel_pair panels = claim->panels[claim->slabs.issued];
-    if (!panel_buffer(panels.a) || !panel_buffer(panels.b))
+    if (!panel_buffer(panels.a, STEP_LOAD_A) || !panel_buffer(panels.b, STEP_LOAD_B))
         return false;
 
     struct step *step = &op->placed.step;
     *step = (struct step){.method = job->plan.method,
+                          .element = job->task.c.element,
                           .c = claim->sum,
                           .rows = claim->area.rows.count,
                           .cols = claim->area.cols.count};
@@ -132,10 +133,10 @@ static bool compute(struct claim *claim, struct op *op) {
     } else {
         const struct profile device = job_profile(job, claim->run->worker);
         const size_t slab = claim->slabs.issued++;
-        step->a = panel_buffer(panels.a);
-        step->b = panel_buffer(panels.b);
+        step->a = panel_buffer(panels.a, STEP_LOAD_A);
+        step->b = panel_buffer(panels.b, STEP_LOAD_B);
         step->add = claim->has_contents;
-        step->depth = cuts_part(&job->plan.slabs, slab).count;
+        step->depth = plan_slab(&job->plan, slab).count;
         op->placed.cost.flops =
             job->algorithm->step(&job->task, &job->plan, &device, claim->area, slab, step);
     }
@@ -153,7 +154,7 @@ static bool next_piece_is_final(const struct claim *claim) {
         return true;
     if (!job->algorithm->rows_end_by_slab || job->board.free)
         return false;
-    const struct area piece = pieces_at(claim->store.pieces, claim->store.steps.issued);
+    const struct area piece = transfer_next_piece(&claim->store);
     const struct rates rates = worker_rates(claim->run->worker);
     return range_end(piece.rows) <= job->plan.slabs.at[claim->slabs.finished] &&
            claim->left.flops / rates.flops < EARLY_STORE_RATIO * claim->left.down / rates.down;

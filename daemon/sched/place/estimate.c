@@ -43,7 +43,7 @@ static void fold_in(struct worker_spec *typical, const struct place_worker *devi
                                     .down = device->meters[QUEUE_DOWNLOAD].best};
 }
 
-struct profile typical_device(const struct place *place, enum element element) {
+struct worker_spec typical_device(const struct place *place) {
     struct worker_spec typical = {.budget = SIZE_MAX, .buffer_max = SIZE_MAX};
     /* A drained device counts too: it may come back while the job runs. */
     for (size_t i = 0; i < place->worker_count; i++)
@@ -55,7 +55,7 @@ struct profile typical_device(const struct place *place, enum element element) {
         typical.compute_units = NO_DEVICE_UNITS;
         typical.rates = (struct rates){NO_DEVICE_FLOPS, NO_DEVICE_LINK, NO_DEVICE_LINK, 0};
     }
-    return profile_of(&typical, method_choose(&typical, element), element);
+    return typical;
 }
 
 size_t place_device_count(const struct place *place, enum lane lane) {
@@ -67,10 +67,11 @@ size_t place_device_count(const struct place *place, enum lane lane) {
 
 struct cost estimate_area(const struct place_worker *worker, const struct task *task,
                           struct area area) {
-    if (worker->spec.is_pool)
-        return (struct cost){.flops = (double)area.rows.count * (double)area.cols.count *
-                                      algorithm_element_flops(task)};
     const enum element element = task->c.element;
+    if (worker->spec.is_pool)
+        return (struct cost){.flops =
+                                 matrix_used_elements(matrix_block(task->c, area.rows, area.cols)) *
+                                 algorithm_element_flops(task) * cost_cpu_share(element)};
     const struct profile device =
         profile_of(&worker->spec, method_choose(&worker->spec, element), element);
     return algorithm_of(task)->cost(task, &device, area);
@@ -108,29 +109,34 @@ double place_estimate(const struct place *place, const struct task *task, enum l
 
 void job_panel_keys(const struct place_job *job, struct area area, size_t slab, uint64_t b_owner,
                     struct panel_key keys[2]) {
-    const struct panel_views views = job->algorithm->panels(&job->task, &job->plan, area, slab);
-    keys[0] = (struct panel_key){job->request.a_owner, STEP_LOAD_A, job->plan.method, views.a};
-    keys[1] = (struct panel_key){job->algorithm->consumes_b ? b_owner : job->request.b_owner,
-                                 STEP_LOAD_B, job->plan.method, views.b};
+    const struct panel_forms forms = job->algorithm->panels(&job->task, &job->plan, area, slab);
+    const uint64_t owners[2] = {job->request.a_owner,
+                                job->algorithm->consumes_b ? b_owner : job->request.b_owner};
+    keys[0] = (struct panel_key){owners[forms.a.of_b], job->plan.method, forms.a};
+    keys[1] = (struct panel_key){owners[forms.b.of_b], job->plan.method, forms.b};
 }
 
 /* Of very many slabs, a sample stands for the rest. */
 static double missing_bytes(const struct place_job *job, const struct place_worker *device,
                             enum step_kind load, struct area area) {
-    const size_t slabs = job->plan.slabs.count;
+    const struct plan *plan = &job->plan;
+    const size_t slabs = plan->slabs.count;
     const size_t stride = slabs > SLABS_MODELLED_MAX ? slabs / SLABS_SAMPLED : 1;
     double elements = 0;
+    if (load == STEP_LOAD_B && plan->twin &&
+        plan_band_at(plan, area.rows.first).first == plan_band_at(plan, area.cols.first).first)
+        return 0;
     for (size_t slab = 0; slab < slabs; slab += stride) {
         struct panel_key keys[2];
-        job_panel_keys(job, area, slab, 0, keys);
+        job_panel_keys(job, area, slab * plan->terms, 0, keys);
         const struct panel_key *key = &keys[load == STEP_LOAD_B];
         /* Of a panel of B, only the share of this block. */
-        const size_t length = load == STEP_LOAD_A ? key->host.rows : area.cols.count;
-        const size_t *at = job->plan.slabs.at;
+        const size_t length = load == STEP_LOAD_A ? key->form.host.rows : area.cols.count;
+        const size_t *at = plan->slabs.at;
         if (!panel_exists(device->store, key))
             elements += (double)(length * (at[size_min(slab + stride, slabs)] - at[slab]));
     }
-    return elements * (double)element_bytes(job->task.c.element);
+    return elements * (double)(plan->terms * element_bytes(job->task.c.element));
 }
 
 double estimate_missing_a(const struct place_job *job, const struct place_worker *worker,

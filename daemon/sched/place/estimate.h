@@ -9,7 +9,7 @@ bool worker_serves(const struct place_worker *worker, enum lane lane);
 /* For the pool, of all its threads that may run. */
 struct rates worker_rates(const struct place_worker *worker);
 /* The device to plan for: the coarsest padding, least memory and best rates of them all. */
-struct profile typical_device(const struct place *place, enum element element);
+struct worker_spec typical_device(const struct place *place);
 
 /* The cost of an area of the task's output, on a device without the panels of A. */
 struct cost estimate_area(const struct place_worker *worker, const struct task *task,

@@ -10,20 +10,25 @@
 static bool make_plan(struct place_job *job) {
     const struct place *place = job->place;
     const struct place_request *own = &job->request;
+    const struct held_layout *layout = own->output ? held_layout(own->output) : NULL;
+    const struct worker_spec typical = typical_device(place);
+    const enum element element = job->task.c.element;
     struct plan_request request = {
-        .device = typical_device(place, job->task.c.element),
+        .device = profile_of(&typical, layout ? layout->method : method_choose(&typical, element),
+                             element),
         .devices = job->small ? 1 : place_device_count(place, own->lane),
         .tile = place->tile,
         .lookahead = own->lookahead,
         .cut_anywhere = job_runs_front_to_back(job) || own->verified,
+        .cut_off_tiles = own->gated || own->lookahead || own->verified,
         .input_held = own->a_owner != job->panel_owner || own->b_owner != job->panel_owner,
         .output_held = own->output != NULL,
         .host_merges = merge_is_possible(job),
     };
     if (own->max_devices)
         request.devices = size_min(request.devices, own->max_devices);
-    if (own->output)
-        request.grid = held_grid(own->output);
+    if (layout)
+        request.grid = layout->grid;
     return algorithm_plan(&job->plan, &job->task, &request);
 }
 
@@ -31,7 +36,9 @@ static bool make_plan(struct place_job *job) {
 static bool find_residents(struct place_job *job) {
     struct held_output *held = job->request.output;
     if (!plan_cut_columns(&job->plan, job->plan.cols) || !board_grow(&job->board, &job->plan) ||
-        !held_begin_writing(held, job, job->plan.grid, job->board.count))
+        !held_begin_writing(held, job,
+                            (struct held_layout){job->task.c, job->plan.method, job->plan.grid},
+                            job->board.count))
         return false;
     for (size_t block = 0; block < job->board.count; block++)
         if (held_resident(held, block))

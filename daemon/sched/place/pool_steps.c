@@ -23,10 +23,8 @@ static struct cpu_piece *next_piece(struct claim *claim) {
         job_fail(job, PLACE_NO_MEMORY);
         return NULL;
     }
-    struct area area = pieces_at(claim->pieces, claim->piece_tally.issued++);
-    area.rows.first += claim->area.rows.first;
-    area.cols.first += claim->area.cols.first;
-    *piece = (struct cpu_piece){.progress.area = area};
+    const struct area area = pieces_at(claim->pieces, claim->piece_tally.issued++);
+    *piece = (struct cpu_piece){.progress.area = area_within(claim->area, area)};
     return piece;
 }
 
@@ -36,7 +34,8 @@ static bool next_of_claim(struct claim *claim, struct op *op) {
     op->claim = claim;
     op->placed.step.kind = STEP_TASK;
     op->placed.step.task = algorithm_cpu_step(&claim->run->job->task, &op->piece->progress);
-    op->placed.cost.flops = task_flops(&op->placed.step.task);
+    op->placed.cost.flops =
+        task_flops(&op->placed.step.task) * cost_cpu_share(op->placed.step.task.c.element);
     claim->touched = true;
     return true;
 }

@@ -9,13 +9,13 @@
  * to the next of its size, whereas freeing one to allocate another stalls the device. */
 static enum reuse reuse_of_a(const struct claim *claim, const struct profile *device) {
     const struct place_job *job = claim->run->job;
-    const double bytes =
-        algorithm_a_elements(&job->task, claim->area.rows.count) * (double)device->a_bytes;
+    const struct range band = plan_band_at(&job->plan, claim->area.rows.first);
+    const double bytes = algorithm_a_elements(&job->task, band.count) * (double)device->a_bytes;
     if (job->request.a_owner != job->panel_owner || bytes < (double)device->budget)
         return REUSE_SOON;
     const struct claim *other = NULL;
     TAILQ_FOREACH (other, &claim->run->claims, link)
-        if (other != claim && other->area.rows.first == claim->area.rows.first &&
+        if (other != claim && other->block % job->plan.bands == claim->block % job->plan.bands &&
             other->prepared == claim->prepared)
             return REUSE_SOON;
     return REUSE_NEVER;
@@ -24,7 +24,8 @@ static enum reuse reuse_of_a(const struct claim *claim, const struct profile *de
 static enum reuse reuse_of_b(const struct claim *claim, const struct profile *device) {
     const struct place_job *job = claim->run->job;
     const struct area panel = plan_b_panel(&job->plan, claim->area.cols, claim->prepared);
-    if (range_end(panel.rows) > job->plan.slabs.at[claim->prepared + 1] ||
+    if (job->plan.twin ||
+        range_end(panel.rows) > range_end(plan_slab(&job->plan, claim->prepared)) ||
         range_end(panel.cols) > range_end(claim->area.cols))
         return REUSE_SOON;
     const bool own = job->request.b_owner == job->panel_owner;
@@ -49,13 +50,15 @@ bool prepare_slab(struct step_search *search, struct claim *claim) {
     size_t bytes = 0;
     for (size_t i = 0; i < 2; i++)
         if (!(panels[i] = panel_use(store, &keys[i])))
-            bytes += panel_bytes(&device, keys[i].load, keys[i].host.rows, keys[i].host.cols);
+            bytes += panel_form_bytes(&device, &keys[i].form);
     const enum room room =
         bytes ? store_room_for_panels(store, job->request.lane, bytes) : ROOM_ENOUGH;
     search_note_room(search, room);
 
+    /* With twins, the second may be the first. */
     for (size_t i = 0; i < 2 && room == ROOM_ENOUGH; i++)
-        if (!panels[i] && !(panels[i] = panel_create(store, &device, &keys[i])))
+        if (!panels[i] && !(i && (panels[i] = panel_use(store, &keys[i]))) &&
+            !(panels[i] = panel_create(store, &device, &keys[i])))
             job_fail(job, PLACE_NO_MEMORY);
     const struct panel_pair pair = {panels[0], panels[1]};
     if (!pair.a || !pair.b) {

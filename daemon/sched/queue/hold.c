@@ -76,7 +76,7 @@ enum holds_state holds_prepare(struct sched_job *job) {
         lost |= held_is_lost(hold->output) && !discard;
         writer_failed |=
             use->follows_failure && !discard && (!job->fetches || job->fetches == hold);
-        if (hold != output)
+        if (hold != output || !held_suits(hold->output, job->task.c))
             clean &= flush_for(use);
     }
     if (!clean)

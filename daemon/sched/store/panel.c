@@ -10,14 +10,15 @@
 
 /* A key as plain numbers, which compare as bytes. */
 struct panel_name {
-    uint64_t owner, data, rows, cols, ld, diagonal, form;
+    uint64_t owner, data, rows, cols, ld, diagonal;
+    double factor[2];
+    uint8_t flags[2 * sizeof(uint64_t)];
 };
 
 struct panel {
     struct panel_name name; /* first, so that the search tree can take a name for a panel */
-    enum step_kind load;
-    enum method method;
-    struct buffer *buffer;
+    struct step load;       /* all of a step that loads it, but for the piece */
+    size_t bytes;
     struct transfer upload;
     unsigned users; /* with none, it is idle and may be evicted */
     enum reuse reuse;
@@ -26,14 +27,19 @@ struct panel {
 };
 
 static struct panel_name name_of(const struct panel_key *key) {
-    const struct matrix *host = &key->host;
-    const uint8_t form[sizeof(uint64_t)] = {
-        (uint8_t)key->load, (uint8_t)key->method, (uint8_t)host->element, (uint8_t)host->structure,
-        host->transposed,   host->rows_reversed,  host->cols_reversed};
-    struct panel_name name = {key->owner, (uintptr_t)host->data,    host->rows, host->cols,
-                              host->ld,   (uint64_t)host->diagonal, 0};
-    memcpy(&name.form, form, sizeof form);
-    return name;
+    const struct panel_form *form = &key->form;
+    const struct matrix *host = &form->host;
+    return (struct panel_name){key->owner,
+                               (uintptr_t)host->data,
+                               host->rows,
+                               host->cols,
+                               host->ld,
+                               (uint64_t)host->diagonal,
+                               {scalar_real(form->factor), scalar_imaginary(form->factor)},
+                               {(uint8_t)form->load, (uint8_t)form->twin, (uint8_t)key->method,
+                                (uint8_t)host->element, (uint8_t)host->structure, host->mirrored,
+                                host->hermitian, host->transposed, host->conjugated,
+                                host->rows_reversed, host->cols_reversed}};
 }
 
 static int compare_names(const void *left, const void *right) {
@@ -51,10 +57,10 @@ bool panel_exists(const struct store *store, const struct panel_key *key) {
 }
 
 static void leave_idle(struct store *store, struct panel *panel) {
-    assert(!panel->users && store->idle_bytes >= panel->buffer->bytes);
+    assert(!panel->users && store->idle_bytes >= panel->bytes);
     TAILQ_REMOVE(&store->idle_panels, panel, idle_link);
     tree_set(&store->idle_by_owner, &panel->idle_node, false);
-    store->idle_bytes -= panel->buffer->bytes;
+    store->idle_bytes -= panel->bytes;
 }
 
 struct panel *panel_use(struct store *store, const struct panel_key *key) {
@@ -67,27 +73,54 @@ struct panel *panel_use(struct store *store, const struct panel_key *key) {
     return panel;
 }
 
+size_t panel_form_bytes(const struct profile *device, const struct panel_form *form) {
+    const size_t own = panel_bytes(device, form->load, form->host.rows, form->host.cols);
+    return own +
+           (form->twin ? panel_bytes(device, STEP_LOAD_B, form->host.cols, form->host.rows) : 0);
+}
+
+static struct buffer *panel_buffer_create(struct store *store, const struct profile *device,
+                                          enum step_kind load, struct matrix host) {
+    const size_t depth = load == STEP_LOAD_A ? host.cols : host.rows;
+    return buffer_create(store, panel_bytes(device, load, host.rows, host.cols),
+                         size_round_up(depth, device->padding.depth));
+}
+
+static void release_memory(struct store *store, struct panel *panel) {
+    if (panel->load.a)
+        buffer_retire(store, panel->load.a);
+    if (panel->load.b)
+        buffer_retire(store, panel->load.b);
+    free(panel);
+}
+
 struct panel *panel_create(struct store *store, const struct profile *device,
                            const struct panel_key *key) {
+    const struct panel_form *form = &key->form;
     struct panel *panel = malloc(sizeof *panel);
     if (!panel)
         return NULL;
-    const struct matrix host = key->host;
-    const size_t depth = key->load == STEP_LOAD_A ? host.cols : host.rows;
-    *panel = (struct panel){
-        .name = name_of(key),
-        .load = key->load,
-        .method = key->method,
-        .buffer = buffer_create(store, panel_bytes(device, key->load, host.rows, host.cols),
-                                size_round_up(depth, device->padding.depth)),
-        .upload = transfer_start(host, store->transfer_max),
-        .users = 1,
-        .idle_node = {.key = {{key->owner}}, .owner = panel}};
-    if (panel->buffer && tsearch(panel, &store->panels, compare_names))
+    *panel = (struct panel){.name = name_of(key),
+                            .load = {.kind = form->load,
+                                     .method = key->method,
+                                     .rows = form->host.rows,
+                                     .cols = form->host.cols,
+                                     .factor = form->factor,
+                                     .adjoint = form->twin == TWIN_ADJOINT},
+                            .bytes = panel_form_bytes(device, form),
+                            .upload = transfer_of_panel(form->host, store->transfer_max),
+                            .users = 1,
+                            .idle_node = {.key = {{key->owner}}, .owner = panel}};
+    const bool has_a = form->load == STEP_LOAD_A, has_b = !has_a || form->twin;
+    if (has_a)
+        panel->load.a = panel_buffer_create(store, device, STEP_LOAD_A, form->host);
+    if (has_b)
+        panel->load.b = panel_buffer_create(store, device, STEP_LOAD_B,
+                                            has_a ? matrix_transpose(form->host) : form->host);
+    if ((!has_a || panel->load.a) && (!has_b || panel->load.b) &&
+        tsearch(panel, &store->panels, compare_names))
         return panel;
-    if (panel->buffer)
-        buffer_retire(store, panel->buffer);
-    free(panel);
+    release_memory(store, panel);
     return NULL;
 }
 
@@ -97,8 +130,7 @@ void panel_set_reuse(struct panel *panel, enum reuse reuse) {
 
 static void destroy(struct store *store, struct panel *panel) {
     tdelete(panel, &store->panels, compare_names);
-    buffer_retire(store, panel->buffer);
-    free(panel);
+    release_memory(store, panel);
 }
 
 void panel_release(struct store *store, struct panel *panel, bool may_stay) {
@@ -113,18 +145,13 @@ void panel_release(struct store *store, struct panel *panel, bool may_stay) {
     else
         TAILQ_INSERT_TAIL(&store->idle_panels, panel, idle_link);
     tree_set(&store->idle_by_owner, &panel->idle_node, true);
-    store->idle_bytes += panel->buffer->bytes;
+    store->idle_bytes += panel->bytes;
 }
 
 bool panel_next_load(struct panel *panel, struct step *step) {
     if (tally_issued(panel->upload.steps))
         return false;
-    *step = (struct step){.kind = panel->load,
-                          .method = panel->method,
-                          .a = panel->load == STEP_LOAD_A ? panel->buffer : NULL,
-                          .b = panel->load == STEP_LOAD_B ? panel->buffer : NULL,
-                          .rows = panel->upload.host.rows,
-                          .cols = panel->upload.host.cols};
+    *step = panel->load;
     transfer_issue(&panel->upload, step);
     return true;
 }
@@ -134,8 +161,10 @@ void panel_piece_loaded(struct panel *panel) {
     panel->upload.steps.finished++;
 }
 
-struct buffer *panel_buffer(const struct panel *panel) {
-    return tally_finished(panel->upload.steps) ? panel->buffer : NULL;
+struct buffer *panel_buffer(const struct panel *panel, enum step_kind as) {
+    if (!tally_finished(panel->upload.steps))
+        return NULL;
+    return as == STEP_LOAD_A ? panel->load.a : panel->load.b;
 }
 
 bool panel_is_shared(const struct panel *panel) {

@@ -2,15 +2,15 @@
 #ifndef DGEMMD_SCHED_STORE_PANEL_H
 #define DGEMMD_SCHED_STORE_PANEL_H
 
+#include "daemon/sched/algorithm/plan.h"
 #include "daemon/sched/store/memory.h"
 
 struct panel;
 
 struct panel_key {
-    uint64_t owner;      /* a job, a claim, or a hold for as long as its contents stand; above 0 */
-    enum step_kind load; /* A and B are packed differently */
+    uint64_t owner; /* a job, a claim, or a hold for as long as its contents stand; above 0 */
     enum method method;
-    struct matrix host;
+    struct panel_form form;
 };
 
 /* When a panel that nobody uses will be wanted again. */
@@ -30,6 +30,9 @@ enum room {
 enum room store_room_for_blocks(struct store *store, enum lane lane, size_t bytes);
 enum room store_room_for_panels(struct store *store, enum lane lane, size_t bytes);
 
+/* With its twin, if it has one. */
+size_t panel_form_bytes(const struct profile *device, const struct panel_form *form);
+
 bool panel_exists(const struct store *store, const struct panel_key *key);
 /* Each adds a user. The first gives NULL if there is no such panel. The second needs room, and
  * gives NULL when the host is out of memory. */
@@ -43,8 +46,8 @@ void panel_release(struct store *store, struct panel *panel, bool may_stay);
 /* Fills in the step that uploads the panel's next piece; false if all have been handed out. */
 bool panel_next_load(struct panel *panel, struct step *step);
 void panel_piece_loaded(struct panel *panel);
-/* NULL until all of it has been loaded. */
-struct buffer *panel_buffer(const struct panel *panel);
+/* What a product reads as its A, or as its B. NULL until all of it has been loaded. */
+struct buffer *panel_buffer(const struct panel *panel, enum step_kind as);
 bool panel_is_shared(const struct panel *panel);
 
 /* Evicts the idle panels of one owner, or of all. */

@@ -8,7 +8,7 @@
 
 struct held_output {
     void *owner, *writer;
-    struct grid grid;
+    struct held_layout layout;
     struct resident **residents; /* by block */
     size_t block_count;
     size_t count, dirty_count, storing_count; /* of residents */
@@ -44,8 +44,14 @@ void held_destroy(struct held_output *held) {
     free(held);
 }
 
-struct grid held_grid(const struct held_output *held) {
-    return held->count ? held->grid : (struct grid){0};
+const struct held_layout *held_layout(const struct held_output *held) {
+    return held->count ? &held->layout : NULL;
+}
+
+bool held_suits(const struct held_output *held, struct matrix view) {
+    const struct matrix *own = &held->layout.view;
+    return !held->count || (own->element == view.element && own->transposed == view.transposed &&
+                            own->structure == view.structure && own->hermitian == view.hermitian);
 }
 
 bool held_is_lost(const struct held_output *held) {
@@ -76,14 +82,15 @@ static void set_storing(struct resident *resident, bool storing) {
     update_availability(resident);
 }
 
-bool held_begin_writing(struct held_output *held, void *writer, struct grid grid, size_t blocks) {
+bool held_begin_writing(struct held_output *held, void *writer, struct held_layout layout,
+                        size_t blocks) {
     if (!held->count) {
         free(held->residents);
         held->residents = calloc(blocks, sizeof(struct resident *));
         if (!held->residents)
             return false;
         held->block_count = blocks;
-        held->grid = grid;
+        held->layout = layout;
     }
     assert(held->block_count == blocks && !held->writer);
     for (size_t block = 0; block < blocks; block++) {
@@ -131,7 +138,8 @@ static void depart(struct resident *resident) {
 }
 
 static void start_write_back(struct resident *resident) {
-    resident->write_back = transfer_start(resident->write_back.host, resident->store->transfer_max);
+    resident->write_back =
+        transfer_of_block(resident->write_back.host, resident->store->transfer_max);
     resident->store->write_back_began = true;
 }
 
@@ -246,7 +254,8 @@ struct resident *residents_next_store(struct store *store, struct step *step) {
     TAILQ_FOREACH (resident, &store->storing, storing_link) {
         if (tally_issued(resident->write_back.steps))
             continue;
-        *step = (struct step){.kind = STEP_STORE, .c = resident->buffer};
+        *step = (struct step){
+            .kind = STEP_STORE, .method = resident->held->layout.method, .c = resident->buffer};
         transfer_issue(&resident->write_back, step);
         break;
     }

@@ -15,15 +15,26 @@ struct held_output *held_create(void *owner);
 /* Call once it has no residents and no writer. */
 void held_destroy(struct held_output *held);
 
-/* The grid that its residents lie on, or zeros if it has none. */
-struct grid held_grid(const struct held_output *held);
+/* How its residents were made. A job can go on with them only if it makes its blocks the same way.
+ */
+struct held_layout {
+    struct matrix view;
+    enum method method;
+    struct grid grid;
+};
+
+/* NULL if it has no residents. */
+const struct held_layout *held_layout(const struct held_output *held);
+/* Whether a job that writes it through this view can use the residents that it has. */
+bool held_suits(const struct held_output *held, struct matrix view);
 /* Whether a device has lost contents that host memory lacks. */
 bool held_is_lost(const struct held_output *held);
 bool held_is_writing_back(const struct held_output *held);
 
-/* A job with this grid and so many blocks will update it, each block once. `writer` is the
+/* A job with this layout and so many blocks will update it, each block once. `writer` is the
  * caller's own, and comes back with departures. False when out of memory. */
-bool held_begin_writing(struct held_output *held, void *writer, struct grid grid, size_t blocks);
+bool held_begin_writing(struct held_output *held, void *writer, struct held_layout layout,
+                        size_t blocks);
 void held_end_writing(struct held_output *held);
 
 enum flush { FLUSH_AND_STAY, FLUSH_AND_LEAVE, FLUSH_DISCARD };

@@ -12,12 +12,17 @@ struct tally {
 
 struct transfer {
     struct matrix host;
-    struct pieces pieces;
+    size_t piece_elements;
+    bool by_triangle;
     struct tally steps;
 };
 
-/* In pieces of at most `bytes`, each with contiguous runs as long as can be. */
-struct transfer transfer_start(struct matrix host, size_t bytes);
+/* In pieces of at most `bytes`, each with contiguous runs as long as can be. A piece of a mirrored
+ * panel, or of a triangular block, is a general matrix or a square on the diagonal. Of such a
+ * block, nothing else of the unused triangle moves. */
+struct transfer transfer_of_panel(struct matrix host, size_t bytes);
+struct transfer transfer_of_block(struct matrix host, size_t bytes);
+struct area transfer_next_piece(const struct transfer *transfer);
 /* Fills in the host view and position of the next piece. */
 void transfer_issue(struct transfer *transfer, struct step *step);
 

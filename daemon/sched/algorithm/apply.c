@@ -1,0 +1,46 @@
+/* c = a (beta c), for a lower triangle. The strip's old rows are in its panels of B, so on a device
+ * the slabs can go from the top, as in a solve:
+ *
+ *     for each slab of a strip,
+ *         its rows       += beta L11 C1     by a kernel that leaves out the unused half, since
+ *                                           zeros there would spread a NaN upwards
+ *         the rows below += beta L21 C1     by the multiply kernel
+ */
+#include "daemon/sched/algorithm/strips.h"
+#include "daemon/sched/model/constants.h"
+
+static struct panel_forms apply_panels(const struct task *task, const struct plan *plan,
+                                       struct area block, size_t slab) {
+    return strips_panels(task, plan, block, slab, factor_in_panel(task->beta));
+}
+
+static double apply_flops(const struct profile *device, size_t rows, size_t cols, size_t depth) {
+    return cost_product(device, rows - depth / 2, cols, depth);
+}
+
+static double apply_step(const struct task *task, const struct plan *plan,
+                         const struct profile *device, struct area block, size_t slab,
+                         struct step *step) {
+    (void)block;
+    step->kind = STEP_APPLY;
+    step->factor = factor_in_kernel(task->beta);
+    strips_place_step(task, plan, slab, step);
+    return apply_flops(device, step->rows, step->cols, step->depth);
+}
+
+static struct cost apply_cost(const struct task *task, const struct profile *device,
+                              struct area area) {
+    return strips_cost(task, area,
+                       apply_flops(device, area.rows.count, area.cols.count, task->a.cols));
+}
+
+const struct algorithm apply_algorithm = {
+    .multiplies = true,
+    .consumes_b = true,
+    .rows_end_by_slab = true,
+    .plan = strips_plan,
+    .panels = apply_panels,
+    .step = apply_step,
+    .cost = apply_cost,
+    .cpu = STRIPS_CPU_FORM,
+};
