@@ -27,12 +27,15 @@ static double multiply_seconds(size_t rows, size_t cols, size_t depth, double pe
 }
 
 double hardware_kernel_seconds(const struct step *step, double peak) {
-    if (step->kind != STEP_SOLVE)
-        return multiply_seconds(step->rows, step->cols, step->depth, peak);
-    const double order = (double)step->depth;
+    /* A complex element is two real rows, and two deep. */
+    const size_t reals = element_parts(step->element);
+    const size_t rows = reals * step->rows, depth = reals * step->depth;
+    if (step->kind != STEP_SOLVE && step->kind != STEP_APPLY)
+        return multiply_seconds(rows, step->cols, depth, peak);
+    const double order = (double)depth;
     const double diagonal = order * order * (double)step->cols / (diagonal_efficiency * peak);
-    return launch_seconds + order * division_seconds + diagonal +
-           multiply_seconds(step->rows - step->depth, step->cols, step->depth, peak);
+    return launch_seconds + (step->kind == STEP_SOLVE ? order * division_seconds : 0) + diagonal +
+           multiply_seconds(rows - depth, step->cols, depth, peak);
 }
 
 /* Runs of 8 KiB travel at 30 GB/s, runs of 32 KiB at 45, and long ones at 55. Shorter runs are

@@ -1,6 +1,6 @@
 simulation = ['simulation.c', 'hardware.c']
 foreach name, helpers : {
-  'queues': simulation, 'random': simulation, 'shares': [],
+  'level3': simulation, 'queues': simulation, 'random': simulation, 'shares': [],
   'simulated': simulation, 'threads': 'stand_in.c'}
   test('sched-' + name,
     executable('test-sched-' + name, 'test_@0@.c'.format(name), helpers,
