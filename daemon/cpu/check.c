@@ -1,26 +1,17 @@
 /* With w = u' a, a right column satisfies
- *     u' c = alpha w b + beta (u' c before)    for a product,
+ *     u' c = alpha w b + beta (u' c before)    for a product, summed over its terms,
  *        0 = w x - beta (u' c before)          for a solve,
+ *     u' c = beta (w c before)                 for a triangle that is applied,
  * up to a multiple of the same sums taken over absolute values, their "sizes". As every |u| is at
- * least 1, no wrong element of a product hides behind a small weight. */
+ * least 1, no wrong element of a product hides behind a small weight. If c is a triangle, u is
+ * zero outside the rows that the column has. */
 #include "daemon/cpu/check.h"
 
-#include <float.h>
+#include "daemon/cpu/precision.h"
+#include "daemon/cpu/projection.h"
+#include "proto/accessor.h"
+
 #include <math.h>
-
-/* Matrices are read in tiles, along whichever index is contiguous. */
-enum { TILE = 512, LANES = 4 };
-
-/* Sums of this size may have overflowed when taken in another order. */
-static const double NEAR_OVERFLOW = DBL_MAX / 4;
-
-/* A stretch of a vector, with a bound on the size of each entry. */
-struct stretch {
-    double value[TILE], size[TILE];
-};
-
-/* Fills in a stretch of u or w. */
-typedef void vector_source(const struct check *check, struct range rows, struct stretch *out);
 
 /* Of either sign, and from 1 to 2 in size. The mixing function is SplitMix64's. */
 static double random_entry(uint64_t seed, size_t row) {
@@ -34,126 +25,130 @@ static double random_entry(uint64_t seed, size_t row) {
 
 static void random_vector(const struct check *check, struct range rows, struct stretch *out) {
     for (size_t i = 0; i < rows.count; i++) {
-        out->value[i] = random_entry(check->seed, rows.first + i);
-        out->size[i] = fabs(out->value[i]);
+        out->real[i] = random_entry(check->seed, rows.first + i);
+        out->imaginary[i] = 0;
+        out->size[i] = fabs(out->real[i]);
     }
 }
 
-static void weight_vector(const struct check *check, struct range rows, struct stretch *out) {
-    for (size_t i = 0; i < rows.count; i++) {
-        out->value[i] = check->weights[rows.first + i];
-        /* A weight that underflowed is off by as much as if it had rounded at DBL_MIN. */
-        out->size[i] = check->weight_sizes[rows.first + i] + DBL_MIN;
+/* Copies between a stretch and one of the check's arrays. */
+static void store(const struct check *check, const struct stretch *sums, struct range range,
+                  double *array) {
+    const size_t parts = element_parts(check->task.c.element);
+    for (size_t i = 0; i < range.count; i++) {
+        double *sum = array + check_doubles(&check->task, range.first + i);
+        sum[0] = sums->real[i];
+        if (parts > 1)
+            sum[1] = sums->imaginary[i];
+        sum[parts] = sums->size[i];
     }
+}
+
+static void load(const struct check *check, const double *array, struct range range,
+                 struct stretch *sums) {
+    const size_t parts = element_parts(check->task.c.element);
+    for (size_t i = 0; i < range.count; i++) {
+        const double *sum = array + check_doubles(&check->task, range.first + i);
+        sums->real[i] = sum[0];
+        sums->imaginary[i] = parts > 1 ? sum[1] : 0;
+        sums->size[i] = sum[parts];
+    }
+}
+
+/* u' a of a term, over this band of rows and those before it. */
+static double *weights_through(const struct check *check, size_t term, size_t band) {
+    const struct task *task = &check->task;
+    return check->weights + check_doubles(task, (term * check_bands(task) + band) * task->a.cols);
+}
+
+/* Over all rows. */
+static const double *weights_of(const struct check *check, size_t term) {
+    return weights_through(check, term, check_bands(&check->task) - 1);
+}
+
+/* Bands start at the corner where a triangle's column has one row. This turns a range of rows or
+ * columns into distances from there, and back. */
+static struct range from_corner(struct matrix c, struct range range) {
+    return c.structure == STRUCTURE_LOWER ? (struct range){c.rows - range_end(range), range.count}
+                                          : range;
 }
 
 static struct range tile_at(struct range whole, size_t first) {
     return (struct range){first, size_min(TILE, range_end(whole) - first)};
 }
 
-static const double *element(struct matrix m, size_t row, size_t col) {
-    return matrix_at(m, row, col);
+/* A weight that underflowed is off by as much as if it had rounded at DBL_MIN. */
+static void allow_for_underflow(struct stretch *weights, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        weights->size[i] += DBL_MIN;
 }
 
-static void add_down_columns(const struct stretch *v, struct matrix tile, struct stretch *sums) {
-    const ptrdiff_t step = matrix_strides(tile).row;
-    for (size_t j = 0; j < tile.cols; j++) {
-        const double *column = element(tile, 0, j);
-        /* Several sums at once, or each addition would wait for the last. */
-        double value[LANES] = {0};
-        double size[LANES] = {0};
-        size_t i = 0;
-        for (; i + LANES <= tile.rows; i += LANES)
-#pragma GCC unroll 4
-            for (size_t lane = 0; lane < LANES; lane++) {
-                const double x = column[(ptrdiff_t)(i + lane) * step];
-                value[lane] += v->value[i + lane] * x;
-                size[lane] += v->size[i + lane] * fabs(x);
-            }
-        for (; i < tile.rows; i++) {
-            value[0] += v->value[i] * column[(ptrdiff_t)i * step];
-            size[0] += v->size[i] * fabs(column[(ptrdiff_t)i * step]);
-        }
-        sums->value[j] += (value[0] + value[1]) + (value[2] + value[3]);
-        sums->size[j] += (size[0] + size[1]) + (size[2] + size[3]);
-    }
-}
-
-static void add_along_rows(const struct stretch *restrict v, struct matrix tile,
-                           struct stretch *restrict sums) {
-    const ptrdiff_t step = matrix_strides(tile).col;
-    for (size_t i = 0; i < tile.rows; i++) {
-        const double *row = element(tile, i, 0);
-        for (size_t j = 0; j < tile.cols; j++) {
-            const double x = row[(ptrdiff_t)j * step];
-            sums->value[j] += v->value[i] * x;
-            sums->size[j] += v->size[i] * fabs(x);
-        }
-    }
-}
-
-/* sums = v' m, from `first_row` down, over at most a tile's columns. */
-static void project(const struct check *check, vector_source *source, struct matrix m,
-                    size_t first_row, struct range cols, struct stretch *sums) {
-    *sums = (struct stretch){0};
-    struct stretch v = {0};
-    for (size_t i = first_row; i < m.rows; i += TILE) {
-        const struct range rows = tile_at(range_all(m.rows), i);
-        source(check, rows, &v);
-        if (m.transposed)
-            add_along_rows(&v, matrix_block(m, rows, cols), sums);
+/* sums += v' m over these rows and at most a tile's columns. v is u if `weights` is NULL. */
+static void add_rows(const struct check *check, const double *weights, struct matrix m,
+                     struct area area, struct stretch *sums) {
+    struct stretch v;
+    for (size_t i = area.rows.first; i < range_end(area.rows); i += TILE) {
+        const struct range rows = tile_at(area.rows, i);
+        if (weights)
+            load(check, weights, rows, &v);
         else
-            add_down_columns(&v, matrix_block(m, rows, cols), sums);
+            random_vector(check, rows, &v);
+        projection_add(&v, matrix_block(m, rows, area.cols), sums, 0);
     }
 }
 
-static double pivot(const struct task *task, size_t i) {
-    return task->a.unit_diagonal ? 1 : *element(task->a, i, i);
+static void project(const struct check *check, const double *weights, struct matrix m,
+                    struct range cols, struct stretch *sums) {
+    *sums = (struct stretch){0};
+    add_rows(check, weights, m, (struct area){range_all(m.rows), cols}, sums);
 }
 
-/* Adds the share of the triangle that lies on the diagonal in `cols`. */
-static void add_triangle(const struct check *check, struct range cols, struct stretch *sums) {
-    const struct task *task = &check->task;
-    const ptrdiff_t step = matrix_strides(task->a).row;
-    struct stretch u;
-    random_vector(check, cols, &u);
-    for (size_t j = 0; j < cols.count; j++) {
-        const double *column = element(task->a, cols.first, cols.first + j);
-        for (size_t i = j; i < cols.count; i++) {
-            const double x = i == j ? pivot(task, cols.first + j) : column[(ptrdiff_t)i * step];
-            sums->value[j] += u.value[i] * x;
-            sums->size[j] += u.size[i] * fabs(x);
-        }
-    }
-}
-
-static void store(const struct stretch *sums, struct range cols, double *values, double *sizes) {
-    for (size_t j = 0; j < cols.count; j++) {
-        values[cols.first + j] = sums->value[j];
-        sizes[cols.first + j] = sums->size[j];
+static void weigh_tile(const struct check *check, size_t term, struct range cols) {
+    const struct task task = task_term(&check->task, term);
+    const size_t bands = check_bands(&task), height = bands > 1 ? CHECK_BAND_ROWS : task.a.rows;
+    struct stretch sums = {0};
+    allow_for_underflow(&sums, cols.count);
+    for (size_t band = 0; band < bands; band++) {
+        const struct range rows = from_corner(task.c, range_part(task.a.rows, height, band));
+        add_rows(check, NULL, task.a, (struct area){rows, cols}, &sums);
+        store(check, &sums, cols, weights_through(check, term, band));
     }
 }
 
 void check_weigh(const struct check *check, struct range columns) {
-    const bool triangular = check->task.kind == TASK_SOLVE;
-    for (size_t j = columns.first; j < range_end(columns); j += TILE) {
-        const struct range cols = tile_at(columns, j);
-        struct stretch sums;
-        project(check, random_vector, check->task.a, triangular ? range_end(cols) : 0, cols, &sums);
-        if (triangular)
-            add_triangle(check, cols, &sums);
-        store(&sums, cols, check->weights, check->weight_sizes);
-    }
+    for (size_t term = 0; term < task_term_count(&check->task); term++)
+        for (size_t j = columns.first; j < range_end(columns); j += TILE)
+            weigh_tile(check, term, tile_at(columns, j));
+}
+
+/* Whether sums of this size cannot have overflowed, in whatever order they were taken. */
+static bool is_in_range(const struct check *check, double size) {
+    return size < precision_of(check->task.c.element).max / 4;
+}
+
+/* A factor may be applied to m first, and overflow there even though the product would not. Such
+ * columns get an infinite size. */
+static void excuse_scaling(const struct check *check, scalar factor, struct matrix m,
+                           struct range cols, struct stretch *sums) {
+    if (scalar_size(factor) <= 1)
+        return;
+    struct stretch plain;
+    project(check, NULL, m, cols, &plain);
+    for (size_t j = 0; j < cols.count; j++)
+        if (!is_in_range(check, scalar_size(factor) * plain.size[j]))
+            sums->size[j] = INFINITY;
 }
 
 void check_before(const struct check *check, struct range columns) {
-    if (check->task.beta == 0)
-        return;
-    for (size_t j = columns.first; j < range_end(columns); j += TILE) {
+    const struct task *task = &check->task;
+    const bool applies = task->kind == TASK_APPLY;
+    for (size_t j = columns.first; j < range_end(columns) && task->beta != 0; j += TILE) {
         const struct range cols = tile_at(columns, j);
         struct stretch sums;
-        project(check, random_vector, check->task.c, 0, cols, &sums);
-        store(&sums, cols, check->before, check->before_sizes);
+        project(check, applies ? weights_of(check, 0) : NULL, task->c, cols, &sums);
+        if (applies)
+            excuse_scaling(check, task->beta, task->c, cols, &sums);
+        store(check, &sums, cols, check->before);
     }
 }
 
@@ -162,83 +157,152 @@ struct bound {
     double relative, floor;
 };
 
-/* The result rounds up to twice for each column of a, and the check once more, and twice for each
- * row. An operation that underflows is off by as much as one that rounds at DBL_MIN, which alpha,
- * beta or a pivot may then multiply. */
+/* Each part of the result is a sum of `depth` real products, none of which is rounded more often
+ * than that, in any order. The check rounds in double precision, along the rows too. An operation
+ * that underflows is off by as much as one that rounds at the smallest normal number, which alpha,
+ * beta or an element of a may then multiply. */
 static struct bound rounding_bound(const struct check *check) {
+    enum { SCALAR_ROUNDINGS = 6 }; /* for each part: by alpha, beta, and a pivot's reciprocal */
     const struct task *task = &check->task;
+    const struct precision precision = precision_of(task->c.element);
+    const size_t parts = element_parts(task->c.element);
     const double rows = (double)task->c.rows;
+    const double depth =
+        (double)(parts * (task_term_count(task) * task->a.cols + SCALAR_ROUNDINGS));
     struct bound bound = {
-        .relative = 2 * DBL_EPSILON * (rows + (double)task->a.cols + 4),
-        .floor = 2 * rows * DBL_MIN *
-                 (1 + fabs(scalar_real(task->alpha)) + fabs(scalar_real(task->beta))),
+        .relative = expm1(depth * precision.epsilon / 2) + (2 * rows + depth) * DBL_EPSILON,
+        .floor = 4 * (double)parts * rows * precision.min *
+                 (1 + scalar_size(task->alpha) + scalar_size(task->beta)),
     };
-    for (size_t j = 0; task->kind == TASK_SOLVE && j < task->a.cols; j++)
-        bound.floor += DBL_MIN * check->weight_sizes[j];
+    for (size_t term = 0; term < task_term_count(task); term++) {
+        const double *sizes = weights_of(check, term) + parts;
+        for (size_t j = 0; j < task->a.cols; j++)
+            bound.floor += precision.min * (sizes[check_doubles(task, j)] + 1);
+    }
     return bound;
 }
 
-static bool within(struct bound bound, double error, double size) {
-    return fabs(error) <= bound.relative * (size + bound.floor);
+static bool within(struct bound bound, scalar error, double size) {
+    return scalar_size(error) <= bound.relative * (size + bound.floor);
+}
+
+/* sums += w b for columns of a triangular c, each of which adds a row of a to the last one's w. */
+static void add_growing_weights(const struct check *check, size_t term, struct range depth,
+                                struct range cols, struct stretch *sums) {
+    const struct task task = task_term(&check->task, term);
+    const struct range wanted = from_corner(task.c, cols);
+    const size_t band = wanted.first / CHECK_BAND_ROWS;
+    struct stretch w = {0};
+    if (band)
+        load(check, weights_through(check, term, band - 1), depth, &w);
+    else
+        allow_for_underflow(&w, depth.count);
+    const struct range skipped = range_between(band * CHECK_BAND_ROWS, wanted.first);
+    add_rows(check, NULL, task.a, (struct area){from_corner(task.c, skipped), depth}, &w);
+    for (size_t i = wanted.first; i < range_end(wanted); i++) {
+        const struct range one = from_corner(task.c, (struct range){i, 1});
+        add_rows(check, NULL, task.a, (struct area){one, depth}, &w);
+        projection_add(&w, matrix_block(task.b, depth, one), sums, one.first - cols.first);
+    }
+}
+
+/* sums = w b, for one term. */
+static void predict(const struct check *check, size_t term, struct range cols,
+                    struct stretch *sums) {
+    const struct task *task = &check->task;
+    if (task->c.structure == STRUCTURE_GENERAL) {
+        project(check, weights_of(check, term), task->b, cols, sums);
+        return;
+    }
+    *sums = (struct stretch){0};
+    for (size_t l = 0; l < task->a.cols; l += TILE)
+        add_growing_weights(check, term, tile_at(range_all(task->a.cols), l), cols, sums);
+}
+
+/* errors -= factor sums. What may have overflowed before it was scaled gets an infinite size. */
+static void subtract(const struct check *check, scalar factor, const struct stretch *sums,
+                     size_t count, struct stretch *errors) {
+    for (size_t j = 0; j < count; j++) {
+        const scalar term = scalar_times(factor, stretch_value(sums, j));
+        errors->real[j] -= scalar_real(term);
+        errors->imaginary[j] -= scalar_imaginary(term);
+        errors->size[j] +=
+            is_in_range(check, sums->size[j]) ? scalar_size(factor) * sums->size[j] : INFINITY;
+    }
+}
+
+static bool has_wrong_column(const struct check *check, struct bound bound,
+                             const struct stretch *errors, size_t count) {
+    for (size_t j = 0; j < count; j++)
+        if (is_in_range(check, errors->size[j]) &&
+            !within(bound, stretch_value(errors, j), errors->size[j]))
+            return true;
+    return false;
 }
 
 static bool products_pass(const struct check *check, struct bound bound, struct range cols) {
-    const double alpha = scalar_real(check->task.alpha);
-    const double beta = scalar_real(check->task.beta);
-    struct stretch found;
-    struct stretch product;
-    project(check, random_vector, check->task.c, 0, cols, &found);
-    project(check, weight_vector, check->task.b, 0, cols, &product);
-    for (size_t j = 0; j < cols.count; j++) {
-        double expected = alpha * product.value[j];
-        double size = fabs(alpha) * product.size[j];
-        if (beta != 0) {
-            expected += beta * check->before[cols.first + j];
-            size += fabs(beta) * check->before_sizes[cols.first + j];
-        }
-        const bool can_judge = size < NEAR_OVERFLOW && product.size[j] < NEAR_OVERFLOW;
-        if (can_judge && !within(bound, found.value[j] - expected, size))
-            return false;
+    const struct task *task = &check->task;
+    const size_t terms = task->kind == TASK_PRODUCT ? task_term_count(task) : 0;
+    struct matrix result = task->c;
+    result.hermitian = false; /* its diagonal's imaginary parts are judged too */
+    struct stretch errors, sums;
+    project(check, NULL, result, cols, &errors);
+    for (size_t j = 0; j < cols.count; j++)
+        errors.size[j] = 0; /* a wrong result must not widen its own bound */
+    if (task->beta != 0) {
+        load(check, check->before, cols, &sums);
+        subtract(check, task->beta, &sums, cols.count, &errors);
     }
-    return true;
+    for (size_t term = 0; term < terms; term++) {
+        predict(check, term, cols, &sums);
+        subtract(check, task_term(task, term).alpha, &sums, cols.count, &errors);
+    }
+    for (size_t term = 0; term < terms && has_wrong_column(check, bound, &errors, cols.count);
+         term++)
+        excuse_scaling(check, task->alpha, task_term(task, term).b, cols, &errors);
+    return !has_wrong_column(check, bound, &errors, cols.count);
+}
+
+static double size_at(const struct accessor *view, size_t row, size_t col) {
+    return scalar_size(accessor_get(view, row, col));
 }
 
 /* The first unknown that is not finite, or else the largest. */
-static size_t worst_unknown(struct matrix x, size_t col) {
+static size_t worst_unknown(const struct accessor *x, size_t col) {
     size_t worst = 0;
-    for (size_t i = 0; i < x.rows; i++) {
-        if (!isfinite(*element(x, i, col)))
+    for (size_t i = 0; i < x->m.rows; i++) {
+        if (!isfinite(size_at(x, i, col)))
             return i;
-        if (fabs(*element(x, i, col)) > fabs(*element(x, worst, col)))
+        if (size_at(x, i, col) > size_at(x, worst, col))
             worst = i;
     }
     return worst;
 }
 
 /* For a solution too large to weigh: could substitution have led to its worst unknown? */
-static bool growth_is_explained(const struct check *check, size_t col) {
-    const struct task *task = &check->task;
-    const size_t row = worst_unknown(task->c, col);
-    double sum =
-        fabs(scalar_real(task->beta)) * check->before_sizes[col] + (double)(row + 1) * DBL_TRUE_MIN;
+static bool growth_is_explained(const struct check *check, size_t col, double right_side) {
+    const struct accessor a = accessor_of(check->task.a), x = accessor_of(check->task.c);
+    const struct precision precision = precision_of(x.m.element);
+    const size_t row = worst_unknown(&x, col);
+    double sum = right_side + (double)(row + 1) * precision.min * precision.epsilon;
     for (size_t i = 0; i < row; i++)
-        sum += fabs(*element(task->a, row, i) * *element(task->c, i, col));
-    const double unknown = fmin(fabs(*element(task->c, row, col)), DBL_MAX); /* NaN too */
-    return !(sum < NEAR_OVERFLOW && sum / fabs(pivot(task, row)) < unknown / 4);
+        sum += size_at(&a, row, i) * size_at(&x, i, col);
+    const double unknown = fmin(size_at(&x, row, col), precision.max); /* NaN too */
+    return !(is_in_range(check, sum) && sum / size_at(&a, row, row) < unknown / 4);
 }
 
 static bool solutions_pass(const struct check *check, struct bound bound, struct range cols) {
-    const double beta = scalar_real(check->task.beta);
-    if (!isfinite(bound.floor))
-        return true; /* nor is the triangle, or beta */
-    struct stretch product;
-    project(check, weight_vector, check->task.c, 0, cols, &product);
+    const scalar beta = check->task.beta;
+    struct stretch product, before;
+    project(check, weights_of(check, 0), check->task.c, cols, &product);
+    load(check, check->before, cols, &before);
     for (size_t j = 0; j < cols.count; j++) {
-        const size_t col = cols.first + j;
-        const double size = product.size[j] + fabs(beta) * check->before_sizes[col];
-        if (size < NEAR_OVERFLOW
-                ? !within(bound, product.value[j] - beta * check->before[col], size)
-                : !growth_is_explained(check, col))
+        const double right_side = scalar_size(beta) * before.size[j];
+        const double size = product.size[j] + right_side;
+        const scalar error =
+            stretch_value(&product, j) - scalar_times(beta, stretch_value(&before, j));
+        if (is_in_range(check, size) ? !within(bound, error, size)
+                                     : !growth_is_explained(check, cols.first + j, right_side))
             return false;
     }
     return true;
@@ -246,6 +310,8 @@ static bool solutions_pass(const struct check *check, struct bound bound, struct
 
 bool check_after(const struct check *check, struct range columns) {
     const struct bound bound = rounding_bound(check);
+    if (!isfinite(bound.floor))
+        return true; /* nor is a, or a scalar */
     for (size_t j = columns.first; j < range_end(columns); j += TILE) {
         const struct range cols = tile_at(columns, j);
         if (check->task.kind == TASK_SOLVE ? !solutions_pass(check, bound, cols)

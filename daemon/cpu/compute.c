@@ -3,26 +3,73 @@
 #include "daemon/cpu/compute.h"
 
 #include "daemon/cpu/openblas.h"
+#include "daemon/cpu/precision.h"
+#include "proto/accessor.h"
 #include "proto/clock.h"
+#include "proto/sum.h"
 
-#include <float.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { RATE_SIZE = 256, RATE_TRIALS = 4 };
+enum {
+    RATE_SIZE = 256,
+    RATE_TRIALS = 4,
+    /* The largest square on a diagonal that goes through a full copy on the stack. Half of an
+     * output's square is wasted work, and GEMM is slow on smaller ones. */
+    SQUARE_MAX = 48,
+};
 
-static void scale(double beta, struct matrix c) {
+union square {
+    float floats[2 * SQUARE_MAX * SQUARE_MAX];
+    double doubles[2 * SQUARE_MAX * SQUARE_MAX];
+};
+
+static void scale_run(enum element element, void *run, scalar beta, size_t count) {
+    const size_t bytes = element_bytes(element), parts = count * element_parts(element);
+    if (beta == 0)
+        memset(run, 0, count * bytes);
+    else if (scalar_imaginary(beta) != 0)
+        for (char *at = run; at < (char *)run + count * bytes; at += bytes)
+            element_write(element, at, scalar_times(beta, element_read(element, at)));
+    else if (element_is_single(element))
+        for (size_t i = 0; i < parts; i++)
+            ((float *)run)[i] *= (float)scalar_real(beta);
+    else
+        for (size_t i = 0; i < parts; i++)
+            ((double *)run)[i] *= scalar_real(beta);
+}
+
+static void make_diagonal_real(struct matrix c, size_t col) {
+    const ptrdiff_t row = (ptrdiff_t)col + c.diagonal;
+    if (!c.hermitian || row < 0 || (size_t)row >= c.rows)
+        return;
+    void *at = matrix_at(c, (size_t)row, col);
+    element_write(c.element, at, scalar_real(element_read(c.element, at)));
+}
+
+/* As in reference BLAS, a beta of 1 leaves even a Hermitian diagonal as it is. */
+static void scale(scalar beta, struct matrix c) {
     c = matrix_stored(c);
     for (size_t j = 0; j < c.cols && beta != 1; j++) {
-        double *column = matrix_at(c, 0, j);
-        if (beta == 0)
-            memset(column, 0, c.rows * element_bytes(c.element));
-        else
-            for (size_t i = 0; i < c.rows; i++)
-                column[i] *= beta;
+        const struct range rows = matrix_used_rows(c, j);
+        if (rows.count)
+            scale_run(c.element, matrix_at(c, rows.first, j), beta, rows.count);
+        make_diagonal_real(c, j);
     }
+}
+
+/* The same task, with beta already applied. */
+static struct task scaled(struct task t) {
+    scale(t.beta, t.c);
+    t.beta = 1;
+    return t;
+}
+
+/* OpenBLAS multiplies by a real beta as by a complex one, which turns infinity into NaN. */
+static struct task scaled_if_complex(struct task t) {
+    return element_is_complex(t.c.element) && t.beta != 0 ? scaled(t) : t;
 }
 
 /* Whether it takes fewer rows for the view to fit. A leading dimension that is too long stops
@@ -50,62 +97,198 @@ static struct task half_product(struct task t, int which) {
     return task_slab(&t, half(t.a.cols, which)).part[0];
 }
 
-static void multiply(struct task t) {
+static void multiply_general(struct task t) {
     if (openblas_fits(t.a) && openblas_fits(t.b) && openblas_fits(t.c)) {
         openblas_gemm(&t);
         return;
     }
-    multiply(half_product(t, 0));
-    multiply(half_product(t, 1));
+    multiply_general(half_product(t, 0));
+    multiply_general(half_product(t, 1));
+}
+
+/* A general matrix with the shape and the layout of `m`. */
+static struct matrix square_like(struct matrix m, union square *square) {
+    return (struct matrix){.data = square,
+                           .rows = m.rows,
+                           .cols = m.cols,
+                           .ld = m.rows,
+                           .element = m.element,
+                           .transposed = m.transposed};
+}
+
+/* These two are not inlined, so that their squares stay out of the recursion's frames. */
+__attribute__((noinline)) static void add_mirrored_square(struct task t) {
+    union square square;
+    const struct accessor from = accessor_of(t.a), to = accessor_of(square_like(t.a, &square));
+    for (size_t j = 0; j < t.a.cols; j++)
+        for (size_t i = 0; i < t.a.rows; i++)
+            accessor_set(&to, i, j, accessor_get(&from, i, j));
+    t.a = to.m;
+    multiply_general(t);
+}
+
+__attribute__((noinline)) static void add_to_triangle(struct task t) {
+    union square square;
+    const struct matrix product = square_like(t.c, &square);
+    multiply_general(task_product(t.alpha, t.a, t.b, 0, product));
+    const struct matrix from = matrix_stored(product), to = matrix_stored(t.c);
+    for (size_t j = 0; j < from.cols; j++) {
+        const struct range rows = matrix_used_rows(to, j);
+        sum_run(from.element, matrix_at(to, rows.first, j), matrix_at(from, rows.first, j), 1,
+                rows.count);
+        make_diagonal_real(to, j);
+    }
+}
+
+/* What an area of the matrix that has the structure contributes to a product. */
+static struct task product_part(struct task t, struct area area) {
+    if (t.a.mirrored) {
+        t.a = matrix_block(t.a, area.rows, area.cols);
+        t.b = matrix_rows(t.b, area.cols);
+        t.c = matrix_rows(t.c, area.rows);
+    } else {
+        t.a = matrix_rows(t.a, area.rows);
+        t.b = matrix_cols(t.b, area.cols);
+        t.c = matrix_block(t.c, area.rows, area.cols);
+    }
+    return t;
+}
+
+/* c += alpha a b, where the structure's diagonal runs from corner to corner or misses its block. */
+static void add_product(struct task t) {
+    const struct matrix m = t.a.mirrored ? t.a : t.c;
+    if (matrix_is_empty(m) || matrix_used_elements(m) == 0)
+        return;
+    if (m.structure == STRUCTURE_GENERAL) {
+        multiply_general(t);
+    } else if (m.rows <= SQUARE_MAX) {
+        (m.mirrored ? add_mirrored_square : add_to_triangle)(t);
+    } else {
+        const size_t middle = size_round_down(m.rows / 2, SQUARE_MAX);
+        const struct range halves[2] = {range_all(middle), range_between(middle, m.rows)};
+        for (size_t i = 0; i < 4; i++)
+            add_product(product_part(t, (struct area){halves[i % 2], halves[i / 2]}));
+    }
+}
+
+static void multiply(struct task t) {
+    if (!t.a.mirrored && t.c.structure == STRUCTURE_GENERAL) {
+        multiply_general(scaled_if_complex(t));
+        return;
+    }
+    t = scaled(t);
+    struct area areas[MATRIX_SPLIT_PARTS];
+    matrix_split(t.a.mirrored ? t.a : t.c, areas);
+    for (size_t i = 0; i < MATRIX_SPLIT_PARTS; i++)
+        add_product(product_part(t, areas[i]));
 }
 
 /* Whether multiplying by each pivot's reciprocal is as good as dividing by it. */
 static bool reciprocals_are_normal(struct matrix a) {
+    const double min = precision_of(a.element).min * (double)element_parts(a.element);
+    const struct accessor view = accessor_of(a);
     for (size_t i = 0; i < a.rows; i++) {
-        const double pivot = fabs(*(const double *)matrix_at(a, i, i));
-        if (pivot < DBL_MIN || pivot > 1 / DBL_MIN)
+        const double pivot = scalar_size(accessor_get(&view, i, i));
+        if (pivot < min || pivot > 1 / min)
             return false;
     }
     return true;
 }
 
-static void solve_row(const struct task *t) {
-    const double pivot = t->a.unit_diagonal ? 1 : *(const double *)t->a.data;
-    double *x = t->c.data;
-    const size_t stride = t->c.transposed ? 1 : t->c.ld;
-    for (size_t j = 0; j < t->c.cols; j++)
-        x[j * stride] = scalar_real(t->beta) * x[j * stride] / pivot;
+static bool is_finite(struct matrix m) {
+    m = matrix_stored(m);
+    const size_t count = m.rows * element_parts(m.element);
+    bool finite = true;
+    for (size_t j = 0; j < m.cols && finite; j++) {
+        const void *column = matrix_at(m, 0, j);
+        if (element_is_single(m.element))
+            for (size_t i = 0; i < count; i++)
+                finite &= fabsf(((const float *)column)[i]) <= FLT_MAX;
+        else
+            for (size_t i = 0; i < count; i++)
+                finite &= fabs(((const double *)column)[i]) <= DBL_MAX;
+    }
+    return finite;
 }
 
-static void solve(struct task t) {
-    if (openblas_fits(t.a) && openblas_fits(t.c) &&
-        (t.a.unit_diagonal || reciprocals_are_normal(t.a))) {
-        openblas_trsm(&t);
+/* The wider type has the range for every product of two parts. */
+static scalar divide(scalar value, scalar pivot) {
+    if (scalar_imaginary(pivot) == 0)
+        return value / scalar_real(pivot);
+    return (scalar)((long double _Complex)value / pivot);
+}
+
+static void compute_row(const struct task *t) {
+    const struct accessor a = accessor_of(t->a), c = accessor_of(t->c);
+    const scalar pivot = accessor_get(&a, 0, 0);
+    for (size_t j = 0; j < t->c.cols; j++) {
+        const scalar x = scalar_times(t->beta, accessor_get(&c, 0, j));
+        accessor_set(&c, 0, j, t->kind == TASK_SOLVE ? divide(x, pivot) : scalar_times(pivot, x));
+    }
+}
+
+static void compute_slab(const struct task *t, struct range slab) {
+    const struct slab_parts parts = task_slab(t, slab);
+    for (size_t i = 0; i < parts.count; i++)
+        compute_task(&parts.part[i]);
+}
+
+static void copy_matrix(struct matrix to, struct matrix from) {
+    to = matrix_stored(to);
+    from = matrix_stored(from);
+    for (size_t j = 0; j < to.cols; j++)
+        memcpy(matrix_at(to, 0, j), matrix_at(from, 0, j), to.rows * element_bytes(to.element));
+}
+
+/* OpenBLAS's STRSM for AVX2 spreads what is not finite to earlier rows. So it solves a copy, and a
+ * result that is not finite is computed again row by row. */
+__attribute__((noinline)) static void solve_floats(const struct task *t) {
+    union square square;
+    const size_t width = sizeof square / sizeof(float) / t->c.rows;
+    for (size_t i = 0; i < size_parts(t->c.cols, width); i++) {
+        const struct task part = task_columns(*t, range_part(t->c.cols, width, i));
+        struct task trial = part;
+        trial.c = matrix_packed(part.c, &square);
+        copy_matrix(trial.c, part.c);
+        openblas_triangular(&trial);
+        if (is_finite(trial.c))
+            copy_matrix(part.c, trial.c);
+        else
+            for (size_t row = 0; row < part.c.rows; row++)
+                compute_slab(&part, (struct range){row, 1});
+    }
+}
+
+/* For TASK_APPLY beta must be 1, since scaling could overflow after c is found finite. */
+static void compute_triangular(struct task t) {
+    const bool solves_floats = t.kind == TASK_SOLVE && t.c.element == ELEMENT_FLOAT && t.a.rows > 1;
+    if (openblas_fits(t.a) && openblas_fits(t.c) && (!solves_floats || t.a.rows <= SQUARE_MAX) &&
+        (t.kind == TASK_SOLVE ? reciprocals_are_normal(t.a) : is_finite(t.c))) {
+        (solves_floats ? solve_floats : openblas_triangular)(&t);
     } else if (t.a.rows == 1) {
-        solve_row(&t);
+        compute_row(&t);
     } else {
-        for (int which = 0; which < 2; which++) {
-            const struct slab_parts parts = task_slab(&t, half(t.a.cols, which));
-            for (size_t i = 0; i < parts.count; i++)
-                compute_task(&parts.part[i]);
-        }
+        compute_slab(&t, half(t.a.cols, 0));
+        compute_slab(&t, half(t.a.cols, 1));
     }
 }
 
 void compute_task(const struct task *task) {
-    if (!task->c.rows || !task->c.cols)
+    if (matrix_is_empty(task->c))
         return;
     switch (task->kind) {
-    case TASK_APPLY:
-        abort();
     case TASK_SCALE:
-        scale(scalar_real(task->beta), task->c);
+        scale(task->beta, task->c);
         break;
     case TASK_PRODUCT:
-        multiply(*task);
+        for (size_t term = 0; term < task_term_count(task); term++)
+            multiply(task_term(task, term));
         break;
     case TASK_SOLVE:
-        solve(*task);
+        compute_triangular(scaled_if_complex(*task));
+        break;
+    case TASK_APPLY:
+        compute_triangular(scaled(*task));
         break;
     }
 }

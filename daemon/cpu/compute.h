@@ -4,7 +4,8 @@
 
 #include "proto/task.h"
 
-/* OpenBLAS must be open. Allocates nothing, and cannot fail. */
+/* OpenBLAS must be open. Allocates nothing, and cannot fail. The diagonal of a mirrored `a` or a
+ * triangular `c` may cross it anywhere, or not at all. `c` is never conjugated. */
 void compute_task(const struct task *task);
 
 /* The flops per second of one thread, measured in a few milliseconds. 0 when out of memory. */

@@ -1,5 +1,8 @@
 #include "daemon/cpu/openblas.h"
 
+#include "proto/accessor.h"
+#include "proto/routine.h"
+
 #include <cblas.h>
 #include <dlfcn.h>
 #include <limits.h>
@@ -10,9 +13,21 @@
 /* OpenBLAS has a work buffer for twice its MAX_THREADS callers, and for at least this many. */
 enum { BUFFERS_MIN = 50 };
 
-/* Written by openblas_open() alone. */
-static __typeof__(cblas_dgemm) *real_dgemm;
-static __typeof__(cblas_dtrsm) *real_dtrsm;
+/* Written by openblas_open() alone. A TRMM has the arguments of a TRSM, and the two complex types
+ * have the same ones. */
+static void *functions[ROUTINE_END][ELEMENT_COUNT];
+
+static bool find_functions(void *library) {
+    static const enum routine_id used[] = {ROUTINE_GEMM, ROUTINE_TRSM, ROUTINE_TRMM};
+    for (size_t i = 0; i < sizeof used / sizeof *used; i++)
+        for (enum element element = 0; element < ELEMENT_COUNT; element++) {
+            char name[sizeof "cblas_" + sizeof(struct routine_name)];
+            snprintf(name, sizeof name, "cblas_%s", routine_name(used[i], element).text);
+            if (!(functions[used[i]][element] = dlsym(library, name)))
+                return false;
+        }
+    return true;
+}
 
 /* Its own threads start as it loads, spin for a while, and each hold a work buffer. */
 static void stop_own_threads(void *library) {
@@ -29,13 +44,12 @@ bool openblas_open(char error[CPU_TEXT_MAX]) {
     void *library = dladdr(openblas_get_config(), &found)
                         ? dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
                         : NULL;
+    const bool complete = library && find_functions(library);
     if (library) {
-        real_dgemm = (__typeof__(real_dgemm))dlsym(library, "cblas_dgemm");
-        real_dtrsm = (__typeof__(real_dtrsm))dlsym(library, "cblas_dtrsm");
         stop_own_threads(library);
         dlclose(library);
     }
-    if (real_dgemm && real_dtrsm)
+    if (complete)
         return true;
     snprintf(error, CPU_TEXT_MAX, "OpenBLAS must be a shared library with the CBLAS interface");
     return false;
@@ -80,23 +94,59 @@ static enum CBLAS_ORDER layout_of(struct matrix c) {
 }
 
 static enum CBLAS_TRANSPOSE relative_to(struct matrix m, struct matrix c) {
-    return m.transposed == c.transposed ? CblasNoTrans : CblasTrans;
+    if (m.transposed == c.transposed)
+        return m.conjugated ? CblasConjNoTrans : CblasNoTrans;
+    return m.conjugated ? CblasConjTrans : CblasTrans;
+}
+
+/* Room for a scalar of any type. */
+union factor {
+    float floats[2];
+    double doubles[2];
+};
+
+static union factor factor_of(enum element element, scalar value) {
+    union factor factor = {0};
+    element_write(element, &factor, value);
+    return factor;
 }
 
 void openblas_gemm(const struct task *task) {
-    const struct matrix a = task->a;
-    const struct matrix b = task->b;
-    const struct matrix c = task->c;
-    real_dgemm(layout_of(c), relative_to(a, c), relative_to(b, c), (blasint)c.rows, (blasint)c.cols,
-               (blasint)a.cols, scalar_real(task->alpha), a.data, (blasint)leading(a), b.data,
-               (blasint)leading(b), scalar_real(task->beta), c.data, (blasint)leading(c));
+    const struct matrix a = task->a, b = task->b, c = task->c;
+    void *gemm = functions[ROUTINE_GEMM][c.element];
+    const enum CBLAS_TRANSPOSE transa = relative_to(a, c), transb = relative_to(b, c);
+    const blasint m = (blasint)c.rows, n = (blasint)c.cols, k = (blasint)a.cols;
+    const blasint lda = (blasint)leading(a), ldb = (blasint)leading(b), ldc = (blasint)leading(c);
+    const union factor alpha = factor_of(c.element, task->alpha);
+    const union factor beta = factor_of(c.element, task->beta);
+    if (c.element == ELEMENT_DOUBLE)
+        ((__typeof__(cblas_dgemm) *)gemm)(layout_of(c), transa, transb, m, n, k, alpha.doubles[0],
+                                          a.data, lda, b.data, ldb, beta.doubles[0], c.data, ldc);
+    else if (c.element == ELEMENT_FLOAT)
+        ((__typeof__(cblas_sgemm) *)gemm)(layout_of(c), transa, transb, m, n, k, alpha.floats[0],
+                                          a.data, lda, b.data, ldb, beta.floats[0], c.data, ldc);
+    else
+        ((__typeof__(cblas_zgemm) *)gemm)(layout_of(c), transa, transb, m, n, k, &alpha, a.data,
+                                          lda, b.data, ldb, &beta, c.data, ldc);
 }
 
-void openblas_trsm(const struct task *task) {
-    const struct matrix a = task->a;
-    const struct matrix c = task->c;
-    const bool upper = a.rows_reversed != (relative_to(a, c) == CblasTrans);
-    real_dtrsm(layout_of(c), CblasLeft, upper ? CblasUpper : CblasLower, relative_to(a, c),
-               a.unit_diagonal ? CblasUnit : CblasNonUnit, (blasint)c.rows, (blasint)c.cols,
-               scalar_real(task->beta), a.data, (blasint)leading(a), c.data, (blasint)leading(c));
+void openblas_triangular(const struct task *task) {
+    const struct matrix a = task->a, c = task->c;
+    void *routine = functions[task->kind == TASK_SOLVE ? ROUTINE_TRSM : ROUTINE_TRMM][c.element];
+    const bool upper = a.rows_reversed != (a.transposed != c.transposed);
+    const enum CBLAS_UPLO uplo = upper ? CblasUpper : CblasLower;
+    const enum CBLAS_TRANSPOSE trans = relative_to(a, c);
+    const enum CBLAS_DIAG diag = a.unit_diagonal ? CblasUnit : CblasNonUnit;
+    const blasint m = (blasint)c.rows, n = (blasint)c.cols;
+    const blasint lda = (blasint)leading(a), ldc = (blasint)leading(c);
+    const union factor beta = factor_of(c.element, task->beta);
+    if (c.element == ELEMENT_DOUBLE)
+        ((__typeof__(cblas_dtrsm) *)routine)(layout_of(c), CblasLeft, uplo, trans, diag, m, n,
+                                             beta.doubles[0], a.data, lda, c.data, ldc);
+    else if (c.element == ELEMENT_FLOAT)
+        ((__typeof__(cblas_strsm) *)routine)(layout_of(c), CblasLeft, uplo, trans, diag, m, n,
+                                             beta.floats[0], a.data, lda, c.data, ldc);
+    else
+        ((__typeof__(cblas_ztrsm) *)routine)(layout_of(c), CblasLeft, uplo, trans, diag, m, n,
+                                             &beta, a.data, lda, c.data, ldc);
 }

@@ -17,9 +17,10 @@ struct cpu_info openblas_info(void);
 /* Whether a view's sizes and leading dimension fit OpenBLAS's 32-bit integers. */
 bool openblas_fits(struct matrix m);
 
-/* Every view must fit, and none may be empty. */
+/* Every view must fit, and none may be empty. A product's views must be general. */
 void openblas_gemm(const struct task *task);
-/* Multiplies by the reciprocals of the diagonal, where reference BLAS divides. */
-void openblas_trsm(const struct task *task);
+/* TRSM multiplies by the reciprocals of the diagonal, where reference BLAS divides. TRMM multiplies
+ * c by zeros in place of the unused triangle, which spreads what is not finite. */
+void openblas_triangular(const struct task *task);
 
 #endif

@@ -24,13 +24,31 @@ struct buffer {
 };
 
 /* Randomised verification. With u a random vector, it compares u' c with what w = u' a predicts,
- * column by column. Each array belongs to the step whose range covers the entry. */
+ * column by column. The arrays hold sums, each as an element's parts and then the same sum over
+ * absolute values. Each belongs to the step whose range covers its column. */
 struct check {
     struct task task;
     uint64_t seed;
-    double *weights, *weight_sizes; /* u' a and |u|' |a|, one per column of a */
-    double *before, *before_sizes;  /* u' c and |u|' |c| before the job, one per column of c */
+    double *weights; /* u' a, for each term, each band and each column of a */
+    double *before;  /* u' c before the job, or w c for TASK_APPLY, for each column of c */
 };
+
+/* Each column of a triangular c needs u' a over other rows, so that is kept after every band of so
+ * many. Taller bands take less memory, and each step then has more rows to add for itself. */
+enum { CHECK_BAND_ROWS = 128 };
+
+static inline size_t check_bands(const struct task *task) {
+    return task->c.structure == STRUCTURE_GENERAL ? 1 : size_parts(task->c.rows, CHECK_BAND_ROWS);
+}
+
+/* The doubles that so many sums take. */
+static inline size_t check_doubles(const struct task *task, size_t sums) {
+    return sums * (element_parts(task->c.element) + 1);
+}
+
+static inline size_t check_weight_doubles(const struct task *task) {
+    return check_doubles(task, task_term_count(task) * check_bands(task) * task->a.cols);
+}
 
 enum step_kind {
     /* On a device. All sizes count elements, and a block's buffer is column-major. */

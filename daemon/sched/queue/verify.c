@@ -18,21 +18,17 @@ struct verification {
 };
 
 size_t verification_bytes(const struct task *task) {
-    return sizeof(struct verification) + 2 * (task->a.cols + task->c.cols) * sizeof(double);
+    const size_t doubles = check_weight_doubles(task) + check_doubles(task, task->c.cols);
+    return sizeof(struct verification) + doubles * sizeof(double);
 }
 
 struct verification *verification_create(const struct task *task, uint64_t seed) {
-    const size_t depth = task->a.cols, cols = task->c.cols;
     struct verification *verification = calloc(1, verification_bytes(task));
     if (!verification)
         return NULL;
     double *sums = verification->sums;
-    verification->check = (struct check){.task = *task,
-                                         .seed = seed,
-                                         .weights = sums,
-                                         .weight_sizes = sums + depth,
-                                         .before = sums + 2 * depth,
-                                         .before_sizes = sums + 2 * depth + cols};
+    verification->check = (struct check){
+        .task = *task, .seed = seed, .weights = sums, .before = sums + check_weight_doubles(task)};
     return verification;
 }
 
@@ -64,7 +60,8 @@ static bool issue(struct verification *verification, enum step_kind kind, size_t
     struct pass *pass = pass_of(verification, kind);
     if (pass->issued >= limit)
         return false;
-    const size_t height = verification->check.task.c.rows + verification->check.task.b.rows;
+    const struct task *task = &verification->check.task;
+    const size_t height = task_term_count(task) * (task->c.rows + task->b.rows);
     const size_t count =
         size_min(size_max(CHECK_STEP_ELEMENTS / height, CHECK_STEP_COLS_MIN), limit - pass->issued);
     *step = (struct step){
@@ -77,10 +74,11 @@ static bool issue(struct verification *verification, enum step_kind kind, size_t
 bool verification_next(struct verification *verification, size_t ready, size_t computed,
                        struct step *step) {
     const size_t depth = verification->check.task.a.cols;
-    return issue(verification, STEP_CHECK_BEFORE, ready, step) ||
+    const bool weighed = verification->weigh.finished == depth;
+    const bool may_note = weighed || verification->check.task.kind != TASK_APPLY;
+    return (may_note && issue(verification, STEP_CHECK_BEFORE, ready, step)) ||
            issue(verification, STEP_CHECK_WEIGH, ready ? depth : 0, step) ||
-           (verification->weigh.finished == depth &&
-            issue(verification, STEP_CHECK_AFTER, computed, step));
+           (weighed && issue(verification, STEP_CHECK_AFTER, computed, step));
 }
 
 bool verification_step_done(struct verification *verification, const struct step *step) {

@@ -1,6 +1,6 @@
-foreach name : ['check', 'compute', 'load', 'placement']
+foreach name : ['check', 'compute', 'level3', 'load', 'placement']
   test('cpu-' + name,
-    executable('test-cpu-' + name, 'test_@0@.c'.format(name), 'views.c',
+    executable('test-cpu-' + name, 'test_@0@.c'.format(name), 'tasks.c', 'views.c',
       dependencies: [cpu_dep, cmocka_dep]),
     suite: 'unit')
 endforeach

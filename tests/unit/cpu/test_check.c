@@ -1,6 +1,6 @@
 #include "daemon/cpu/check.h"
 #include "daemon/cpu/compute.h"
-#include "tests/unit/cpu/views.h"
+#include "tests/unit/cpu/tasks.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,14 +9,12 @@
 static struct check run(struct task task) {
     const size_t k = task.a.cols;
     const size_t n = task.c.cols;
-    double *arrays = calloc(2 * (k + n), sizeof *arrays);
+    double *arrays = calloc(check_weight_doubles(&task) + check_doubles(&task, n), sizeof *arrays);
     assert_non_null(arrays);
     const struct check check = {.task = task,
                                 .seed = random_below(1000000),
                                 .weights = arrays,
-                                .weight_sizes = arrays + k,
-                                .before = arrays + 2 * k,
-                                .before_sizes = arrays + 2 * k + n};
+                                .before = arrays + check_weight_doubles(&task)};
     check_weigh(&check, range_all(k / 9));
     check_weigh(&check, (struct range){k / 9, k - k / 9});
     check_before(&check, range_all(n / 9));
@@ -152,6 +150,66 @@ static void a_zero_pivot_excuses_no_earlier_row(void **state) {
     finish(check);
 }
 
+/* Some element of c that is used, with either part off by `error`, fails in just its column. */
+static void expect_to_notice_in(struct task task, double error) {
+    const struct check check = run(task);
+    const size_t n = task.c.cols, col = random_below(n);
+    assert_true(passes(&check));
+    const struct range rows = matrix_used_rows(task.c, col);
+    const size_t row = rows.first + random_below(rows.count);
+    const bool imaginary = element_is_complex(task.c.element) && random_below(2);
+    put(task.c, row, col, stored(task.c, row, col) + (imaginary ? scalar_of(0, error) : error));
+    assert_false(passes(&check));
+    assert_false(check_after(&check, (struct range){col, 1}));
+    assert_true(check_after(&check, range_all(col)));
+    assert_true(check_after(&check, range_between(col + 1, n)));
+    free(check.weights);
+    task_release(task);
+}
+
+static void a_wrong_element_is_caught_in_every_kind_of_task(void **state) {
+    (void)state;
+    for (unsigned form = 0; form < 40 * TASK_FORMS; form++) {
+        const struct task task = random_task(form, random_size(), random_size(), random_size());
+        const double slight = element_is_single(task.c.element) ? 0.1 : 1e-9;
+        expect_to_notice_in(task, form / TASK_FORMS % 8 ? slight : NAN);
+    }
+}
+
+static void every_kind_of_task_is_judged_past_a_band_and_a_tile(void **state) {
+    (void)state;
+    for (unsigned form = 0; form < 2 * TASK_FORMS; form++) {
+        const struct task task =
+            form < TASK_FORMS ? random_task(form, 650, 3, 5) : random_task(form, 20, 530, 520);
+        expect_to_notice_in(task, element_is_single(task.c.element) ? 400 : 1e-6);
+    }
+}
+
+static double random_scale_for(enum element element) {
+    const double scales[] = {1e-44, 1e-40, 1e-36, 1e-20, 1e-5, 1, 1e5, 1e19, 1e35, 1e38};
+    return element_is_single(element) ? scales[random_below(sizeof scales / sizeof *scales)]
+                                      : random_scale();
+}
+
+static void every_kind_of_task_passes_through_underflow_and_overflow(void **state) {
+    (void)state;
+    for (unsigned form = 0; form < 500 * TASK_FORMS; form++) {
+        struct task task = random_task(form, 1 + random_below(12), 3, 1 + random_below(12));
+        const enum element element = task.c.element;
+        rescale(task.a, random_scale_for(element));
+        if (task.b.data != task.a.data)
+            rescale(task.b, random_scale_for(element));
+        rescale(task.c, random_scale_for(element));
+        task.alpha = rounded(element, task.alpha * random_scale_for(element));
+        task.beta = rounded(element, task.beta * random_scale_for(element));
+        const struct check check = run(task);
+        if (!passes(&check))
+            fail_msg("form %u fails", form);
+        free(check.weights);
+        task_release(task);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_slightly_wrong_element_is_caught),
@@ -163,6 +221,9 @@ int main(void) {
         cmocka_unit_test(an_ill_conditioned_solve_passes),
         cmocka_unit_test(input_that_is_not_finite_excuses_only_its_columns),
         cmocka_unit_test(a_zero_pivot_excuses_no_earlier_row),
+        cmocka_unit_test(a_wrong_element_is_caught_in_every_kind_of_task),
+        cmocka_unit_test(every_kind_of_task_is_judged_past_a_band_and_a_tile),
+        cmocka_unit_test(every_kind_of_task_passes_through_underflow_and_overflow),
     };
     return cmocka_run_group_tests(tests, open_openblas, NULL);
 }
