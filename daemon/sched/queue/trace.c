@@ -6,9 +6,9 @@ static const struct {
     [STEP_LOAD_A] = {"upload", "A"},           [STEP_LOAD_B] = {"upload", "B"},
     [STEP_LOAD_C] = {"upload", "C"},           [STEP_SCALE] = {"compute", "scale"},
     [STEP_MULTIPLY] = {"compute", "multiply"}, [STEP_SOLVE] = {"compute", "solve"},
-    [STEP_STORE] = {"download", "C"},          [STEP_TASK] = {"cpu", "compute"},
-    [STEP_CHECK_WEIGH] = {"cpu", "verify"},    [STEP_CHECK_BEFORE] = {"cpu", "verify"},
-    [STEP_CHECK_AFTER] = {"cpu", "verify"},
+    [STEP_APPLY] = {"compute", "apply"},       [STEP_STORE] = {"download", "C"},
+    [STEP_TASK] = {"cpu", "compute"},          [STEP_CHECK_WEIGH] = {"cpu", "verify"},
+    [STEP_CHECK_BEFORE] = {"cpu", "verify"},   [STEP_CHECK_AFTER] = {"cpu", "verify"},
 };
 
 static void record(struct sched *sched, struct trace_event event, struct interval interval) {
