@@ -10,7 +10,7 @@ struct test_list {
     size_t count;
 };
 
-extern const struct test_list gemm_tests, trsm_tests;
+extern const struct test_list gemm_tests, trsm_tests, routine_tests;
 
 int test_paths(void);
 int test_large(void);

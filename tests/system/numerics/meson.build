@@ -1,6 +1,7 @@
 numerics_exe = executable('test-numerics',
-  'control.c', 'devices.c', 'faults.c', 'gemm.c', 'holds.c', 'large.c', 'main.c', 'oclgrind.c',
-  'paths.c', 'projection.c', 'rig.c', 'sequences.c', 'trsm.c', 'verification.c',
+  'control.c', 'devices.c', 'each.c', 'faults.c', 'gemm.c', 'holds.c', 'large.c', 'main.c',
+  'oclgrind.c', 'paths.c', 'projection.c', 'rig.c', 'routines.c', 'sequences.c',
+  'trsm.c', 'verification.c',
   dependencies: support_dep)
 
 foreach group : [

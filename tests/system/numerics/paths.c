@@ -1,4 +1,4 @@
-/* The DGEMM and DTRSM tests, on each way that the daemon has of computing. DGEMMD_TEST_PATH names
+/* The tests of results, on each way that the daemon has of computing. DGEMMD_TEST_PATH names
  * one path to run alone. */
 #include "tests/system/numerics/groups.h"
 
@@ -25,7 +25,8 @@ static void the_host_merges_only_when_asked(void **state) {
 }
 
 static int run_path(const struct path *path) {
-    struct CMUnitTest *tests = calloc(gemm_tests.count + trsm_tests.count + 2, sizeof *tests);
+    struct CMUnitTest *tests =
+        calloc(gemm_tests.count + trsm_tests.count + routine_tests.count + 2, sizeof *tests);
     require(tests);
     size_t count = 0;
     if (path->key)
@@ -34,6 +35,8 @@ static int run_path(const struct path *path) {
         tests[count++] = gemm_tests.tests[i];
     for (size_t i = 0; i < trsm_tests.count; i++)
         tests[count++] = trsm_tests.tests[i];
+    for (size_t i = 0; i < routine_tests.count; i++)
+        tests[count++] = routine_tests.tests[i];
     tests[count++] = (struct CMUnitTest)cmocka_unit_test(the_host_merges_only_when_asked);
     path_in_use = path;
     int failed = rig_run_group(path->name, path->settings, tests, count);
@@ -45,7 +48,8 @@ static int run_path(const struct path *path) {
 int test_paths(void) {
     const struct path paths[] = {
         {.name = "direct",
-         .settings = ON_DEVICE("--transfers", "direct", "--tile", "32"),
+         .settings = {WORDS("--cpu-threads", "0", "--transfers", "direct", "--tile", "32"),
+                      .every_flag = true},
          .key = "devices.0.transfers",
          .value = "direct"},
         {.name = "staged",
@@ -66,7 +70,8 @@ int test_paths(void) {
          .needs_gpu = true},
         {.name = "cpu",
          .settings = {.flags = WORDS("--devices", "none", "--cpu-threads", "2", "--tile", "32"),
-                      .on_cpu = true}},
+                      .on_cpu = true,
+                      .every_flag = true}},
     };
     int failed = 0, ran = 0;
     for (size_t i = 0; i < COUNT_OF(paths); i++) {

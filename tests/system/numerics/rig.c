@@ -24,6 +24,8 @@ int rig_disconnect(void **state) {
 static int start_group(void **state) {
     (void)state;
     rig.on_cpu = group_settings.on_cpu;
+    rig.every_flag = group_settings.every_flag;
+    rig.singles_only = group_settings.singles_only;
     const char *devices = group_settings.two_devices ? "POCL_DEVICES=pthread pthread" : NULL;
     rig.dgemmd = dgemmd_start(group_settings.flags, injection_environment(devices));
     if (rig.on_cpu)
@@ -39,6 +41,7 @@ static int stop_group(void **state) {
     if (rig.dgemmd)
         dgemmd_stop(rig.dgemmd);
     rig.dgemmd = NULL;
+    rig.singles_only = false;
     return 0;
 }
 
@@ -47,6 +50,9 @@ int rig_run_group(const char *name, struct rig_settings settings, const struct C
     double start = test_clock();
     printf("=== %s\n", name);
     group_settings = settings;
+    rig.seed = 0;
+    for (const char *letter = name; *letter; letter++)
+        rig.seed = 31 * rig.seed + (unsigned char)*letter;
     int failed = _cmocka_run_group_tests(name, tests, count, start_group, stop_group);
     printf("=== %s: %d failed, %.1f s\n", name, failed, test_clock() - start);
     return failed;

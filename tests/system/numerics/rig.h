@@ -8,6 +8,8 @@ struct rig_settings {
     const char *const *flags;
     bool on_cpu;      /* the pool, not a device, is to do the work */
     bool two_devices; /* of PoCL's */
+    bool every_flag;  /* each routine runs with all its flags, not with a sample */
+    bool singles_only;
 };
 
 #define ON_DEVICE(...) ((struct rig_settings){.flags = WORDS("--cpu-threads", "0", __VA_ARGS__)})
@@ -16,7 +18,8 @@ struct rig {
     struct dgemmd *dgemmd;
     struct dgemmc_client *client; /* a new one for each test */
     struct rng rng;               /* restarted for each test */
-    bool on_cpu;
+    uint32_t seed;                /* differs from daemon to daemon, so that each sees other cases */
+    bool on_cpu, every_flag, singles_only;
 };
 
 extern struct rig rig;

@@ -1,7 +1,9 @@
 support_uses = [cmocka_dep, dgemmclient_dep, jansson_dep, math_dep, threads_dep]
 
 # The reference is the slowest part of most tests, so sanitizers stay out of it.
-reference_lib = static_library('reference', 'grid.c', 'reference.c', 'rng.c',
+reference_lib = static_library('reference',
+  'array.c', 'definition.c', 'grid.c', 'judgement.c', 'operation.c', 'operation_call.c',
+  'reference.c', 'rng.c',
   include_directories: root_include,
   dependencies: support_uses,
   override_options: ['b_sanitize=none', 'optimization=2'])
