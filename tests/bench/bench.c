@@ -7,7 +7,9 @@
 #include "tests/bench/profile.h"
 #include "tests/bench/sections.h"
 
+#include <err.h>
 #include <math.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 enum { SCALE_WITHOUT_GPU = 32 };
@@ -51,6 +53,13 @@ struct shape bench_shape(const struct bench *bench, struct shape shape) {
     shape.n = bench_size(bench, shape.n);
     shape.k = bench_size(bench, shape.k);
     return shape;
+}
+
+struct shape bench_named(const struct bench *bench, const char *text) {
+    struct shape shape;
+    if (!shape_parse(text, &shape))
+        errx(EXIT_FAILURE, "'%s' is no shape", text);
+    return bench_shape(bench, shape);
 }
 
 struct effort bench_effort(const struct bench *bench, size_t runs, double seconds) {
@@ -154,14 +163,19 @@ bool bench_peer_call(struct bench *bench, struct shape shape, struct call *call)
     return bench_call(bench, running ? running : &STANDARD, shape, call);
 }
 
-void bench_triangles(struct bench *bench, struct shape shape, bool wanted) {
+void bench_fill(struct bench *bench, struct shape shape, bool wanted) {
     struct call call;
-    if (!shape.solve || !bench_peer_call(bench, shape, &call))
+    const bool plain = !shape_is_in_place(shape) && !element_is_single(shape.element);
+    if ((plain && !shape.hermitian) || !bench_peer_call(bench, shape, &call))
         return;
-    if (wanted)
-        fill_triangles(call.a, shape.k);
-    else
-        fill_random(call.a, shape_counts(shape).a, SEED_A);
+    if (wanted) {
+        fill_operands(&call);
+    } else if (!plain) {
+        const struct counts counts = shape_counts(shape);
+        fill_random(call.a, counts.a, SEED_A);
+        fill_random(call.b, counts.b, SEED_B);
+        fill_random(call.c, counts.c, SEED_C);
+    }
 }
 
 static struct name key_of(const char *who, struct shape shape) {

@@ -19,8 +19,10 @@ struct bench {
     double *memory[3]; /* A, B and C, allocated and filled when first needed */
     bool introduced;   /* the running daemon has pinned them */
     bool pinned_for_cuda;
-    json_t *times;     /* of slow calls, by shape, so that they are timed only once */
-    bool times_afresh; /* bench_time() never uses those */
+    json_t *times;          /* of slow calls, by shape, so that they are timed only once */
+    bool times_afresh;      /* bench_time() never uses those */
+    struct child xt_worker; /* its pid is 0 while none runs */
+    size_t xt_worker_count; /* of doubles in each of its matrices */
     /* Zero until measured: */
     struct link_probe *link;
     double memcpy_rate, kernel_rate;
@@ -32,6 +34,8 @@ void bench_close(struct bench *bench);
 /* Sections state sizes for a GPU. These scale them to this run, and an odd size stays odd. */
 size_t bench_size(const struct bench *bench, size_t size);
 struct shape bench_shape(const struct bench *bench, struct shape shape);
+/* The same for a text that shape_parse() takes. */
+struct shape bench_named(const struct bench *bench, const char *text);
 struct effort bench_effort(const struct bench *bench, size_t runs, double seconds);
 /* Whether this is a GPU, and sizes are not divided. */
 bool bench_at_full_size(const struct bench *bench);
@@ -46,10 +50,11 @@ bool bench_use(struct bench *bench, const struct variant *variant);
 /* The same, and lays `shape` out in the shared matrices. */
 bool bench_call(struct bench *bench, const struct variant *variant, struct shape shape,
                 struct call *call);
-/* For a peer: with any daemon. A solve finds a triangle in A only after bench_triangles(). */
+/* For a peer: with any daemon. Both take what is in the matrices, so see bench_fill(). */
 bool bench_peer_call(struct bench *bench, struct shape shape, struct call *call);
-/* Puts the triangles of a solve into A, or with `wanted` false restores A. */
-void bench_triangles(struct bench *bench, struct shape shape, bool wanted);
+/* Fills the shared matrices anew if the routine needs more than random doubles. With `wanted`
+ * false, makes them fit for DGEMM again. */
+void bench_fill(struct bench *bench, struct shape shape, bool wanted);
 
 /* dgemmd's seconds, from shared memory to shared memory. */
 double bench_time(struct bench *bench, const struct variant *variant, struct shape shape);

@@ -4,35 +4,58 @@
 #include "tests/bench/report.h"
 
 #include <cblas.h>
+#include <dlfcn.h>
 #include <math.h>
 #include <stdlib.h>
 
-void dgemm_(const char *transa, const char *transb, const int *m, const int *n, const int *k,
-            const double *alpha, const double *a, const int *lda, const double *b, const int *ldb,
-            const double *beta, double *c, const int *ldc);
-void dtrsm_(const char *side, const char *uplo, const char *transa, const char *diag, const int *m,
-            const int *n, const double *alpha, const double *a, const int *lda, double *b,
-            const int *ldb);
+/* Fortran takes every argument by address, so routines differ only in how many they have. */
+typedef const void *argument;
+union routine {
+    void *address;
+    void (*of_10)(argument, argument, argument, argument, argument, argument, argument, argument,
+                  argument, argument);
+    void (*of_11)(argument, argument, argument, argument, argument, argument, argument, argument,
+                  argument, argument, argument);
+    void (*of_12)(argument, argument, argument, argument, argument, argument, argument, argument,
+                  argument, argument, argument, argument);
+    void (*of_13)(argument, argument, argument, argument, argument, argument, argument, argument,
+                  argument, argument, argument, argument, argument);
+};
+
 void dgesv_(const int *n, const int *nrhs, double *a, const int *lda, int *pivots, double *b,
             const int *ldb, int *info);
 
 /* How long OpenBLAS's threads may spin after a call, disturbing whatever is timed next. */
 static const double SPIN_SECONDS = 0.12;
 
+struct name blas_symbol(struct shape shape) {
+    return name_format("%s_", shape_routine(shape).text);
+}
+
 static bool blas_run(void *context, const struct call *call) {
     (void)context;
     const struct shape s = call->shape;
-    const double one = 1;
-    const int m = (int)s.m;
-    const int n = (int)s.n;
-    const int k = (int)s.k;
-    const int ld[] = {(int)call->lda, (int)call->ldb, (int)call->ldc};
-    if (s.solve)
-        dtrsm_(s.right ? "R" : "L", s.upper ? "U" : "L", s.transa ? "T" : "N", s.unit ? "U" : "N",
-               &m, &n, &one, call->a, &ld[0], call->c, &ld[2]);
+    const union routine routine = {dlsym(RTLD_DEFAULT, blas_symbol(s).text)};
+    if (!routine.address)
+        return report_failure("the BLAS has no %s", blas_symbol(s).text);
+    const int m = (int)s.m, n = (int)s.n, k = (int)s.k;
+    const int lda = (int)call->lda, ldb = (int)call->ldb, ldc = (int)call->ldc;
+    const char side = "LR"[s.right], uplo = "LU"[s.upper], diag = "NU"[s.unit];
+    const char ta = "NTC"[s.transa], tb = "NTC"[s.transb];
+    const void *a = call->a, *b = call->b, *one = element_one(s.element);
+    void *c = call->c;
+    if (s.family == FAMILY_GEMM)
+        routine.of_13(&ta, &tb, &m, &n, &k, one, a, &lda, b, &ldb, one, c, &ldc);
+    else if (s.family == FAMILY_GEMMT)
+        routine.of_13(&uplo, &ta, &tb, &n, &k, one, a, &lda, b, &ldb, one, c, &ldc);
+    else if (s.family == FAMILY_SYMM)
+        routine.of_12(&side, &uplo, &m, &n, one, a, &lda, b, &ldb, one, c, &ldc);
+    else if (s.family == FAMILY_SYR2K)
+        routine.of_12(&uplo, &ta, &n, &k, one, a, &lda, b, &ldb, one, c, &ldc);
+    else if (s.family == FAMILY_SYRK)
+        routine.of_10(&uplo, &ta, &n, &k, one, a, &lda, one, c, &ldc);
     else
-        dgemm_(s.transa ? "T" : "N", s.transb ? "T" : "N", &m, &n, &k, &one, call->a, &ld[0],
-               call->b, &ld[1], &one, call->c, &ld[2]);
+        routine.of_11(&side, &uplo, &ta, &diag, &m, &n, one, a, &lda, c, &ldc);
     return true;
 }
 

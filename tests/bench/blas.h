@@ -4,7 +4,8 @@
 
 #include "tests/bench/measure.h"
 
-/* Goes through dgemm_ and dtrsm_, as NVBLAS has no other names. */
+/* The name that a call goes through: Fortran's, as NVBLAS has no others. */
+struct name blas_symbol(struct shape shape);
 struct contender blas_contender(const char *name);
 /* The checked seconds of one dgesv_ with one right-hand side. */
 double blas_time_dgesv(size_t order);

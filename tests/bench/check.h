@@ -11,16 +11,17 @@ enum seed { SEED_A = 1, SEED_B, SEED_C, SEED_PROBE };
 
 /* Uniform in [-0.5, 0.5), and the same for the same seed. */
 void fill_random(double *x, size_t count, enum seed seed);
-/* Fills every operand of a call from call_bind(). */
+/* Fills every operand of a call from call_bind(), or only its output. Both triangles of an A that
+ * TRMM or TRSM takes are well conditioned, and a Hermitian matrix has a real diagonal. */
 void fill_operands(const struct call *call);
-/* A square matrix whose two triangles are well conditioned, with a unit diagonal or without. */
-void fill_triangles(double *a, size_t order);
+void fill_output(const struct call *call);
 
 struct check;
 
 /* Remembers the operands as they are now. `call` must outlive the check. */
 struct check *check_begin(const struct call *call);
-/* Whether the output is that of `runs` calls since then. A solve is run only once. */
+/* Whether the output is that of `runs` calls since then. One in place is run only once.
+ * A triangle that the routine must not write has to be as it was. */
 bool check_passes(const struct check *check, size_t runs);
 void check_free(struct check *check);
 

@@ -3,6 +3,7 @@
 #include "tests/bench/library.h"
 #include "tests/bench/report.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -29,15 +30,29 @@ static struct {
     int (*xt_destroy)(void *handle);
     int (*xt_select)(void *handle, int count, int *devices);
     int (*xt_set_block)(void *handle, int block);
-    int (*xt_dgemm)(void *handle, int transa, int transb, size_t m, size_t n, size_t k,
-                    const double *alpha, const double *a, size_t lda, const double *b, size_t ldb,
-                    const double *beta, double *c, size_t ldc);
-    int (*xt_dtrsm)(void *handle, int side, int uplo, int trans, int diag, size_t m, size_t n,
-                    const double *alpha, const double *a, size_t lda, double *b, size_t ldb);
     bool tried;
     int gpus;
     const char *cublas_path;
 } cuda;
+
+/* One of cuBLASXt's routines. Its scalars and matrices are all pointers to the host's memory. */
+union xt_routine {
+    int (*gemm)(void *handle, int transa, int transb, size_t m, size_t n, size_t k,
+                const void *alpha, const void *a, size_t lda, const void *b, size_t ldb,
+                const void *beta, void *c, size_t ldc);
+    /* SYMM takes the side, uplo, m and n. SYR2K and SYRKX take uplo, trans, n and k. */
+    int (*symm)(void *handle, int flag1, int flag2, size_t size1, size_t size2, const void *alpha,
+                const void *a, size_t lda, const void *b, size_t ldb, const void *beta, void *c,
+                size_t ldc);
+    int (*syrk)(void *handle, int uplo, int trans, size_t n, size_t k, const void *alpha,
+                const void *a, size_t lda, const void *beta, void *c, size_t ldc);
+    int (*trsm)(void *handle, int side, int uplo, int trans, int diag, size_t m, size_t n,
+                const void *alpha, const void *a, size_t lda, void *b, size_t ldb);
+    /* In place if C is B. */
+    int (*trmm)(void *handle, int side, int uplo, int trans, int diag, size_t m, size_t n,
+                const void *alpha, const void *a, size_t lda, const void *b, size_t ldb, void *c,
+                size_t ldc);
+};
 
 struct copies {
     void *handle;
@@ -47,6 +62,8 @@ struct copies {
 struct xt {
     void *handle;
     size_t block;
+    struct name name;
+    union xt_routine routine;
 };
 
 static bool succeeds(int status, const char *what) {
@@ -76,8 +93,6 @@ static const char *load_cublas(void) {
                                      {"cublasXtDestroy", &cuda.xt_destroy},
                                      {"cublasXtDeviceSelect", &cuda.xt_select},
                                      {"cublasXtSetBlockDim", &cuda.xt_set_block},
-                                     {"cublasXtDgemm", &cuda.xt_dgemm},
-                                     {"cublasXtDtrsm", &cuda.xt_dtrsm},
                                      {NULL, NULL}};
     return library_load(files, symbols);
 }
@@ -153,9 +168,9 @@ static bool download(struct copies *copies, const struct call *call) {
 static bool multiply(void *context, const struct call *call) {
     struct copies *copies = context;
     const struct shape s = call->shape;
-    return succeeds(cuda.dgemm(copies->handle, s.transa, s.transb, (int)s.m, (int)s.n, (int)s.k,
-                               &ONE, copies->a, (int)call->lda, copies->b, (int)call->ldb, &ONE,
-                               copies->c, (int)call->ldc),
+    return succeeds(cuda.dgemm(copies->handle, (int)s.transa, (int)s.transb, (int)s.m, (int)s.n,
+                               (int)s.k, &ONE, copies->a, (int)call->lda, copies->b, (int)call->ldb,
+                               &ONE, copies->c, (int)call->ldc),
                     "cublasDgemm");
 }
 
@@ -192,14 +207,27 @@ struct contender cublas_with_copies(void) {
                               .run = copy_and_multiply};
 }
 
+bool cublasxt_takes(struct shape s) {
+    return s.family != FAMILY_GEMMT || (s.transa == AS_STORED && s.transb == TRANSPOSED) ||
+           (s.transa == TRANSPOSED && s.transb == AS_STORED);
+}
+
+static bool xt_find(struct xt *xt, struct shape shape) {
+    const struct name routine = shape_routine(shape);
+    xt->name = name_format("cublasXt%c%s", toupper((unsigned char)routine.text[0]),
+                           shape.family == FAMILY_GEMMT ? "syrkx" : routine.text + 1);
+    const char *const files[] = {cuda.cublas_path, NULL};
+    const struct symbol symbols[] = {{xt->name.text, &xt->routine}, {NULL, NULL}};
+    return library_load(files, symbols) != NULL;
+}
+
 static bool xt_begin(void *context, const struct call *call) {
-    (void)call;
     struct xt *xt = context;
     int devices[GPUS_MAX];
     int count = cuda.gpus < GPUS_MAX ? cuda.gpus : GPUS_MAX;
     for (int i = 0; i < count; i++)
         devices[i] = i;
-    return succeeds(cuda.xt_create(&xt->handle), "cublasXtCreate") &&
+    return xt_find(xt, call->shape) && succeeds(cuda.xt_create(&xt->handle), "cublasXtCreate") &&
            succeeds(cuda.xt_select(xt->handle, count, devices), "cublasXtDeviceSelect") &&
            succeeds(cuda.xt_set_block(xt->handle, (int)xt->block), "cublasXtSetBlockDim");
 }
@@ -212,17 +240,35 @@ static bool xt_end(void *context, const struct call *call) {
     return good;
 }
 
+static int xt_call(const struct xt *xt, const struct call *call) {
+    const struct shape s = call->shape;
+    const union xt_routine f = xt->routine;
+    const int trans = (int)s.transa;
+    const size_t lda = call->lda, ldb = call->ldb, ldc = call->ldc;
+    const void *a = call->a, *b = call->b, *one = element_one(s.element);
+    void *c = call->c;
+    switch (s.family) {
+    case FAMILY_GEMM:
+        return f.gemm(xt->handle, trans, (int)s.transb, s.m, s.n, s.k, one, a, lda, b, ldb, one, c,
+                      ldc);
+    case FAMILY_SYMM:
+        return f.symm(xt->handle, s.right, s.upper, s.m, s.n, one, a, lda, b, ldb, one, c, ldc);
+    case FAMILY_SYRK:
+        return f.syrk(xt->handle, s.upper, trans, s.n, s.k, one, a, lda, one, c, ldc);
+    case FAMILY_TRMM:
+        return f.trmm(xt->handle, s.right, s.upper, trans, s.unit, s.m, s.n, one, a, lda, c, ldc, c,
+                      ldc);
+    case FAMILY_TRSM:
+        return f.trsm(xt->handle, s.right, s.upper, trans, s.unit, s.m, s.n, one, a, lda, c, ldc);
+    default:
+        return f.symm(xt->handle, s.upper, trans, s.n, s.k, one, a, lda, b, ldb, one, c, ldc);
+    }
+}
+
 /* cuBLASXt's calls block. */
 static bool xt_run(void *context, const struct call *call) {
-    struct xt *xt = context;
-    const struct shape s = call->shape;
-    if (s.solve)
-        return succeeds(cuda.xt_dtrsm(xt->handle, s.right, s.upper, s.transa, s.unit, s.m, s.n,
-                                      &ONE, call->a, call->lda, call->c, call->ldc),
-                        "cublasXtDtrsm");
-    return succeeds(cuda.xt_dgemm(xt->handle, s.transa, s.transb, s.m, s.n, s.k, &ONE, call->a,
-                                  call->lda, call->b, call->ldb, &ONE, call->c, call->ldc),
-                    "cublasXtDgemm");
+    const struct xt *xt = context;
+    return succeeds(xt_call(xt, call), xt->name.text);
 }
 
 struct contender cublasxt(size_t block) {

@@ -37,13 +37,14 @@ static double kernel_rate(struct bench *bench) {
 }
 
 static double bytes_down(struct shape shape) {
-    return sizeof(double) * (double)shape_counts(shape).c;
+    return (shape_updates_triangle(shape) ? 0.5 : 1) * sizeof(double) *
+           (double)shape_counts(shape).c;
 }
 
 static double bytes_up(struct shape shape) {
     struct counts counts = shape_counts(shape);
-    size_t used_of_a = shape.solve ? counts.a / 2 : counts.a;
-    return sizeof(double) * (double)(used_of_a + counts.b + counts.c);
+    size_t used_of_a = shape_has_side(shape) ? counts.a / 2 : counts.a;
+    return sizeof(double) * (double)(used_of_a + counts.b) + bytes_down(shape);
 }
 
 double floor_two_way(struct bench *bench, struct shape shape) {

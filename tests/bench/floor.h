@@ -15,7 +15,7 @@ struct floor {
 /* Measured anew each time: a host that is shared has a link whose rate wanders. */
 struct link floor_link(struct bench *bench);
 double floor_memcpy_rate(struct bench *bench);
-/* Every operand goes up once and C comes down once, all at the two-way rate. */
+/* What is used of each operand goes up once, and of C comes down once, at the two-way rate. */
 double floor_two_way(struct bench *bench, struct shape shape);
 /* The longest of that, the upload, the download, and the arithmetic at the kernel's rate. */
 struct floor floor_of(struct bench *bench, struct shape shape);

@@ -1,6 +1,7 @@
 #include "tests/bench/blas.h"
 #include "tests/bench/neighbour.h"
 #include "tests/bench/sections.h"
+#include "tests/bench/xt_worker.h"
 
 #include <err.h>
 #include <errno.h>
@@ -48,7 +49,9 @@ int main(int argc, char **argv) {
     if (argc == 4 && strcmp(argv[1], "--worker-client") == 0)
         return worker_client(argv[2], strtoul(argv[3], NULL, 10));
     if (argc == 4 && strcmp(argv[1], "--worker-blas") == 0)
-        return worker_blas(argv[2], strtoul(argv[3], NULL, 10));
+        return worker_blas(argv[2], argv[3]);
+    if (argc == 3 && strcmp(argv[1], "--worker-cublasxt") == 0)
+        return worker_cublasxt(strtoul(argv[2], NULL, 10));
     if (argc == 2 && strcmp(argv[1], "--worker-neighbour") == 0)
         return worker_neighbour();
     struct options options;

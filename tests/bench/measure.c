@@ -77,11 +77,6 @@ static bool verify(const struct contender *who, const struct call *call, const s
            report_failure("%s: wrong result for %s", who->name, shape_name(call->shape).text);
 }
 
-/* Gives a solve new right-hand sides, or keeps a failure's NaNs from failing the next contender. */
-static void renew_output(const struct call *call) {
-    fill_random(call->c, shape_counts(call->shape).c, SEED_C);
-}
-
 /* The median of three runs lies between any two of them, so two that agree make the third needless.
  */
 static bool has_enough_runs(const double *samples, size_t count, struct effort effort) {
@@ -89,7 +84,7 @@ static bool has_enough_runs(const double *samples, size_t count, struct effort e
                                     fabs(samples[0] - samples[1]) < AGREEMENT * samples[0]);
 }
 
-/* Products add up in C, so one check covers them all. A solve overwrites it, so each is checked. */
+/* Products add up in C, so one check covers them all. A call in place has a check of its own. */
 static double sample(const struct contender *who, const struct call *call, struct effort effort,
                      const struct check *check, size_t *runs) {
     double samples[SAMPLES_MAX];
@@ -99,26 +94,26 @@ static double sample(const struct contender *who, const struct call *call, struc
     while (count < SAMPLES_MAX &&
            (!has_enough_runs(samples, count, effort) || now() - start < effort.seconds)) {
         double seconds = time_calls(who, call, 1, effort.depth);
-        if (isnan(seconds) || (call->shape.solve && !verify(who, call, check, 1)))
+        if (isnan(seconds) || (shape_is_in_place(call->shape) && !verify(who, call, check, 1)))
             return NAN;
-        if (call->shape.solve)
-            renew_output(call);
-        if (++*runs > 1 || seconds > warm_up)
+        if (shape_is_in_place(call->shape))
+            fill_output(call);
+        if (++*runs > 1 || effort.warm || seconds > warm_up)
             samples[count++] = seconds;
     }
     return percentile(samples, count, 0.5);
 }
 
 double measure(struct contender who, const struct call *call, struct effort effort) {
-    if (call->shape.solve)
-        renew_output(call);
+    if (shape_is_in_place(call->shape))
+        fill_output(call);
     struct check *check = check_begin(call);
     size_t runs = 0;
     double seconds = begin(&who, call) ? sample(&who, call, effort, check, &runs) : NAN;
     if (!end(&who, call) || isnan(seconds) ||
-        (!call->shape.solve && !verify(&who, call, check, runs))) {
+        (!shape_is_in_place(call->shape) && !verify(&who, call, check, runs))) {
         seconds = NAN;
-        renew_output(call);
+        fill_output(call); /* or its NaNs would fail the next contender */
     }
     check_free(check);
     return seconds;
@@ -169,6 +164,6 @@ void measure_turns(const struct contender *who, size_t count, const struct call 
         seconds[i] = good ? percentile(players[i].samples, effort.runs, 0.5) : NAN;
         free(players[i].samples);
     }
-    renew_output(call); /* large sums would blunt later checks */
+    fill_output(call); /* large sums would blunt later checks */
     check_free(check);
 }

@@ -24,6 +24,7 @@ struct effort {
     size_t runs;
     double seconds;
     size_t depth; /* a run is a sequence of updates with this k each; 0 for one call */
+    bool warm;    /* the contender has just done such a call, and needs no warm-up */
 };
 
 double now(void);

@@ -18,6 +18,7 @@ static const char USAGE[] =
     "Times private daemons and their peers on the same matrices, and checks every result.\n"
     "With no section and no shape, it runs every section.\n\n"
     "  --shape SHAPE    time N, MxNxK, MxNxK:TN (transposes) or MxN:LUNN (DTRSM); repeatable\n"
+    "                   or ROUTINE[:SIZES][:FLAGS], as in zherk, dsymm:RU or ztrsm:8192x512:LUCN\n"
     "  --skip PEERS     a list of cublas, cublasxt, nvblas, clblast and openblas, or all\n"
     "  --scale N        divide the sections' sizes by N (1 with a GPU, else 32)\n"
     "  --time FACTOR    spend this much more or less time on each figure (1)\n"
@@ -85,7 +86,8 @@ static void apply(struct options *options, int flag, char *value) {
         break;
     case 's':
         if (!shape_parse(value, &options->shapes[next_place(&options->shape_count, "shapes")]))
-            errx(EXIT_USAGE, "'%s' is no shape such as 8192, 8192x4096x128:TN or 8192x512:LUNN",
+            errx(EXIT_USAGE,
+                 "'%s' is no shape such as 8192, 8192x4096x128:TN, 8192x512:LUNN or zherk:8192:UC",
                  value);
         break;
     case 'k':

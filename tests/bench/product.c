@@ -47,23 +47,108 @@ void product_free_call(struct dgemmc_client *client, const struct call *call) {
     product_free(client, (double *[]){call->a, call->b, call->c});
 }
 
-static enum dgemmc_transpose transpose(bool transposed) {
-    return transposed ? DGEMMC_TRANS : DGEMMC_NO_TRANS;
-}
+/* The arguments of each family. `one` is alpha and beta as that routine takes them. */
+#define SUBMIT(function, ...) function(client, DGEMMC_COL_MAJOR, __VA_ARGS__, options, job)
+#define LIKE_GEMM(function, one) SUBMIT(function, ta, tb, m, n, k, one, a, lda, b, ldb, one, c, ldc)
+#define LIKE_GEMMT(function, one)                                                                  \
+    SUBMIT(function, uplo, ta, tb, n, k, one, a, lda, b, ldb, one, c, ldc)
+#define LIKE_SYMM(function, one)                                                                   \
+    SUBMIT(function, side, uplo, m, n, one, a, lda, b, ldb, one, c, ldc)
+#define LIKE_SYRK(function, one) SUBMIT(function, uplo, ta, n, k, one, a, lda, one, c, ldc)
+#define LIKE_SYR2K(function, one) SUBMIT(function, uplo, ta, n, k, one, a, lda, b, ldb, one, c, ldc)
+#define LIKE_HER2K(function) SUBMIT(function, uplo, ta, n, k, one, a, lda, b, ldb, 1, c, ldc)
+#define LIKE_TRSM(function, one) SUBMIT(function, side, uplo, ta, diag, m, n, one, a, lda, c, ldc)
+#define ROUTINE(family, element, hermitian) (((family)*ELEMENT_COUNT + (element)) * 2 + (hermitian))
 
 static enum dgemmc_error submit(struct dgemmc_client *client, const struct call *call,
                                 const struct dgemmc_options *options, struct dgemmc_job **job) {
+    enum {
+        S = ELEMENT_FLOAT,
+        D = ELEMENT_DOUBLE,
+        C = ELEMENT_FLOAT_COMPLEX,
+        Z = ELEMENT_DOUBLE_COMPLEX
+    };
     const struct shape s = call->shape;
-    if (s.solve)
-        return dgemmc_dtrsm_submit(client, DGEMMC_COL_MAJOR, s.right ? DGEMMC_RIGHT : DGEMMC_LEFT,
-                                   s.upper ? DGEMMC_UPPER : DGEMMC_LOWER, transpose(s.transa),
-                                   s.unit ? DGEMMC_UNIT : DGEMMC_NON_UNIT, (int64_t)s.m,
-                                   (int64_t)s.n, 1, call->a, (int64_t)call->lda, call->c,
-                                   (int64_t)call->ldc, options, job);
-    return dgemmc_dgemm_submit(client, DGEMMC_COL_MAJOR, transpose(s.transa), transpose(s.transb),
-                               (int64_t)s.m, (int64_t)s.n, (int64_t)s.k, 1, call->a,
-                               (int64_t)call->lda, call->b, (int64_t)call->ldb, 1, call->c,
-                               (int64_t)call->ldc, options, job);
+    const enum dgemmc_side side = s.right ? DGEMMC_RIGHT : DGEMMC_LEFT;
+    const enum dgemmc_uplo uplo = s.upper ? DGEMMC_UPPER : DGEMMC_LOWER;
+    const enum dgemmc_diag diag = s.unit ? DGEMMC_UNIT : DGEMMC_NON_UNIT;
+    const enum dgemmc_transpose ta = DGEMMC_NO_TRANS + s.transa, tb = DGEMMC_NO_TRANS + s.transb;
+    const int64_t m = (int64_t)s.m, n = (int64_t)s.n, k = (int64_t)s.k;
+    const int64_t lda = (int64_t)call->lda, ldb = (int64_t)call->ldb, ldc = (int64_t)call->ldc;
+    const void *a = call->a, *b = call->b, *one = element_one(s.element);
+    void *c = call->c;
+    switch (ROUTINE(s.family, s.element, s.hermitian)) {
+    case ROUTINE(FAMILY_GEMM, S, false):
+        return LIKE_GEMM(dgemmc_sgemm_submit, 1);
+    case ROUTINE(FAMILY_GEMM, D, false):
+        return LIKE_GEMM(dgemmc_dgemm_submit, 1);
+    case ROUTINE(FAMILY_GEMM, C, false):
+        return LIKE_GEMM(dgemmc_cgemm_submit, one);
+    case ROUTINE(FAMILY_GEMM, Z, false):
+        return LIKE_GEMM(dgemmc_zgemm_submit, one);
+    case ROUTINE(FAMILY_GEMMT, S, false):
+        return LIKE_GEMMT(dgemmc_sgemmt_submit, 1);
+    case ROUTINE(FAMILY_GEMMT, D, false):
+        return LIKE_GEMMT(dgemmc_dgemmt_submit, 1);
+    case ROUTINE(FAMILY_GEMMT, C, false):
+        return LIKE_GEMMT(dgemmc_cgemmt_submit, one);
+    case ROUTINE(FAMILY_GEMMT, Z, false):
+        return LIKE_GEMMT(dgemmc_zgemmt_submit, one);
+    case ROUTINE(FAMILY_SYMM, S, false):
+        return LIKE_SYMM(dgemmc_ssymm_submit, 1);
+    case ROUTINE(FAMILY_SYMM, D, false):
+        return LIKE_SYMM(dgemmc_dsymm_submit, 1);
+    case ROUTINE(FAMILY_SYMM, C, false):
+        return LIKE_SYMM(dgemmc_csymm_submit, one);
+    case ROUTINE(FAMILY_SYMM, Z, false):
+        return LIKE_SYMM(dgemmc_zsymm_submit, one);
+    case ROUTINE(FAMILY_SYRK, S, false):
+        return LIKE_SYRK(dgemmc_ssyrk_submit, 1);
+    case ROUTINE(FAMILY_SYRK, D, false):
+        return LIKE_SYRK(dgemmc_dsyrk_submit, 1);
+    case ROUTINE(FAMILY_SYRK, C, false):
+        return LIKE_SYRK(dgemmc_csyrk_submit, one);
+    case ROUTINE(FAMILY_SYRK, Z, false):
+        return LIKE_SYRK(dgemmc_zsyrk_submit, one);
+    case ROUTINE(FAMILY_SYR2K, S, false):
+        return LIKE_SYR2K(dgemmc_ssyr2k_submit, 1);
+    case ROUTINE(FAMILY_SYR2K, D, false):
+        return LIKE_SYR2K(dgemmc_dsyr2k_submit, 1);
+    case ROUTINE(FAMILY_SYR2K, C, false):
+        return LIKE_SYR2K(dgemmc_csyr2k_submit, one);
+    case ROUTINE(FAMILY_SYR2K, Z, false):
+        return LIKE_SYR2K(dgemmc_zsyr2k_submit, one);
+    case ROUTINE(FAMILY_TRMM, S, false):
+        return LIKE_TRSM(dgemmc_strmm_submit, 1);
+    case ROUTINE(FAMILY_TRMM, D, false):
+        return LIKE_TRSM(dgemmc_dtrmm_submit, 1);
+    case ROUTINE(FAMILY_TRMM, C, false):
+        return LIKE_TRSM(dgemmc_ctrmm_submit, one);
+    case ROUTINE(FAMILY_TRMM, Z, false):
+        return LIKE_TRSM(dgemmc_ztrmm_submit, one);
+    case ROUTINE(FAMILY_TRSM, S, false):
+        return LIKE_TRSM(dgemmc_strsm_submit, 1);
+    case ROUTINE(FAMILY_TRSM, D, false):
+        return LIKE_TRSM(dgemmc_dtrsm_submit, 1);
+    case ROUTINE(FAMILY_TRSM, C, false):
+        return LIKE_TRSM(dgemmc_ctrsm_submit, one);
+    case ROUTINE(FAMILY_TRSM, Z, false):
+        return LIKE_TRSM(dgemmc_ztrsm_submit, one);
+    case ROUTINE(FAMILY_SYMM, C, true):
+        return LIKE_SYMM(dgemmc_chemm_submit, one);
+    case ROUTINE(FAMILY_SYRK, C, true):
+        return LIKE_SYRK(dgemmc_cherk_submit, 1);
+    case ROUTINE(FAMILY_SYR2K, C, true):
+        return LIKE_HER2K(dgemmc_cher2k_submit);
+    case ROUTINE(FAMILY_SYMM, Z, true):
+        return LIKE_SYMM(dgemmc_zhemm_submit, one);
+    case ROUTINE(FAMILY_SYRK, Z, true):
+        return LIKE_SYRK(dgemmc_zherk_submit, 1);
+    case ROUTINE(FAMILY_SYR2K, Z, true):
+        return LIKE_HER2K(dgemmc_zher2k_submit);
+    default:
+        return DGEMMC_INVALID;
+    }
 }
 
 bool product_submit(struct dgemmc_client *client, const struct call *call,

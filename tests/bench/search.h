@@ -14,5 +14,8 @@ struct best {
 
 /* Halves the block from `largest` until the time clearly grows, but not below `least`. */
 struct best search_blocks(size_t largest, size_t least, time_with_block *time, void *context);
+/* Tries blocks that cut `order` into equal parts. It starts with a good guess, which is timed
+ * first, and goes to larger and to smaller blocks for as long as the time falls. */
+struct best search_from_guess(size_t order, time_with_block *time, void *context);
 
 #endif

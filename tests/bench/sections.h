@@ -9,7 +9,7 @@
 struct section {
     const char *name, *title;
     void (*run)(struct bench *bench);
-    size_t side; /* no operand in the shared matrices has more elements than this squared */
+    size_t side; /* no operand in the shared matrices takes more doubles than this squared */
 };
 
 /* In an order that needs few restarts of the daemon while the shared matrices are in use, since
@@ -29,9 +29,11 @@ void section_pool(struct bench *bench);
 void section_square(struct bench *bench);
 void section_shapes(struct bench *bench);
 void section_trsm(struct bench *bench);
+void section_level3(struct bench *bench);
 void section_held(struct bench *bench);
 void section_clients(struct bench *bench);
 void section_dropin(struct bench *bench);
+void section_dropin3(struct bench *bench);
 void section_lu(struct bench *bench);
 void section_memory(struct bench *bench);
 void section_portable(struct bench *bench);
@@ -54,6 +56,6 @@ struct side_times time_side(struct bench *bench, const struct variant *variant, 
 /* Sections start this program again as "dgemmd-bench --worker-NAME ARGUMENT...". Each of these
  * takes the two arguments, and returns the exit status. */
 int worker_client(const char *who, size_t side);
-int worker_blas(const char *library, size_t side);
+int worker_blas(const char *library, const char *text);
 
 #endif

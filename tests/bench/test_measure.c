@@ -9,6 +9,7 @@
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -19,15 +20,44 @@ struct fault {
     size_t calls;
     bool skip;
     double error;
+    size_t index;
 };
+
+/* Not every OpenBLAS has GEMMT, so that is a GEMM, after which the other triangle is put back. */
+static bool right_run(void *context, const struct call *call) {
+    const struct shape s = call->shape;
+    if (s.family != FAMILY_GEMMT)
+        return blas_contender("").run(context, call);
+    const size_t size = element_bytes(s.element);
+    char *before = memcpy(allocate(s.n * s.n, size), call->c, s.n * s.n * size);
+    struct call whole = *call;
+    whole.shape.family = FAMILY_GEMM;
+    const bool good = blas_contender("").run(context, &whole);
+    for (size_t i = 0; i < s.n * s.n; i++)
+        if (s.upper ? i % s.n > i / s.n : i % s.n < i / s.n)
+            memcpy((char *)call->c + i * size, before + i * size, size);
+    free(before);
+    return good;
+}
+
+static void spoil(const struct call *call, size_t index, double error) {
+    const enum element element = call->shape.element;
+    /* The next Hermitian update would clear an imaginary part on the diagonal. */
+    const size_t part =
+        index * element_parts(element) + (element_is_complex(element) && !call->shape.hermitian);
+    if (element_is_single(element))
+        ((float *)(void *)call->c)[part] += (float)error;
+    else
+        call->c[part] += error;
+}
 
 static bool faulty_run(void *context, const struct call *call) {
     struct fault *fault = context;
     const bool chosen = ++fault->calls == 2;
     if (!(chosen && fault->skip))
-        blas_contender("").run(NULL, call);
+        right_run(NULL, call);
     if (chosen)
-        call->c[shape_counts(call->shape).c - 1] += fault->error;
+        spoil(call, fault->index, fault->error);
     return true;
 }
 
@@ -38,18 +68,25 @@ static struct call call_new(const char *text) {
     double *memory = allocate(counts.a + counts.b + counts.c, sizeof *memory);
     struct call call = call_bind(shape, memory, memory + counts.a, memory + counts.a + counts.b);
     fill_operands(&call);
-    if (shape.solve)
-        fill_triangles(call.a, shape.k);
     return call;
 }
 
 static void assert_only_right_results_are_timed(const char *shape) {
-    struct fault faults[] = {{.error = 1e-6}, {.error = NAN}, {.error = INFINITY}, {.skip = true}};
     struct call call = call_new(shape);
+    const struct shape s = call.shape;
+    const double small = element_is_single(s.element) ? 1e-2 : 1e-6;
+    /* Of two opposite corners, a routine that updates a triangle must not write one. */
+    struct fault faults[] = {{.error = small, .index = s.m * s.n - 1},
+                             {.error = small, .index = s.m - 1},
+                             {.error = small, .index = s.m * (s.n - 1)},
+                             {.error = NAN},
+                             {.error = INFINITY},
+                             {.skip = true}};
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
         struct contender faulty = {.name = "on purpose", .context = &faults[i], .run = faulty_run};
         assert_true(isnan(measure(faulty, &call, THREE_RUNS)));
-        assert_true(measure(blas_contender("OpenBLAS"), &call, THREE_RUNS) > 0);
+        assert_true(
+            measure((struct contender){.name = shape, .run = right_run}, &call, THREE_RUNS) > 0);
     }
     free(call.a);
 }
@@ -68,6 +105,20 @@ static void a_wrong_solve_gets_no_time(void **state) {
                                                         "LU"[i / 4 % 2], "NT"[i / 2 % 2],
                                                         "NU"[i % 2])
                                                 .text);
+}
+
+static void every_routine_is_checked_in_every_element(void **state) {
+    (void)state;
+    const char *const shapes[] = {"gemm:17x9x12:CN", "gemm:17x9x12:TC", "gemmt:17x35:LNT",
+                                  "gemmt:17x35:UCN", "gemmt:9:LNC",     "symm:17x9:LL",
+                                  "symm:17x9:RU",    "hemm:17x9:LU",    "hemm:17x9:RL",
+                                  "syrk:17x9:LN",    "syrk:17x9:UT",    "herk:17x9:UN",
+                                  "herk:17x9:LC",    "syr2k:17x9:UN",   "syr2k:17x9:LT",
+                                  "her2k:17x9:LN",   "her2k:17x9:UC",   "trmm:17x9:LUCU",
+                                  "trmm:17x9:RLNN",  "trsm:17x9:LLTN",  "trsm:17x9:RUCU"};
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
+        for (const char *letter = *shapes[i] == 'h' ? "cz" : "sdcz"; *letter; letter++)
+            assert_only_right_results_are_timed(name_format("%c%s", *letter, shapes[i]).text);
 }
 
 static void every_update_of_a_sequence_counts(void **state) {
@@ -108,6 +159,16 @@ static void a_search_passes_failures_and_noise_and_stops_at_a_clear_rise(void **
     assert_int_equal(search_blocks(32, 32, listed_time, seconds).block, 0);
 }
 
+static void a_search_leaves_its_guess_while_the_time_falls(void **state) {
+    (void)state;
+    double seconds[] = {[24] = 1, [12] = 9, [8] = 5, [6] = 5.1, [4] = 4, [3] = 6, [2] = 1};
+    assert_int_equal(search_from_guess(24, listed_time, seconds).block, 4);
+    seconds[8] = seconds[6] = NAN;
+    assert_int_equal(search_from_guess(24, listed_time, seconds).block, 24);
+    seconds[12] = NAN;
+    assert_int_equal(search_from_guess(24, listed_time, seconds).block, 0);
+}
+
 static void percentiles_interpolate(void **state) {
     (void)state;
     double samples[] = {9, 1, 5, 3};
@@ -118,9 +179,11 @@ static void percentiles_interpolate(void **state) {
 
 static void shapes_read_as_they_print(void **state) {
     (void)state;
-    const char *const good[] = {"8192", "8192:TN", "3x4x5", "3x4x5:NT", "3x4:RUTU"};
-    const char *const bad[] = {"",     "0",      "3x4",        "3x4x", "3x4x5x6",   "-3",
-                               "3:NX", "3x4x5:", "3x4x5:LUNN", "3 NN", "9999999999"};
+    const char *const good[] = {"8192",     "8192:TN", "3x4x5",         "3x4x5:NT",
+                                "3x4:RUTU", "zgemm:8", "cher2k:3x4:UC", "dsymm:3x4:RL"};
+    const char *const bad[] = {
+        "",           "0",    "3x4",        "3x4x",  "3x4x5x6",  "-3",          "3:NX",   "3x4x5:",
+        "3x4x5:LUNN", "3 NN", "9999999999", "dherk", "zherk:LT", "zsyrk:3x4x5", "zgemm:", "zgem"};
     struct shape shape;
     for (size_t i = 0; i < sizeof good / sizeof *good; i++) {
         assert_true(shape_parse(good[i], &shape));
@@ -134,6 +197,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wrong_product_gets_no_time),
         cmocka_unit_test(a_wrong_solve_gets_no_time),
+        cmocka_unit_test(every_routine_is_checked_in_every_element),
+        cmocka_unit_test(a_search_leaves_its_guess_while_the_time_falls),
         cmocka_unit_test(every_update_of_a_sequence_counts),
         cmocka_unit_test(turns_are_checked),
         cmocka_unit_test(a_search_passes_failures_and_noise_and_stops_at_a_clear_rise),

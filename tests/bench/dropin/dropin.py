@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the drop-in BLAS against the local one: single calls, numpy's A @ B, and HPL.
+"""Times the drop-in BLAS against the local one: single calls, numpy's products, and HPL.
 
 It uses the daemon that answers, or else a private one. Every result is checked.
 """
@@ -8,6 +8,7 @@ import argparse
 import math
 import os
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,16 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 HPCC_SAMPLE_SIZE = 100
+CALLS = 4
+# numpy alone takes seconds for each large product, and has little to warm up.
+SLOW_CALLS = 2
+# Each kind of product, its order, and the least speed-up over numpy alone that is wanted.
+PRODUCTS = {"complex": (5000, 12), "float32": (10000, 12), "gram": (10000, None)}
+FIND_CUPY = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('cupy'))"
+
+
+class PartError(Exception):
+    pass
 
 
 def with_dropin(options: argparse.Namespace) -> list[str]:
@@ -36,18 +47,58 @@ def time_calls_alone(options: argparse.Namespace) -> None:
         subprocess.run([*with_dropin(options), *absent, options.overhead, largest], check=True)
 
 
+def run_matmul(
+    options: argparse.Namespace, prefix: list[str], calls: int, cases: list[str], *flags: str
+) -> list[list[float]]:
+    """The seconds of each call in each case, which are nan where it failed."""
+    command = [*prefix, options.python, str(HERE / "matmul.py"), *flags, str(calls), *cases]
+    lines = subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout.splitlines()
+    times = [[float(word) for word in line.split()] for line in lines]
+    return times + [[math.nan] * calls] * (len(cases) - len(times))
+
+
+def require_times(*runs: list[list[float]]) -> None:
+    if any(math.isnan(times[0]) for run in runs for times in run):
+        raise PartError("a product failed")
+
+
 def time_numpy(options: argparse.Namespace) -> None:
     """numpy's A @ B, in GFLOP/s"""
     print(f"{'size':>6} {'call':>7} {'local':>9} {'drop-in':>9} {'speed-up':>9}")
     for size in options.numpy_sizes:
-        command = [options.python, str(HERE / "matmul.py"), str(size)]
-        local, dropin = (
-            [2e-9 * size**3 / float(word) for word in subprocess.check_output(run).split()]
-            for run in (command, [*with_dropin(options), *command])
-        )
-        for i, call in enumerate(("first", "median")):
-            ratio = dropin[i] / local[i]
-            print(f"{size:6} {call:>7} {local[i]:9.1f} {dropin[i]:9.1f} {ratio:9.2f}")
+        runs = [
+            run_matmul(options, prefix, CALLS, [f"float64:{size}"])
+            for prefix in ([], with_dropin(options))
+        ]
+        require_times(*runs)
+        for call, chosen in (("first", slice(1)), ("median", slice(1, None))):
+            local, dropin = (2e-9 * size**3 / statistics.median(run[0][chosen]) for run in runs)
+            print(f"{size:6} {call:>7} {local:9.1f} {dropin:9.1f} {dropin / local:9.2f}")
+
+
+def against(seconds: float, theirs: float, target: float | None) -> str:
+    ratio = theirs / seconds
+    verdict = "unmeasured" if math.isnan(ratio) else "met" if ratio >= (target or 0) else "missed"
+    return f"{theirs:8.3f} {ratio:6.2f} {f'>= {target} {verdict}' if target else '':16}"
+
+
+def time_products(options: argparse.Namespace) -> None:
+    """numpy's complex and float32 A @ B, and its A.T @ A (gram), in seconds"""
+    cases = [f"{kind}:{max(1, PRODUCTS[kind][0] // options.scale)}" for kind in options.products]
+    dropin = run_matmul(options, with_dropin(options), CALLS, cases)
+    peers = {"numpy": run_matmul(options, [], SLOW_CALLS, cases)}
+    has_cupy = subprocess.run([options.python, "-c", FIND_CUPY], check=False).returncode == 0
+    if has_cupy and not options.skip_cupy:
+        peers["CuPy"] = run_matmul(options, [], CALLS, cases, "--cupy")
+    heads = (f"{name:>8} {'ratio':>6} {'target':16}" for name in peers)
+    print(f"{'case':14} {'first':>8} {'drop-in':>8}", *heads)
+    for i, kind in enumerate(options.products):
+        seconds = statistics.median(dropin[i][1:])
+        wanted = PRODUCTS[kind][1] if options.scale == 1 else None
+        targets = {"numpy": wanted, "CuPy": 1 if wanted else None}
+        columns = (against(seconds, min(run[i]), targets[name]) for name, run in peers.items())
+        print(f"{cases[i]:14} {dropin[i][0]:8.3f} {seconds:8.3f}", *columns)
+    require_times(dropin, *peers.values())
 
 
 def hpcc_input(size: int, block: int, ranks: int) -> str:
@@ -80,7 +131,7 @@ def run_hpl(options: argparse.Namespace, prefix: list[str], block: int) -> float
     result = rf"^W\w+ +{options.hpl_size} +{block} .* (\S+)\n-+\n.*PASSED$"
     found = re.search(result, text, re.MULTILINE)
     if hpcc.returncode != 0 or not found:
-        sys.exit(f"HPL did not pass at N = {options.hpl_size}:\n{text[-4000:]}")
+        raise PartError(f"HPL did not pass at N = {options.hpl_size}:\n{text[-4000:]}")
     return float(found[1])
 
 
@@ -98,6 +149,7 @@ PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
     "calls": time_calls,
     "alone": time_calls_alone,
     "numpy": time_numpy,
+    "products": time_products,
     "hpl": time_hpl,
 }
 
@@ -121,6 +173,9 @@ def parse_options() -> argparse.Namespace:
     add("--parts", nargs="+", choices=PARTS, default=list(PARTS), help="what to time")
     add("--largest", type=positive, default=4096, help="size of the largest single call")
     add("--numpy-sizes", type=positive, nargs="+", default=[4096, 8192], help="orders of A and B")
+    add("--products", nargs="+", choices=PRODUCTS, default=list(PRODUCTS), help="which to time")
+    add("--scale", type=positive, default=1, help="divides the orders of those products")
+    add("--skip-cupy", action="store_true", help="leave CuPy out even where it is installed")
     add("--hpl-size", type=positive, default=16384, help="HPL's N")
     add("--hpl-blocks", type=positive, nargs="+", default=[512], help="HPL's NB")
     add("--ranks", type=positive, default=4, help="HPL's ranks, which share the cores")
@@ -134,12 +189,16 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
+    failed = []
     for name in options.parts:
         print(f"\n== {PARTS[name].__doc__}", flush=True)
         try:
             PARTS[name](options)
-        except (OSError, subprocess.CalledProcessError) as error:
-            sys.exit(f"{name}: {error}")
+        except (OSError, subprocess.CalledProcessError, PartError) as error:
+            print(f"{name}: {error}", file=sys.stderr)
+            failed.append(name)
+    if failed:
+        sys.exit(f"failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

@@ -50,12 +50,12 @@ static struct figures large_turn(struct entrant *e) {
 
 static struct shape solve_shape(const struct entrant *e) {
     struct shape shape = cube(e, LARGE_SIDE);
-    shape.solve = true;
+    shape.family = FAMILY_TRSM;
     return shape;
 }
 
 static void solve_begin(struct entrant *e) {
-    bench_triangles(&e->bench, solve_shape(e), true);
+    bench_fill(&e->bench, solve_shape(e), true);
 }
 
 static struct figures solve_turn(struct entrant *e) {
@@ -63,7 +63,7 @@ static struct figures solve_turn(struct entrant *e) {
 }
 
 static bool solve_end(struct entrant *e) {
-    bench_triangles(&e->bench, solve_shape(e), false);
+    bench_fill(&e->bench, solve_shape(e), false);
     return true;
 }
 

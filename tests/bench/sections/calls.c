@@ -3,8 +3,10 @@
 #include "tests/bench/floor.h"
 #include "tests/bench/peers.h"
 #include "tests/bench/sections.h"
+#include "tests/bench/xt_worker.h"
 
 #include <math.h>
+#include <string.h>
 
 /* The least ratios that are wanted; 0 for none. */
 struct goals {
@@ -12,7 +14,7 @@ struct goals {
 };
 
 static const struct target NONE = {NO_TARGET, 0};
-static const double OF_FLOOR = 0.85;
+#define OF_FLOOR 0.85
 
 static double compare(struct shape shape, double seconds, const char *peer, double theirs,
                       struct target target) {
@@ -41,10 +43,10 @@ static void compare_floor(struct bench *bench, struct shape shape, double second
 }
 
 static void compare_with_all(struct bench *bench, struct shape shape, struct goals goals) {
-    bench_triangles(bench, shape, true);
+    bench_fill(bench, shape, true);
     const double seconds = bench_time(bench, &STANDARD, shape);
     compare_floor(bench, shape, seconds, goals.floor);
-    const bool cublas = !shape.solve && bench_has(bench, PEER_CUBLAS);
+    const bool cublas = shape.family == FAMILY_GEMM && bench_has(bench, PEER_CUBLAS);
     double best = NAN;
     if (peer_openblas_takes(bench, shape))
         best = peer_compare_openblas(bench, shape, seconds, NONE);
@@ -60,26 +62,72 @@ static void compare_with_all(struct bench *bench, struct shape shape, struct goa
     }
     if (cublas)
         compare_cublas(bench, cublas_resident(), shape, seconds, goals.resident);
-    bench_triangles(bench, shape, false);
+    bench_fill(bench, shape, false);
 }
 
+static void compare_routine(struct bench *bench, struct shape shape, struct goals goals) {
+    bench_fill(bench, shape, true);
+    const double seconds = bench_time(bench, &STANDARD, shape);
+    bench_fill(bench, shape, false);
+    compare_floor(bench, shape, seconds, goals.floor);
+    if (!bench_has(bench, PEER_CUBLASXT))
+        return;
+    if (!cublasxt_takes(shape)) {
+        report_note("cuBLASXt has no routine for %s", shape_name(shape).text);
+        return;
+    }
+    const struct best best = xt_worker_time(bench, shape);
+    report_rates(shape_flops(shape),
+                 (struct row){.name = shape_name(shape).text,
+                              .value = seconds,
+                              .peer = "cuBLASXt",
+                              .settings = name_format("%sblock %zu",
+                                                      shape.family == FAMILY_GEMMT ? "syrkx, " : "",
+                                                      best.block),
+                              .peer_value = best.seconds,
+                              .target = bench_at_least(bench, goals.best_peer)});
+}
+
+static const struct {
+    size_t side;
+    struct goals goals;
+} SQUARES[] = {
+    {1024, {1, 0, 0}},          {2048, {1.15, 0, 0}},         {4096, {1.45, 0, OF_FLOOR}},
+    {8192, {1.5, 0, OF_FLOOR}}, {16384, {1.45, 0, OF_FLOOR}}, {32768, {1.2, 1.05, OF_FLOOR}}};
+
 void section_square(struct bench *bench) {
-    const struct {
-        size_t side;
-        struct goals goals;
-    } cases[] = {{1024, {0, 0, 0}},
-                 {2048, {0, 0, 0}},
-                 {4096, {1.4, 0, OF_FLOOR}},
-                 {8192, {1.5, 0, OF_FLOOR}},
-                 {16384, {1.45, 0, OF_FLOOR}},
-                 {32768, {1.2, 1.05, OF_FLOOR}}};
-    for (size_t i = 0; i < COUNT_OF(cases); i++)
-        compare_with_all(bench, bench_shape(bench, shape_cube(cases[i].side)), cases[i].goals);
+    for (size_t i = 0; i < COUNT_OF(SQUARES); i++)
+        compare_with_all(bench, bench_shape(bench, shape_cube(SQUARES[i].side)), SQUARES[i].goals);
+}
+
+static struct goals goals_of(struct shape shape) {
+    for (size_t i = 0; i < COUNT_OF(SQUARES); i++)
+        if (strcmp(shape_name(shape).text, shape_name(shape_cube(SQUARES[i].side)).text) == 0)
+            return SQUARES[i].goals;
+    return (struct goals){0, 0, 0};
 }
 
 void section_given(struct bench *bench) {
-    for (size_t i = 0; i < bench->options->shape_count; i++)
-        compare_with_all(bench, bench->options->shapes[i], (struct goals){0, 0, 0});
+    for (size_t i = 0; i < bench->options->shape_count; i++) {
+        const struct shape shape = bench->options->shapes[i];
+        if (shape.named)
+            compare_routine(bench, shape, (struct goals){0, 0, 0});
+        else
+            compare_with_all(bench, shape, goals_of(shape));
+    }
+    xt_worker_stop(bench);
+}
+
+void section_level3(struct bench *bench) {
+    static const char *const ROUTINES[] = {"zgemm",  "zsymm",  "zhemm",  "zsyrk", "zherk", "zsyr2k",
+                                           "zher2k", "zgemmt", "ztrmm",  "ztrsm", "dgemm", "dsymm",
+                                           "dsyrk",  "dsyr2k", "dgemmt", "dtrmm", "dtrsm"};
+    for (size_t i = 0; i < COUNT_OF(ROUTINES); i++)
+        compare_routine(bench, bench_named(bench, ROUTINES[i]), (struct goals){1.5, 0, OF_FLOOR});
+    compare_routine(bench, bench_named(bench, "dtrsm:LLTN"), (struct goals){1.8, 0, OF_FLOOR});
+    compare_routine(bench, bench_named(bench, "sgemm"), (struct goals){1.2, 0, 0});
+    compare_routine(bench, bench_named(bench, "cgemm"), (struct goals){1.2, 0, 0});
+    xt_worker_stop(bench);
 }
 
 void section_shapes(struct bench *bench) {
@@ -100,10 +148,7 @@ void section_shapes(struct bench *bench) {
                                          "4096x4096x65536:TN",
                                          "16384x16384x4096"};
     for (size_t i = 0; i < COUNT_OF(SHAPES); i++) {
-        struct shape shape;
-        if (!shape_parse(SHAPES[i], &shape))
-            continue;
-        shape = bench_shape(bench, shape);
+        const struct shape shape = bench_named(bench, SHAPES[i]);
         compare_floor(bench, shape, bench_time(bench, &STANDARD, shape), OF_FLOOR);
     }
 }
@@ -148,13 +193,13 @@ void section_memory(struct bench *bench) {
 
 void section_trsm(struct bench *bench) {
     struct shape shape = bench_shape(bench, shape_cube(16384));
-    shape.solve = true;
-    bench_triangles(bench, shape, true);
+    shape.family = FAMILY_TRSM;
+    bench_fill(bench, shape, true);
     size_t block = 0;
     for (unsigned i = 0; i < 16; i++) {
         shape.right = i & 8U;
         shape.upper = i & 4U;
-        shape.transa = i & 2U;
+        shape.transa = i & 2U ? TRANSPOSED : AS_STORED;
         shape.unit = i & 1U;
         double seconds = bench_time(bench, &STANDARD, shape);
         if (bench_has(bench, PEER_CUBLASXT)) {
@@ -167,5 +212,5 @@ void section_trsm(struct bench *bench) {
             compare(shape, seconds, NULL, 0, NONE);
         }
     }
-    bench_triangles(bench, shape, false);
+    bench_fill(bench, shape, false);
 }

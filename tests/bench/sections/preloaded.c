@@ -1,4 +1,4 @@
-/* An unmodified program: one process that calls dgemm_ on memory from malloc, with the drop-in or
+/* An unmodified program: one process that calls the BLAS on memory from malloc, with the drop-in or
  * NVBLAS preloaded. */
 #include "tests/bench/blas.h"
 #include "tests/bench/check.h"
@@ -16,16 +16,21 @@
 enum { WORKER_SECONDS_MAX = 60, WORKER_RUNS = 3 };
 
 /* Prints the median seconds of a call. */
-int worker_blas(const char *library, size_t side) {
-    const char *provider = library_providing("dgemm_");
+int worker_blas(const char *library, const char *text) {
+    struct shape shape;
+    if (!shape_parse(text, &shape))
+        return EXIT_USAGE;
+    const struct name symbol = blas_symbol(shape);
+    const char *provider = library_providing(symbol.text);
     if (!provider || strcmp(provider, library) != 0) {
-        report_failure("dgemm_ comes from %s, not %s", provider ? provider : "nowhere", library);
+        report_failure("%s comes from %s, not %s", symbol.text, provider ? provider : "nowhere",
+                       library);
         return EXIT_FAILURE;
     }
-    double *memory[3];
-    for (size_t i = 0; i < 3; i++)
-        memory[i] = allocate(side * side, sizeof(double));
-    struct call call = call_bind(shape_cube(side), memory[0], memory[1], memory[2]);
+    const struct counts counts = shape_counts(shape);
+    double *memory[] = {allocate(counts.a, sizeof(double)), allocate(counts.b, sizeof(double)),
+                        allocate(counts.c, sizeof(double))};
+    struct call call = call_bind(shape, memory[0], memory[1], memory[2]);
     fill_operands(&call);
     double seconds = measure(blas_contender(library), &call, (struct effort){.runs = WORKER_RUNS});
     printf("%.9f\n", seconds);
@@ -35,14 +40,14 @@ int worker_blas(const char *library, size_t side) {
 }
 
 /* `first` and `second` are settings for its environment. */
-static double time_preloaded(const char *library, size_t side, const char *first,
+static double time_preloaded(const char *library, struct shape shape, const char *first,
                              const char *second) {
     char *preload = NULL;
     if (asprintf(&preload, "LD_PRELOAD=%s", library) < 0)
         return NAN;
-    const struct name size = name_format("%zu", side);
+    const struct name name = shape_name(shape);
     const char *words[] = {"env",           preload, first,     second, path_of_self(),
-                           "--worker-blas", library, size.text, NULL};
+                           "--worker-blas", library, name.text, NULL};
     struct child worker;
     double seconds = NAN;
     child_start(&worker, library, words, WORKER_SECONDS_MAX);
@@ -51,22 +56,22 @@ static double time_preloaded(const char *library, size_t side, const char *first
     return child_finish(&worker) ? seconds : NAN;
 }
 
-static double time_dropin(struct bench *bench, size_t side) {
+static double time_dropin(struct bench *bench, struct shape shape) {
     if (!bench_use(bench, &STANDARD))
         return NAN;
     /* Smaller runs would rightly stay with the local BLAS. */
     const char *offload =
         bench_at_full_size(bench) ? "DGEMMD_OFFLOAD=auto" : "DGEMMD_OFFLOAD=always";
     double jobs = service_count(&bench->service, "jobs", "completed");
-    double seconds =
-        time_preloaded(path_from("DGEMMD_TEST_BLAS", BUILT_BLAS), side, offload, "DGEMMD_STRICT=1");
+    double seconds = time_preloaded(path_from("DGEMMD_TEST_BLAS", BUILT_BLAS), shape, offload,
+                                    "DGEMMD_STRICT=1");
     if (isnan(seconds))
         return NAN;
     if (!(service_count(&bench->service, "jobs", "completed") >= jobs + MEASURE_AGREEING_RUNS)) {
         report_failure("the drop-in's calls did not reach the daemon");
         return NAN;
     }
-    bench_profile(bench, name_format("%zu dropin", side).text, seconds);
+    bench_profile(bench, name_format("%s dropin", shape_name(shape).text).text, seconds);
     return seconds;
 }
 
@@ -83,7 +88,7 @@ static bool write_nvblas_settings(const char *path, size_t tile) {
 
 struct nvblas {
     const char *library, *folder;
-    size_t side;
+    struct shape shape;
 };
 
 static double time_nvblas(void *context, size_t tile) {
@@ -93,27 +98,32 @@ static double time_nvblas(void *context, size_t tile) {
         return NAN;
     double seconds =
         write_nvblas_settings(strchr(setting, '=') + 1, tile)
-            ? time_preloaded(nvblas->library, nvblas->side, setting, "DGEMMD_OFFLOAD=never")
+            ? time_preloaded(nvblas->library, nvblas->shape, setting, "DGEMMD_OFFLOAD=never")
             : NAN;
     free(setting);
     return seconds;
 }
 
-static void compare_nvblas(const struct bench *bench, size_t side, struct row row) {
+/* Returns whether there was a row to report. */
+static bool compare_nvblas(const struct bench *bench, struct shape shape, struct row row,
+                           double goal) {
+    if (!bench_has(bench, PEER_NVBLAS))
+        return false;
     char *library = cuda_nvblas_path();
     if (access(library, R_OK) != 0) {
         report_note("NVBLAS is not installed as %s", library);
         free(library);
-        return;
+        return false;
     }
-    struct nvblas nvblas = {library, bench->service.folder, side};
-    const struct best best = search_blocks(side, bench_size(bench, 1024), time_nvblas, &nvblas);
+    struct nvblas nvblas = {library, bench->service.folder, shape};
+    const struct best best = search_blocks(shape.n, bench_size(bench, 1024), time_nvblas, &nvblas);
     row.peer = "NVBLAS";
     row.peer_value = best.seconds;
     row.settings = name_format("tile %zu", best.block);
-    row.target = bench_at_least(bench, 1.5);
-    report_rates(shape_flops(shape_cube(side)), row);
+    row.target = bench_at_least(bench, goal);
+    report_rates(shape_flops(shape), row);
     free(library);
+    return true;
 }
 
 void section_dropin(struct bench *bench) {
@@ -121,14 +131,24 @@ void section_dropin(struct bench *bench) {
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
         const struct shape shape = shape_cube(sides[i]);
         const struct name name = shape_name(shape);
-        struct row row = {.name = name.text, .value = time_dropin(bench, sides[i])};
-        if (bench_has(bench, PEER_NVBLAS))
-            compare_nvblas(bench, sides[i], row);
+        struct row row = {.name = name.text, .value = time_dropin(bench, shape)};
+        compare_nvblas(bench, shape, row, 1.5);
         /* A, B and C are copied in, and C is copied out. */
         double bytes = 4 * sizeof(double) * (double)shape_counts(shape).c;
         row.peer = "memcpy";
         row.peer_value = bytes / floor_memcpy_rate(bench);
         row.target = bench_at_least(bench, 0.75);
         report_rates(shape_flops(shape), row);
+    }
+}
+
+void section_dropin3(struct bench *bench) {
+    static const char *const SHAPES[] = {"dsyrk:8192", "zgemm:8192", "ztrsm:8192"};
+    for (size_t i = 0; i < COUNT_OF(SHAPES); i++) {
+        const struct shape shape = bench_named(bench, SHAPES[i]);
+        const struct name name = shape_name(shape);
+        const struct row row = {.name = name.text, .value = time_dropin(bench, shape)};
+        if (!compare_nvblas(bench, shape, row, 2.5))
+            report_rates(shape_flops(shape), row);
     }
 }
