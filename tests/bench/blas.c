@@ -7,11 +7,11 @@
 #include <dlfcn.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Fortran takes every argument by address, so routines differ only in how many they have. */
 typedef const void *argument;
 union routine {
-    void *address;
     void (*of_10)(argument, argument, argument, argument, argument, argument, argument, argument,
                   argument, argument);
     void (*of_11)(argument, argument, argument, argument, argument, argument, argument, argument,
@@ -35,9 +35,11 @@ struct name blas_symbol(struct shape shape) {
 static bool blas_run(void *context, const struct call *call) {
     (void)context;
     const struct shape s = call->shape;
-    const union routine routine = {dlsym(RTLD_DEFAULT, blas_symbol(s).text)};
-    if (!routine.address)
+    const void *address = dlsym(RTLD_DEFAULT, blas_symbol(s).text);
+    if (!address)
         return report_failure("the BLAS has no %s", blas_symbol(s).text);
+    union routine routine;
+    memcpy(&routine, &address, sizeof routine);
     const int m = (int)s.m, n = (int)s.n, k = (int)s.k;
     const int lda = (int)call->lda, ldb = (int)call->ldb, ldc = (int)call->ldc;
     const char side = "LR"[s.right], uplo = "LU"[s.upper], diag = "NU"[s.unit];

@@ -58,16 +58,14 @@ void product_free_call(struct dgemmc_client *client, const struct call *call) {
 #define LIKE_SYR2K(function, one) SUBMIT(function, uplo, ta, n, k, one, a, lda, b, ldb, one, c, ldc)
 #define LIKE_HER2K(function) SUBMIT(function, uplo, ta, n, k, one, a, lda, b, ldb, 1, c, ldc)
 #define LIKE_TRSM(function, one) SUBMIT(function, side, uplo, ta, diag, m, n, one, a, lda, c, ldc)
-#define ROUTINE(family, element, hermitian) (((family)*ELEMENT_COUNT + (element)) * 2 + (hermitian))
+/* Calls the function for the shape's element. Real routines take their scalars by value. */
+#define BY_ELEMENT(like, sname, dname, cname, zname)                                               \
+    (element_is_complex(s.element) ? like((single ? (cname) : (zname)), one)                       \
+     : single                      ? like(sname, 1)                                                \
+                                   : like(dname, 1))
 
 static enum dgemmc_error submit(struct dgemmc_client *client, const struct call *call,
                                 const struct dgemmc_options *options, struct dgemmc_job **job) {
-    enum {
-        S = ELEMENT_FLOAT,
-        D = ELEMENT_DOUBLE,
-        C = ELEMENT_FLOAT_COMPLEX,
-        Z = ELEMENT_DOUBLE_COMPLEX
-    };
     const struct shape s = call->shape;
     const enum dgemmc_side side = s.right ? DGEMMC_RIGHT : DGEMMC_LEFT;
     const enum dgemmc_uplo uplo = s.upper ? DGEMMC_UPPER : DGEMMC_LOWER;
@@ -77,77 +75,35 @@ static enum dgemmc_error submit(struct dgemmc_client *client, const struct call 
     const int64_t lda = (int64_t)call->lda, ldb = (int64_t)call->ldb, ldc = (int64_t)call->ldc;
     const void *a = call->a, *b = call->b, *one = element_one(s.element);
     void *c = call->c;
-    switch (ROUTINE(s.family, s.element, s.hermitian)) {
-    case ROUTINE(FAMILY_GEMM, S, false):
-        return LIKE_GEMM(dgemmc_sgemm_submit, 1);
-    case ROUTINE(FAMILY_GEMM, D, false):
-        return LIKE_GEMM(dgemmc_dgemm_submit, 1);
-    case ROUTINE(FAMILY_GEMM, C, false):
-        return LIKE_GEMM(dgemmc_cgemm_submit, one);
-    case ROUTINE(FAMILY_GEMM, Z, false):
-        return LIKE_GEMM(dgemmc_zgemm_submit, one);
-    case ROUTINE(FAMILY_GEMMT, S, false):
-        return LIKE_GEMMT(dgemmc_sgemmt_submit, 1);
-    case ROUTINE(FAMILY_GEMMT, D, false):
-        return LIKE_GEMMT(dgemmc_dgemmt_submit, 1);
-    case ROUTINE(FAMILY_GEMMT, C, false):
-        return LIKE_GEMMT(dgemmc_cgemmt_submit, one);
-    case ROUTINE(FAMILY_GEMMT, Z, false):
-        return LIKE_GEMMT(dgemmc_zgemmt_submit, one);
-    case ROUTINE(FAMILY_SYMM, S, false):
-        return LIKE_SYMM(dgemmc_ssymm_submit, 1);
-    case ROUTINE(FAMILY_SYMM, D, false):
-        return LIKE_SYMM(dgemmc_dsymm_submit, 1);
-    case ROUTINE(FAMILY_SYMM, C, false):
-        return LIKE_SYMM(dgemmc_csymm_submit, one);
-    case ROUTINE(FAMILY_SYMM, Z, false):
-        return LIKE_SYMM(dgemmc_zsymm_submit, one);
-    case ROUTINE(FAMILY_SYRK, S, false):
-        return LIKE_SYRK(dgemmc_ssyrk_submit, 1);
-    case ROUTINE(FAMILY_SYRK, D, false):
-        return LIKE_SYRK(dgemmc_dsyrk_submit, 1);
-    case ROUTINE(FAMILY_SYRK, C, false):
-        return LIKE_SYRK(dgemmc_csyrk_submit, one);
-    case ROUTINE(FAMILY_SYRK, Z, false):
-        return LIKE_SYRK(dgemmc_zsyrk_submit, one);
-    case ROUTINE(FAMILY_SYR2K, S, false):
-        return LIKE_SYR2K(dgemmc_ssyr2k_submit, 1);
-    case ROUTINE(FAMILY_SYR2K, D, false):
-        return LIKE_SYR2K(dgemmc_dsyr2k_submit, 1);
-    case ROUTINE(FAMILY_SYR2K, C, false):
-        return LIKE_SYR2K(dgemmc_csyr2k_submit, one);
-    case ROUTINE(FAMILY_SYR2K, Z, false):
-        return LIKE_SYR2K(dgemmc_zsyr2k_submit, one);
-    case ROUTINE(FAMILY_TRMM, S, false):
-        return LIKE_TRSM(dgemmc_strmm_submit, 1);
-    case ROUTINE(FAMILY_TRMM, D, false):
-        return LIKE_TRSM(dgemmc_dtrmm_submit, 1);
-    case ROUTINE(FAMILY_TRMM, C, false):
-        return LIKE_TRSM(dgemmc_ctrmm_submit, one);
-    case ROUTINE(FAMILY_TRMM, Z, false):
-        return LIKE_TRSM(dgemmc_ztrmm_submit, one);
-    case ROUTINE(FAMILY_TRSM, S, false):
-        return LIKE_TRSM(dgemmc_strsm_submit, 1);
-    case ROUTINE(FAMILY_TRSM, D, false):
-        return LIKE_TRSM(dgemmc_dtrsm_submit, 1);
-    case ROUTINE(FAMILY_TRSM, C, false):
-        return LIKE_TRSM(dgemmc_ctrsm_submit, one);
-    case ROUTINE(FAMILY_TRSM, Z, false):
-        return LIKE_TRSM(dgemmc_ztrsm_submit, one);
-    case ROUTINE(FAMILY_SYMM, C, true):
-        return LIKE_SYMM(dgemmc_chemm_submit, one);
-    case ROUTINE(FAMILY_SYRK, C, true):
-        return LIKE_SYRK(dgemmc_cherk_submit, 1);
-    case ROUTINE(FAMILY_SYR2K, C, true):
-        return LIKE_HER2K(dgemmc_cher2k_submit);
-    case ROUTINE(FAMILY_SYMM, Z, true):
-        return LIKE_SYMM(dgemmc_zhemm_submit, one);
-    case ROUTINE(FAMILY_SYRK, Z, true):
-        return LIKE_SYRK(dgemmc_zherk_submit, 1);
-    case ROUTINE(FAMILY_SYR2K, Z, true):
-        return LIKE_HER2K(dgemmc_zher2k_submit);
+    const bool single = element_is_single(s.element);
+    if (s.hermitian && s.family == FAMILY_SYMM)
+        return LIKE_SYMM((single ? dgemmc_chemm_submit : dgemmc_zhemm_submit), one);
+    if (s.hermitian && s.family == FAMILY_SYRK)
+        return single ? LIKE_SYRK(dgemmc_cherk_submit, 1) : LIKE_SYRK(dgemmc_zherk_submit, 1);
+    if (s.hermitian)
+        return single ? LIKE_HER2K(dgemmc_cher2k_submit) : LIKE_HER2K(dgemmc_zher2k_submit);
+    switch (s.family) {
+    case FAMILY_GEMM:
+        return BY_ELEMENT(LIKE_GEMM, dgemmc_sgemm_submit, dgemmc_dgemm_submit, dgemmc_cgemm_submit,
+                          dgemmc_zgemm_submit);
+    case FAMILY_GEMMT:
+        return BY_ELEMENT(LIKE_GEMMT, dgemmc_sgemmt_submit, dgemmc_dgemmt_submit,
+                          dgemmc_cgemmt_submit, dgemmc_zgemmt_submit);
+    case FAMILY_SYMM:
+        return BY_ELEMENT(LIKE_SYMM, dgemmc_ssymm_submit, dgemmc_dsymm_submit, dgemmc_csymm_submit,
+                          dgemmc_zsymm_submit);
+    case FAMILY_SYRK:
+        return BY_ELEMENT(LIKE_SYRK, dgemmc_ssyrk_submit, dgemmc_dsyrk_submit, dgemmc_csyrk_submit,
+                          dgemmc_zsyrk_submit);
+    case FAMILY_SYR2K:
+        return BY_ELEMENT(LIKE_SYR2K, dgemmc_ssyr2k_submit, dgemmc_dsyr2k_submit,
+                          dgemmc_csyr2k_submit, dgemmc_zsyr2k_submit);
+    case FAMILY_TRMM:
+        return BY_ELEMENT(LIKE_TRSM, dgemmc_strmm_submit, dgemmc_dtrmm_submit, dgemmc_ctrmm_submit,
+                          dgemmc_ztrmm_submit);
     default:
-        return DGEMMC_INVALID;
+        return BY_ELEMENT(LIKE_TRSM, dgemmc_strsm_submit, dgemmc_dtrsm_submit, dgemmc_ctrsm_submit,
+                          dgemmc_ztrsm_submit);
     }
 }
 

@@ -52,9 +52,15 @@ def run_matmul(
 ) -> list[list[float]]:
     """The seconds of each call in each case, which are nan where it failed."""
     command = [*prefix, options.python, str(HERE / "matmul.py"), *flags, str(calls), *cases]
-    lines = subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout.splitlines()
-    times = [[float(word) for word in line.split()] for line in lines]
-    return times + [[math.nan] * calls] * (len(cases) - len(times))
+    output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout
+    times = {case: [math.nan] * calls for case in cases}
+    for line in output.splitlines():
+        case, _, numbers = line.partition(" ")
+        if case in times:
+            times[case] = [float(word) for word in numbers.split()]
+        else:
+            print(line)  # such as a BLAS's complaint
+    return [times[case] for case in cases]
 
 
 def require_times(*runs: list[list[float]]) -> None:

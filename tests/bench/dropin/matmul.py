@@ -1,4 +1,4 @@
-"""Prints a line for each KIND:SIZE, with the seconds of each call, or nan if it failed."""
+"""Prints a line for each KIND:SIZE: that name, then the seconds of each call, or nan if it failed."""
 
 import argparse
 import importlib
@@ -70,7 +70,7 @@ def main() -> None:
         except (ArithmeticError, ImportError, MemoryError, RuntimeError) as error:
             print(f"FAILED: {case}: {error}", file=sys.stderr)
             times = [math.nan] * options.calls
-        print(*times, flush=True)
+        print(case, *times, flush=True)
 
 
 if __name__ == "__main__":
