@@ -24,7 +24,8 @@ static void check_spans(const struct call *call, uint64_t region_bytes) {
         if (call_check_span(call, name, region_bytes, &cause))
             return;
         const __uint128_t elements = (__uint128_t)(m.cols - 1) * m.ld + m.rows;
-        insist(m.rows <= m.ld && call->operands[name].offset + elements * 8 <= region_bytes);
+        insist(m.rows <= m.ld &&
+               call->operands[name].offset + elements * element_bytes(m.element) <= region_bytes);
     }
     if (call->routine == ROUTINE_HOLD)
         return;

@@ -10,19 +10,21 @@ static int64_t size_of(uint8_t byte) {
 }
 
 static struct call call_of(struct move move, enum routine_id routine) {
+    const int64_t trans = move.variant & 1 ? CALL_CONJ_TRANS : CALL_TRANS;
     struct call call = {
         .routine = routine,
+        .element = move.routine >> 4 & (move.routine < 240 ? 3 : 15),
         .layout = CALL_COL_MAJOR - (move.options & 1),
-        .transa = CALL_NO_TRANS + (move.options >> 1 & 1),
-        .transb = CALL_NO_TRANS + (move.options >> 2 & 1),
+        .transa = move.options & 2 ? trans : CALL_NO_TRANS,
+        .transb = move.options & 4 ? trans : CALL_NO_TRANS,
         .side = CALL_LEFT + (move.options >> 2 & 1),
         .uplo = CALL_UPPER + (move.options >> 3 & 1),
         .diag = CALL_NON_UNIT + (move.options >> 4 & 1),
         .m = size_of(move.m),
         .n = size_of(move.n),
         .k = size_of(move.k),
-        .alpha = move.options & 32 ? 0 : 1,
-        .beta = move.options & 64 ? 0 : 0.5,
+        .alpha = scalar_of(move.options & 32 ? 0 : 1, move.variant >> 1 & 1),
+        .beta = scalar_of(move.options & 64 ? 0 : 0.5, move.variant >> 2 & 1),
     };
     for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++)
         call.operands[name] = (struct operand){
@@ -33,6 +35,7 @@ static struct call call_of(struct move move, enum routine_id routine) {
 static struct message job_of(struct move move, enum message_type type, enum routine_id routine) {
     return (struct message){.type = type,
                             .call = call_of(move, routine),
+                            .part_of = move.variant >> 4,
                             .flags = move.flags & 63,
                             .max_devices = move.flags >> 6,
                             .lookahead = (uint64_t)size_of(move.extra),
@@ -70,8 +73,10 @@ struct message move_request(struct move move) {
         return job_of(move, MESSAGE_GEMM, ROUTINE_GEMM);
     case MOVE_TRSM:
         return job_of(move, move.options & 128 ? MESSAGE_CALL : MESSAGE_TRSM, ROUTINE_TRSM);
+    case MOVE_CALL:
+        return job_of(move, MESSAGE_CALL, move.routine & 15);
     case MOVE_OFFER:
-        return job_of(move, MESSAGE_OFFER, move.options & 128 ? ROUTINE_TRSM : ROUTINE_GEMM);
+        return job_of(move, MESSAGE_OFFER, move.routine & 15);
     case MOVE_HOLD:
         return (struct message){.type = MESSAGE_HOLD, .call = call_of(move, ROUTINE_HOLD)};
     case MOVE_COMMAND:

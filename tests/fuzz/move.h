@@ -19,6 +19,7 @@ enum move_kind {
     MOVE_COMMAND,
     MOVE_GARBLE,    /* a product with one byte changed */
     MOVE_RECONNECT, /* closes without reading */
+    MOVE_CALL,      /* of any routine */
     MOVE_KINDS,
 };
 
@@ -28,6 +29,8 @@ struct move {
     uint8_t target;  /* a request's id: the region, job or hold */
     uint8_t flags;   /* a job's or a region's */
     uint8_t options; /* a bit each for the layout, the BLAS flags, alpha and beta */
+    uint8_t routine; /* from MOVE_ROUTINE(), for a call, an offer or a hold */
+    uint8_t variant; /* a bit each for conjugation and two imaginary parts; then `part_of` */
     uint8_t after;
     uint8_t m, n, k, ld; /* the highest values stand for huge ones */
     uint8_t offsets[OPERAND_COUNT];
@@ -39,6 +42,8 @@ enum {
     MOVE_OFFSET_UNIT = 128,
     MOVE_REGION_BYTES = 256 * MOVE_OFFSET_UNIT,
 };
+
+#define MOVE_ROUTINE(routine, element) ((element) << 4 | (routine))
 
 /* The request, with no id. */
 struct message move_request(struct move move);

@@ -1,5 +1,6 @@
 /* Writes the fuzzers' seeds: sessions that use every kind of request into the folder argv[2], and
  * each of their packets into argv[1]. */
+#include "proto/routine.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/move.h"
 
@@ -12,7 +13,7 @@
 
 static const struct move PLAIN[] = {
     {.kind = MOVE_REGISTER},
-    {.kind = MOVE_OFFER, PRODUCT, .extra = 1},
+    {.kind = MOVE_OFFER, PRODUCT, .routine = ROUTINE_GEMM, .extra = 1},
     {.kind = MOVE_GEMM, PRODUCT, .flags = JOB_FLAG_VERIFY},
     {.kind = MOVE_TRSM, SOLVE, .options = 16, .after = 4},
     {.kind = MOVE_TRSM, SOLVE, .options = 128 | 16, .after = 5},
@@ -65,6 +66,28 @@ static void write_session(char **folders, const struct move *moves, size_t size)
         write_packet(folders[0], move_request(moves[i]));
 }
 
+/* A routine plain, verified, gated, and on a held output. */
+static void write_routine(char **folders, enum routine_id id, enum element element) {
+#define ANY SQUARES, .routine = routine, .offsets = { 0, 64, 128 }
+    const uint8_t routine = (uint8_t)MOVE_ROUTINE(id, element);
+    const uint8_t output = routines[id].output == OPERAND_B ? 64 : 128;
+    const struct move moves[] = {
+        {.kind = MOVE_REGISTER},
+        {.kind = MOVE_OFFER, ANY, .extra = 1},
+        {.kind = MOVE_CALL,
+         ANY,
+         .flags = JOB_FLAG_VERIFY,
+         .options = 16 | 8 | 2 | 1,
+         .variant = routines[id].hermitian},
+        {.kind = MOVE_CALL, ANY, .flags = JOB_FLAG_GATED, .options = 16, .after = 4},
+        {.kind = MOVE_READY, .target = 5, .extra = 20},
+        {.kind = MOVE_HOLD, SQUARES, .routine = routine, .offsets = {output}},
+        {.kind = MOVE_CALL, ANY, .options = 16, .variant = (uint8_t)(id << 4)},
+        {.kind = MOVE_RELEASE, .target = 6},
+    };
+    write_session(folders, moves, sizeof moves);
+}
+
 int main(int argc, char **argv) {
     insist(argc == 3);
     write_packet(argv[1],
@@ -74,5 +97,9 @@ int main(int argc, char **argv) {
     write_session(argv + 1, PLAIN, sizeof PLAIN);
     write_session(argv + 1, GATED, sizeof GATED);
     write_session(argv + 1, HELD, sizeof HELD);
+    for (enum routine_id id = ROUTINE_GEMM; id < ROUTINE_END; id++)
+        for (enum element element = 0; element < ELEMENT_COUNT; element++)
+            if (id != ROUTINE_HOLD && routines[id].elements >> element & 1)
+                write_routine(argv + 1, id, element);
     return 0;
 }

@@ -11,6 +11,7 @@ int test_jobs(void);
 int test_memory(void);
 int test_outages(void);
 int test_process(void);
+int test_routines(void);
 int test_stager(void);
 int test_threads(void);
 

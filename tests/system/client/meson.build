@@ -1,10 +1,10 @@
 client_test_exe = executable('test-client',
   'arguments.c', 'forks.c', 'gates.c', 'jobs.c', 'main.c', 'memory.c', 'outages.c', 'process.c',
-  'stager.c', 'threads.c',
+  'routines.c', 'stager.c', 'threads.c', 'trap.c',
   dependencies: support_dep)
 
 foreach group : ['arguments', 'memory', 'jobs', 'forks', 'threads', 'outages', 'stager', 'gates',
-                 'process']
+                 'process', 'routines']
   test('client-' + group, client_test_exe,
     args: group, env: test_env, depends: dgemmd_exe, suite: 'client', timeout: 300)
 endforeach
@@ -28,3 +28,8 @@ test('client-headroom',
   executable('test-client-headroom', 'headroom.c',
     dependencies: [dgemmclient_objects_dep, support_dep]),
   suite: 'client')
+
+test('client-resume',
+  executable('test-client-resume', 'resume.c', 'trap.c',
+    dependencies: [dgemmclient_objects_dep, support_dep]),
+  env: test_env, depends: dgemmd_exe, suite: 'client', timeout: 300)

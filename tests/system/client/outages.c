@@ -1,10 +1,10 @@
 /* A daemon that stops, dies or restarts. */
 #include "tests/system/client/groups.h"
+#include "tests/system/client/trap.h"
 
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -188,32 +188,6 @@ static void a_hold_concerns_only_its_own_elements(void **state) {
     assert_ok(double_column(client, column - 1, NULL));
     dgemmc_disconnect(client);
     dgemmd_stop(dgemmd);
-}
-
-/* A page that, when the stager first touches it, sends the daemon a signal. */
-static struct {
-    char *page;
-    size_t bytes;
-    pid_t daemon;
-    int signal;
-} trap;
-
-static void spring_trap(int number, siginfo_t *info, void *context) {
-    (void)number, (void)info, (void)context;
-    kill(trap.daemon, trap.signal);
-    waitid(P_PID, (id_t)trap.daemon, &(siginfo_t){0}, WEXITED | WSTOPPED | WNOWAIT);
-    mprotect(trap.page, trap.bytes, PROT_READ | PROT_WRITE);
-}
-
-static void set_trap(double *element, pid_t daemon, int signal) {
-    trap.bytes = (size_t)getpagesize();
-    trap.page = (char *)element - (uintptr_t)element % trap.bytes;
-    trap.daemon = daemon;
-    trap.signal = signal;
-    struct sigaction action = {.sa_sigaction = spring_trap,
-                               .sa_flags = SA_SIGINFO | (int)SA_RESETHAND};
-    require(sigaction(SIGSEGV, &action, NULL) == 0);
-    require(mprotect(trap.page, trap.bytes, PROT_NONE) == 0);
 }
 
 /* With a small k the panels stream past A, and with a large one its slabs stream past them. */

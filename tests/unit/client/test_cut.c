@@ -77,10 +77,45 @@ static void every_job_and_hold_is_a_request(void **state) {
     assert_int_equal(cut_requests(&solve, &fine), 3 * (5 + 4));
 }
 
+static struct task rank_update(enum element element, size_t n, size_t k, bool two_terms) {
+    const struct matrix a = {.rows = n, .cols = k, .element = element};
+    const struct matrix c = {
+        .rows = n, .cols = n, .element = element, .structure = STRUCTURE_LOWER};
+    struct task task = task_product(1, a, matrix_transpose(a), 0, c);
+    task.two_terms = two_terms;
+    return task;
+}
+
+static void a_rank_update_copies_a_once_and_half_of_c(void **state) {
+    (void)state;
+    const size_t n = 8192;
+    const struct task task = rank_update(ELEMENT_DOUBLE_COMPLEX, n, n, false);
+    const struct cut cut = cut_choose(&task, ALL, ALLOWANCE);
+    assert_true(cut.panels == 1 && cut.slabs > 2 && cut.b.slot_elements == 0);
+    assert_true(cut_traffic(&task, &cut).bytes == 16 * 1.5 * (double)(n * n));
+    assert_int_equal(cut_requests(&task, &cut), cut.slabs + 2);
+}
+
+static void a_rank_update_stays_within_its_memory(void **state) {
+    (void)state;
+    static const size_t sizes[] = {1, 31, 1000, 32768, 3000000};
+    for (unsigned shape = 0; shape < 5 * 5 * 8; shape++) {
+        const size_t n = sizes[shape % 5], k = sizes[shape / 5 % 5];
+        const struct task task = rank_update(shape / 25 % ELEMENT_COUNT, n, k, shape >= 100);
+        const size_t few_columns = 12 * (n + 1) * element_bytes(task.c.element);
+        for (size_t bytes = 1; bytes < ALLOWANCE; bytes *= 3) {
+            const struct cut cut = cut_choose(&task, ALL, bytes);
+            assert_in_range(cut_bytes(&cut), 0, size_max(bytes, few_columns));
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_cut_covers_the_call_within_its_memory),
         cmocka_unit_test(every_job_and_hold_is_a_request),
+        cmocka_unit_test(a_rank_update_copies_a_once_and_half_of_c),
+        cmocka_unit_test(a_rank_update_stays_within_its_memory),
         cmocka_unit_test(a_small_call_is_one_step),
         cmocka_unit_test(large_calls_copy_each_element_once_and_mostly_unexposed),
     };

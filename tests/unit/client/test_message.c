@@ -109,11 +109,36 @@ static void a_welcome_says_what_is_served(void **state) {
     assert_int_equal(DECODE("\201\244type\247welcome"), ERROR_OK);
     assert_int_equal(served_check(&decoded.served, &gemm, &cause), ERROR_OK);
     assert_int_equal(served_check(&decoded.served, &trsm, &cause), ERROR_OK);
+    const struct call zherk = {.routine = ROUTINE_HERK, .element = ELEMENT_DOUBLE_COMPLEX};
+    const struct call shold = {.routine = ROUTINE_HOLD, .element = ELEMENT_FLOAT};
+    assert_int_equal(served_check(&decoded.served, &zherk, &cause), ERROR_PROTOCOL);
+    assert_mentions(cause, "does not serve zherk");
+    assert_int_equal(served_check(&decoded.served, &shold, &cause), ERROR_PROTOCOL);
     assert_int_equal(DECODE("\202\244type\247welcome\250routines\226\2\6\6\6\6\6"), ERROR_OK);
     assert_int_equal(served_check(&decoded.served, &gemm, &cause), ERROR_OK);
     assert_int_equal(served_check(&decoded.served, &trsm, &cause), ERROR_PROTOCOL);
     assert_mentions(cause, "does not serve dtrsm");
     assert_int_equal(served_all().routines[ELEMENT_DOUBLE] & 15, 14);
+}
+
+static void a_piece_is_part_of_a_routine_that_its_element_has(void **state) {
+    (void)state;
+    struct message piece = {.type = MESSAGE_GEMM,
+                            .call = {ROUTINE_GEMM, CALL_COL_MAJOR, CALL_NO_TRANS, CALL_NO_TRANS,
+                                     .operands = {{.ld = 1}, {.ld = 1}, {.ld = 1}}}};
+    assert_int_equal(message_counted_routine(&piece), ROUTINE_GEMM);
+    piece.part_of = ROUTINE_SYR2K;
+    struct packet packet;
+    message_encode(&piece, &packet);
+    assert_int_equal(message_decode(packet.bytes, packet.size, &decoded, &cause), ERROR_OK);
+    assert_int_equal(message_check_call(&decoded, &cause), ERROR_OK);
+    assert_int_equal(message_counted_routine(&decoded), ROUTINE_SYR2K);
+    static const int64_t wrong[] = {-1, ROUTINE_HOLD, ROUTINE_HERK, ROUTINE_END};
+    for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++) {
+        piece.part_of = wrong[i];
+        assert_int_equal(message_check_call(&piece, &cause), ERROR_INVALID);
+        assert_mentions(cause, "part_of");
+    }
 }
 
 static void an_ended_job_is_judged_or_said_to_be_forgotten(void **state) {
@@ -155,6 +180,7 @@ int main(void) {
         cmocka_unit_test(malformed_packets_are_refused_with_a_cause),
         cmocka_unit_test(a_call_carries_its_routine_but_no_hold),
         cmocka_unit_test(a_welcome_says_what_is_served),
+        cmocka_unit_test(a_piece_is_part_of_a_routine_that_its_element_has),
         cmocka_unit_test(an_ended_job_is_judged_or_said_to_be_forgotten),
         cmocka_unit_test(a_recent_job_is_judged_however_many_failures_are_unread),
     };
