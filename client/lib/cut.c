@@ -84,7 +84,11 @@ static struct cut stream_slabs(const struct task *task, struct staged staged, si
     size_t n = task->c.cols, k = task->a.cols, c = c_column(task, staged);
     size_t b_row = b_column(task, staged) > 0;
     size_t line = c + b_row * IN_FLIGHT_MIN; /* leaves room for slabs one deep */
-    struct cut cut = {.width = even_piece(n, line > 0 ? elements / 4 * 3 / line : n)};
+    size_t share = elements / 4 * 3;
+    if (b_with_a(task, staged)) /* two inputs may need more than the last quarter */
+        share =
+            size_min(share, elements - size_min(elements, IN_FLIGHT_MIN * a_column(task, staged)));
+    struct cut cut = {.width = even_piece(n, line > 0 ? share / line : n)};
     cut.panels = size_parts(n, cut.width);
 
     line = a_column(task, staged) + b_row * cut.width;
