@@ -4,7 +4,6 @@
 #include "tests/system/numerics/projection.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { ROWS = 70, COLUMNS = 640, DEPTH = 40 }; /* 3 x 20 tiles */
 
@@ -18,13 +17,6 @@ static struct product wide_product(bool row_major) {
 static void assert_right_and_free(struct product *product) {
     assert_true(product_is_right(product));
     product_free(product);
-}
-
-/* Commands share the connection with jobs, so the daemon has seen all that was sent before. */
-static void catch_up(void) {
-    char *answer = NULL;
-    assert_ok(dgemmc_command(rig.client, WORDS("status"), 1, &answer));
-    free(answer);
 }
 
 static void a_chain_runs_in_order(void **state) {
@@ -299,6 +291,7 @@ int test_control(void) {
     };
     struct rig_settings pool = {WORDS("--devices", "none", "--cpu-threads", "2", "--tile", "32"),
                                 .on_cpu = true};
-    int failed = rig_run("control on a device", ON_DEVICE("--tile", "32"), on_device);
-    return failed + rig_run("control on the CPU", pool, on_cpu);
+    int failed = rig_run_with("control on a device", ON_DEVICE("--tile", "32"), on_device,
+                              routine_control_tests);
+    return failed + rig_run_with("control on the CPU", pool, on_cpu, routine_control_tests_on_cpu);
 }

@@ -148,7 +148,7 @@ int test_devices(void) {
         return 0;
     struct rig_settings settings = {WORDS("--cpu-threads", "1", "--tile", "64"),
                                     .two_devices = true};
-    int failed = rig_run("two devices and the pool", settings, hybrid);
+    int failed = rig_run_with("two devices and the pool", settings, hybrid, routine_hybrid_tests);
     settings.flags = WORDS("--cpu-threads", "0", "--tile", "128");
     return failed + rig_run("two devices", settings, alone);
 }

@@ -1,5 +1,6 @@
 /* A device that errs or hangs gives right results or an honest error. Each fault takes a daemon of
  * its own. DGEMMD_TEST_LONG=1 spoils many more occurrences of each call. */
+#include "tests/system/numerics/each.h"
 #include "tests/system/numerics/groups.h"
 
 #include <stdio.h>
@@ -113,6 +114,39 @@ static void an_error_in_each_call_of_a_job_is_survived(void **state) {
         assert_true(check_fault(fault, fault->occurrence));
         for (long n = 1; test_long() && n < 1000 && check_fault(fault, n);)
             n += 1 + n / 4;
+    }
+}
+
+/* A shortage of memory changes no result. After a fatal error the pool does what is left, unless
+ * the output was being written. */
+static void check_routine_fault(const struct blas *blas, const char *call, enum mischief mischief) {
+    start(FLAGS("--transfers", "auto"));
+    rig.rng = rng_seeded((uint32_t)(blas - blas_routines));
+    const long occurrence = rng_between(&rig.rng, 2, 3) * (strstr(call, "Kernel") ? 4 : 1);
+    printf("%s: %s, call %ld\n", blas->name, call, occurrence);
+    struct operation operation = rig_operation(shape_of(blas, 97, 130, 65));
+    struct dgemmc_outcome outcome = {.size = sizeof outcome};
+    inject(call, mischief, occurrence);
+    const enum dgemmc_error error =
+        operation_call(rig.client, &operation, OPTIONS(.outcome = &outcome), NULL);
+    assert_true(injection_has_struck());
+    assert_error(error, error && mischief == MISCHIEF_ERROR ? DGEMMC_DEVICE : DGEMMC_OK);
+    assert_true(error ? operation_matches(&operation, outcome.done, outcome.touched)
+                      : operation_is_right(&operation));
+    operation_free(&operation);
+    stop();
+}
+
+static void each_kind_of_routine_survives_a_fault(void **state) {
+    (void)state;
+    static const char sample[] = "ssyr2k zher2k ctrmm dtrmm zhemm cherk strsm zgemm";
+    for (size_t i = 0, turn = 0; i < BLAS_COUNT; i++) {
+        const struct blas *blas = &blas_routines[i];
+        if (!routine_is_chosen(blas) || (!test_long() && !strstr(sample, blas->name)))
+            continue;
+        const char *call = turn++ % 2 ? "clEnqueueReadBuffer" : "clEnqueueNDRangeKernel";
+        check_routine_fault(blas, call, MISCHIEF_ERROR);
+        check_routine_fault(blas, call, MISCHIEF_NO_MEMORY);
     }
 }
 
@@ -340,6 +374,7 @@ int test_faults(void) {
     };
     const struct CMUnitTest on_pocl[] = {
         cmocka_unit_test(an_error_in_each_call_of_the_start_and_end_is_survived),
+        cmocka_unit_test(each_kind_of_routine_survives_a_fault),
         cmocka_unit_test(memory_that_cannot_be_pinned_still_reaches_the_device),
         cmocka_unit_test(a_failed_allocation_changes_no_result),
         cmocka_unit_test(a_device_with_no_memory_left_rests_and_comes_back),

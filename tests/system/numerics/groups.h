@@ -5,12 +5,11 @@
 #include "tests/system/numerics/rig.h"
 
 /* Tests that hold on every path, and so share each path's daemon. */
-struct test_list {
-    const struct CMUnitTest *tests;
-    size_t count;
-};
-
 extern const struct test_list gemm_tests, trsm_tests, routine_tests;
+/* Tests of every level-3 routine, which share the daemons of the groups below. */
+extern const struct test_list routine_control_tests, routine_control_tests_on_cpu,
+    routine_traffic_tests, routine_roomy_tests, routine_tight_tests, routine_cut_tests,
+    routine_tiny_tests, routine_hybrid_tests;
 
 int test_paths(void);
 int test_large(void);

@@ -1,6 +1,8 @@
 /* Matrices held on a device: what moves, and that results never depend on it. */
 #include "tests/system/numerics/groups.h"
 
+#include <stdio.h>
+
 enum { N = 200, K = 70, C_BYTES = N * N * 8, INPUT_BYTES = 2 * N * K * 8 };
 
 /* C += A B in small integers, with `before` kept as what C should be. */
@@ -11,19 +13,6 @@ static struct product update_new(struct dgemmc_client *client, bool row_major) {
 
 static void expect(const struct product *update) {
     reference_multiply(update->alpha, update->a, update->b, update->beta, update->before);
-}
-
-struct traffic {
-    double up, down;
-};
-
-static struct traffic traffic_since(struct traffic start) {
-    return (struct traffic){status_devices_total(rig.dgemmd, "bytes_up") - start.up,
-                            status_devices_total(rig.dgemmd, "bytes_down") - start.down};
-}
-
-static struct traffic traffic_now(void) {
-    return traffic_since((struct traffic){0});
 }
 
 static struct traffic run_update(const struct product *update) {
@@ -285,7 +274,8 @@ int test_holds(void) {
     };
     /* Room for any one test's matrices, padded, but not for six clients' outputs. */
     const char *budget = test_on_gpu() ? "8M" : "2M";
-    return rig_run("holds",
-                   ON_DEVICE("--tile", test_on_gpu() ? "90" : "64", "--device-memory", budget),
-                   tests);
+    char tile[24];
+    snprintf(tile, sizeof tile, "%d", (int)traffic_tile());
+    return rig_run_with("holds", ON_DEVICE("--tile", tile, "--device-memory", budget), tests,
+                        routine_traffic_tests);
 }

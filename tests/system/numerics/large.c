@@ -196,7 +196,12 @@ int test_large(void) {
         RIG_TEST(tiles_smaller_than_the_padding_are_right),
         RIG_TEST(the_checks_notice_one_wrong_element),
     };
-    int failed = rig_run("default tiles", ON_DEVICE("--tile", "auto"), roomy);
-    failed += rig_run("tight budget", ON_DEVICE("--device-memory", tight_budget()), tight);
-    return failed + rig_run("tiny tiles", ON_DEVICE("--tile", "3"), tiny);
+    int failed =
+        rig_run_with("default tiles", ON_DEVICE("--tile", "auto"), roomy, routine_roomy_tests);
+    failed += rig_run_with("tight budget", ON_DEVICE("--device-memory", tight_budget()), tight,
+                           routine_tight_tests);
+    if (test_on_gpu())
+        failed += rig_run_lists("small tiles", ON_DEVICE("--tile", "500", "--device-memory", "1G"),
+                                &routine_cut_tests, 1);
+    return failed + rig_run_with("tiny tiles", ON_DEVICE("--tile", "3"), tiny, routine_tiny_tests);
 }

@@ -1,5 +1,6 @@
 /* The portable kernels on Oclgrind, which reports every access out of bounds and every data race.
  * DGEMMD_TEST_OCLGRIND overrides the path of its driver. */
+#include "tests/system/numerics/each.h"
 #include "tests/system/numerics/groups.h"
 
 #include <stdlib.h>
@@ -26,6 +27,14 @@ static void run_jobs(void) {
     }
 }
 
+/* Oclgrind is slow, so each routine has one small case. */
+static bool check_routine(const struct blas *blas) {
+    bool right = true;
+    for (int i = 0; right && i < (test_long() ? 8 : 1); i++)
+        right = shape_check(shape_of(blas, 19, 9, 5));
+    return right;
+}
+
 static void the_portable_kernels_are_clean(void **state) {
     char *report = scratch_path("oclgrind.log"), *log = text_format("OCLGRIND_LOG=%s", report);
     char *driver =
@@ -37,6 +46,7 @@ static void the_portable_kernels_are_clean(void **state) {
     assert_true(status_is(rig.dgemmd, "devices.0.name", "Oclgrind Simulator"));
     rig_connect(state);
     run_jobs();
+    each_routine_on_intended_workers(check_routine);
     rig_disconnect(state);
     dgemmd_stop(rig.dgemmd);
     rig.dgemmd = NULL;

@@ -2,7 +2,6 @@
  * one path to run alone. */
 #include "tests/system/numerics/groups.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 struct path {
@@ -25,23 +24,13 @@ static void the_host_merges_only_when_asked(void **state) {
 }
 
 static int run_path(const struct path *path) {
-    struct CMUnitTest *tests =
-        calloc(gemm_tests.count + trsm_tests.count + routine_tests.count + 2, sizeof *tests);
-    require(tests);
-    size_t count = 0;
-    if (path->key)
-        tests[count++] = (struct CMUnitTest)cmocka_unit_test(the_status_shows_the_path);
-    for (size_t i = 0; i < gemm_tests.count; i++)
-        tests[count++] = gemm_tests.tests[i];
-    for (size_t i = 0; i < trsm_tests.count; i++)
-        tests[count++] = trsm_tests.tests[i];
-    for (size_t i = 0; i < routine_tests.count; i++)
-        tests[count++] = routine_tests.tests[i];
-    tests[count++] = (struct CMUnitTest)cmocka_unit_test(the_host_merges_only_when_asked);
+    const struct CMUnitTest first = cmocka_unit_test(the_status_shows_the_path);
+    const struct CMUnitTest last = cmocka_unit_test(the_host_merges_only_when_asked);
+    const struct test_list lists[] = {
+        {&first, path->key != NULL}, gemm_tests, trsm_tests, routine_tests, {&last, 1}};
     path_in_use = path;
-    int failed = rig_run_group(path->name, path->settings, tests, count);
+    int failed = rig_run_lists(path->name, path->settings, lists, COUNT_OF(lists));
     path_in_use = NULL;
-    free(tests);
     return failed;
 }
 

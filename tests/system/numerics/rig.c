@@ -1,6 +1,7 @@
 #include "tests/system/numerics/rig.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 struct rig rig;
 static struct rig_settings group_settings;
@@ -56,6 +57,19 @@ int rig_run_group(const char *name, struct rig_settings settings, const struct C
     int failed = _cmocka_run_group_tests(name, tests, count, start_group, stop_group);
     printf("=== %s: %d failed, %.1f s\n", name, failed, test_clock() - start);
     return failed;
+}
+
+int rig_run_lists(const char *name, struct rig_settings settings, const struct test_list *lists,
+                  size_t count) {
+    enum { TESTS_MAX = 100 };
+    struct CMUnitTest tests[TESTS_MAX];
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        require(total + lists[i].count <= TESTS_MAX);
+        for (size_t j = 0; j < lists[i].count; j++)
+            tests[total++] = lists[i].tests[j];
+    }
+    return rig_run_group(name, settings, tests, total);
 }
 
 const char *tight_budget(void) {
@@ -126,6 +140,27 @@ void rig_solve(const struct solve *solve) {
     struct tiles start = tiles_now(rig.dgemmd);
     assert_ok(solve_run(rig.client, solve, NULL));
     assert_intended_workers_since(start);
+}
+
+struct traffic traffic_since(struct traffic start) {
+    return (struct traffic){status_devices_total(rig.dgemmd, "bytes_up") - start.up,
+                            status_devices_total(rig.dgemmd, "bytes_down") - start.down,
+                            status_devices_total(rig.dgemmd, "flops") - start.flops};
+}
+
+struct traffic traffic_now(void) {
+    return traffic_since((struct traffic){0});
+}
+
+int64_t traffic_tile(void) {
+    return test_on_gpu() ? 90 : 64;
+}
+
+/* Commands share the connection with jobs. */
+void catch_up(void) {
+    char *answer = NULL;
+    assert_ok(dgemmc_command(rig.client, WORDS("status"), 1, &answer));
+    free(answer);
 }
 
 void device_set_mode(struct dgemmd *dgemmd, int device, const char *mode) {

@@ -4,6 +4,11 @@
 
 #include "tests/system/support/support.h"
 
+struct test_list {
+    const struct CMUnitTest *tests;
+    size_t count;
+};
+
 struct rig_settings {
     const char *const *flags;
     bool on_cpu;      /* the pool, not a device, is to do the work */
@@ -34,6 +39,12 @@ int rig_disconnect(void **state);
 int rig_run_group(const char *name, struct rig_settings settings, const struct CMUnitTest *tests,
                   size_t count);
 
+/* The same, with more tests after those. */
+#define rig_run_with(name, settings, tests, more)                                                  \
+    rig_run_lists(name, settings, (struct test_list[]){{tests, COUNT_OF(tests)}, more}, 2)
+int rig_run_lists(const char *name, struct rig_settings settings, const struct test_list *lists,
+                  size_t count);
+
 /* The smallest --device-memory that the kernels' padding allows. */
 const char *tight_budget(void);
 
@@ -61,6 +72,19 @@ struct tiles {
 struct tiles tiles_now(struct dgemmd *dgemmd);
 struct tiles tiles_since(struct dgemmd *dgemmd, struct tiles start);
 void assert_intended_workers_since(struct tiles start);
+
+/* Over all devices. */
+struct traffic {
+    double up, down, flops;
+};
+
+struct traffic traffic_now(void);
+struct traffic traffic_since(struct traffic start);
+/* The --tile of the daemon whose traffic is counted. */
+int64_t traffic_tile(void);
+
+/* Returns once the daemon has seen all that rig.client has sent. */
+void catch_up(void);
 
 /* `mode` is "drain", "side" or "enable". */
 void device_set_mode(struct dgemmd *dgemmd, int device, const char *mode);

@@ -1,9 +1,11 @@
 /* Seeded random sequences of submit, gate, hold, fetch, release, cancel and drain, from several
  * clients under a tight budget, against the same jobs run one by one on the CPU. Jobs and holds see
- * one matrix through views with different leading dimensions.
+ * one matrix through views with different leading dimensions, layouts and types: a job is any
+ * routine in d or z.
  *
  * All values are integers small enough to be exact. Where a cancelled job leaves the output
  * undefined the model holds NaN, which spreads to just what is computed from it. */
+#include "tests/system/numerics/each.h"
 #include "tests/system/numerics/groups.h"
 
 #include <math.h>
@@ -18,7 +20,7 @@ enum {
     PART = 35, /* more than a tile, and small enough for every kind of place */
 };
 
-static const double exact_limit = 0x1p50;
+static const double exact_limit = 0x1p52;
 
 struct slot {
     struct grid real, model;
@@ -36,9 +38,9 @@ struct place {
 
 struct pending {
     struct dgemmc_job *job;
-    struct place a, b, c; /* a solve has its triangle in `a` and `b` */
-    bool is_solve, transa, transb, may_fail;
-    double alpha, beta;
+    struct operation outline;
+    struct place places[MATRIX_COUNT]; /* a routine with no B has A's place there */
+    bool may_fail;
     int64_t gate; /* the columns that are open */
     bool held_since[MATRICES + 1];
 };
@@ -62,12 +64,26 @@ static struct grid view_of(struct grid whole, struct place place) {
     return view;
 }
 
-static struct grid real_view(const struct actor *actor, struct place place) {
-    return view_of(actor->slots[place.slot].real, place);
+static struct operation operation_of(const struct actor *actor, const struct pending *job,
+                                     bool in_model) {
+    struct operation operation = job->outline;
+    for (int i = 0; i < MATRIX_COUNT; i++) {
+        const struct slot *slot = &actor->slots[job->places[i].slot];
+        const struct grid view = view_of(in_model ? slot->model : slot->real, job->places[i]);
+        struct array *array = &operation.matrices[i];
+        *array = (struct array){operation.blas->name[0], operation.layout, .data = view.data};
+        array->ld = view.ld / type_parts(array->type);
+        operation_matrix_size(&operation, i, &array->rows, &array->cols);
+    }
+    return operation;
 }
 
-static struct grid model_view(const struct actor *actor, struct place place) {
-    return view_of(actor->slots[place.slot].model, place);
+static int output_of(const struct pending *job) {
+    return job->places[MATRIX_C].slot;
+}
+
+static int64_t columns_of(const struct pending *job) {
+    return operation_columns(&job->outline);
 }
 
 static struct place place_in(int64_t slot, int64_t rows, int64_t cols) {
@@ -83,10 +99,6 @@ static int64_t pick_size(void) {
     return pick(4) ? N : PART;
 }
 
-static enum dgemmc_transpose transpose(bool transposed) {
-    return transposed ? DGEMMC_TRANS : DGEMMC_NO_TRANS;
-}
-
 static void slot_refill(struct slot *slot) {
     grid_fill_integers(slot->real, &rig.rng, 1);
     grid_copy(slot->model, slot->real);
@@ -96,7 +108,7 @@ static void slot_refill(struct slot *slot) {
 static void actor_open(struct actor *actor) {
     *actor = (struct actor){.client = dgemmd_connect(rig.dgemmd)};
     for (int i = 0; i <= TRIANGLE; i++) {
-        actor->slots[i].real = grid_new(actor->client, DGEMMC_COL_MAJOR, N, N, i, i);
+        actor->slots[i].real = grid_new(actor->client, DGEMMC_COL_MAJOR, N, N, 2 * i, i);
         actor->slots[i].model = grid_clone(actor->slots[i].real);
         slot_refill(&actor->slots[i]);
     }
@@ -110,15 +122,8 @@ static void actor_open(struct actor *actor) {
 }
 
 static void model_apply(struct actor *actor, const struct pending *job, struct dgemmc_outcome end) {
-    struct grid c = model_view(actor, job->c);
-    struct grid a = grid_op(model_view(actor, job->a), transpose(job->transa));
-    struct grid b = grid_op(model_view(actor, job->b), transpose(job->transb));
-    struct grid done = grid_view(c, 0, 0, c.rows, end.done);
-    if (job->is_solve)
-        reference_substitute(a, !job->transa, true, job->alpha, done);
-    else
-        reference_multiply(job->alpha, a, grid_view(b, 0, 0, b.rows, end.done), job->beta, done);
-    grid_fill(grid_view(c, 0, end.done, c.rows, end.touched - end.done), NAN);
+    const struct operation model = operation_of(actor, job, true);
+    operation_compute(&model, end.done, end.touched);
 }
 
 static void open_gate(struct pending *job, int64_t columns) {
@@ -128,7 +133,7 @@ static void open_gate(struct pending *job, int64_t columns) {
 
 static void open_gates(struct actor *actor) {
     for (int i = 0; i < actor->pending_count; i++)
-        open_gate(&actor->pending[i], actor->pending[i].c.cols);
+        open_gate(&actor->pending[i], columns_of(&actor->pending[i]));
 }
 
 static void settle(struct actor *actor) {
@@ -139,7 +144,7 @@ static void settle(struct actor *actor) {
         if (!job->may_fail || (error != DGEMMC_CANCELLED && error != DGEMMC_DEPENDENCY))
             assert_ok(error);
         struct dgemmc_outcome outcome = outcome_of(job->job);
-        assert_true(error || outcome.done == job->c.cols);
+        assert_true(error || outcome.done == columns_of(job));
         model_apply(actor, job, outcome);
         dgemmc_job_free(job->job);
         tally.jobs++;
@@ -149,46 +154,77 @@ static void settle(struct actor *actor) {
 }
 
 static bool uses(const struct pending *job, int slot) {
-    return job->a.slot == slot || job->b.slot == slot || job->c.slot == slot;
+    return job->places[MATRIX_A].slot == slot || job->places[MATRIX_B].slot == slot ||
+           output_of(job) == slot;
 }
 
 /* Whether `later` must name `earlier`: they clash on a matrix that no hold keeps in order. */
 static bool must_follow(const struct pending *earlier, const struct pending *later) {
     for (int slot = 0; slot < MATRICES; slot++) {
         bool clash = uses(earlier, slot) && uses(later, slot) &&
-                     (earlier->c.slot == slot || later->c.slot == slot);
+                     (output_of(earlier) == slot || output_of(later) == slot);
         if (clash && !earlier->held_since[slot])
             return true;
     }
     return false;
 }
 
+/* A complex column of half the length fills one of the real columns. */
+static struct operation random_outline(void) {
+    const struct blas *blas = pick(4) ? NULL : blas_of(GEMM, 'd');
+    while (!blas) {
+        const char type = "dz"[pick(2)];
+        blas = blas_of((enum family)pick(TRSM + 1), type);
+    }
+    int64_t sizes[3];
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        sizes[i] = blas->name[0] == 'z' && pick(4) ? N / 2 : pick_size();
+    struct operation_shape shape = {blas, (unsigned)pick(blas_variants(blas)), sizes[0], sizes[1],
+                                    .depth = sizes[2]};
+    shape.alpha.re = pick(8) ? (double)(2 * pick(2) - 1) : 0;
+    shape.beta.re = pick(2) ? 1 : (double)(pick(4) - 1);
+    struct operation outline = operation_outline(shape);
+    if (blas->family == TRSM)
+        outline.diag = DGEMMC_UNIT;
+    return outline;
+}
+
+/* False if a matrix does not fit. */
+static bool find_places(struct pending *job) {
+    const struct operation *outline = &job->outline;
+    const int64_t output = pick(MATRICES), parts = type_parts(outline->blas->name[0]);
+    for (int i = 0; i < MATRIX_COUNT; i++) {
+        int64_t rows = 0, cols = 0;
+        if (!operation_matrix_size(outline, i, &rows, &cols)) {
+            job->places[i] = job->places[MATRIX_A];
+            continue;
+        }
+        const bool by_columns = outline->layout == DGEMMC_COL_MAJOR;
+        const int64_t length = parts * (by_columns ? rows : cols), lines = by_columns ? cols : rows;
+        if (length > N)
+            return false;
+        job->places[i] = place_in(
+            i == MATRIX_C ? output : (output + 1 + pick(MATRICES - 1)) % MATRICES, length, lines);
+        if (i == MATRIX_A && outline->blas->family == TRSM)
+            job->places[i] = (struct place){.slot = TRIANGLE, .rows = length, .cols = lines};
+    }
+    return true;
+}
+
 static struct pending random_job(void) {
-    struct pending job = {.is_solve = !pick(5), .transa = pick(2), .transb = pick(2)};
-    int64_t m = pick_size(), n = pick_size(), k = pick_size(), c = pick(MATRICES);
-    job.alpha = pick(8) ? (double)(2 * pick(2) - 1) : 0;
-    job.beta = pick(2) ? 1 : (double)(pick(4) - 1);
-    job.c = place_in(c, m, n);
-    job.a =
-        place_in((c + 1 + pick(MATRICES - 1)) % MATRICES, job.transa ? k : m, job.transa ? m : k);
-    job.b =
-        place_in((c + 1 + pick(MATRICES - 1)) % MATRICES, job.transb ? n : k, job.transb ? k : n);
-    if (job.is_solve)
-        job.a = job.b = (struct place){.slot = TRIANGLE, .rows = m, .cols = m};
-    job.gate = job.is_solve || pick(4) ? n : 0;
+    struct pending job = {.outline = random_outline()};
+    while (!find_places(&job))
+        job.outline = random_outline();
+    job.gate = pick(4) ? columns_of(&job) : 0;
     return job;
 }
 
-static enum dgemmc_error send_job(struct actor *actor, struct pending *job,
-                                  const struct dgemmc_options *options) {
-    struct grid a = real_view(actor, job->a), b = real_view(actor, job->b);
-    struct grid c = real_view(actor, job->c);
-    struct solve solve = {
-        DGEMMC_LEFT, DGEMMC_LOWER, transpose(job->transa), DGEMMC_UNIT, job->alpha, a, .b = c};
-    struct product product = {
-        transpose(job->transa), transpose(job->transb), job->alpha, job->beta, a, b, .c = c};
-    return job->is_solve ? solve_submit(actor->client, &solve, options, &job->job)
-                         : product_submit(actor->client, &product, options, &job->job);
+/* On the output's parts, once the job has run. No sum has more than 2 N real products. */
+static double bound_after(const struct actor *actor, const struct pending *job) {
+    const double a = actor->slots[job->places[MATRIX_A].slot].bound;
+    const double b = actor->slots[job->places[MATRIX_B].slot].bound;
+    const double c = actor->slots[output_of(job)].bound;
+    return 2 * N * a * (blas_is_in_place(job->outline.blas) ? c : b) + 2 * c;
 }
 
 static void do_submit(struct actor *actor) {
@@ -197,16 +233,14 @@ static void do_submit(struct actor *actor) {
     if (actor->pending_count == PENDING_MAX)
         settle(actor);
     struct pending job = random_job();
-    struct slot *slots = actor->slots, *output = &slots[job.c.slot];
-    double bound = job.is_solve
-                       ? N * output->bound
-                       : N * slots[job.a.slot].bound * slots[job.b.slot].bound + 2 * output->bound;
+    struct slot *slots = actor->slots, *output = &slots[output_of(&job)];
+    const double bound = bound_after(actor, &job);
     if (bound > exact_limit)
         return;
     output->bound = bound;
     struct dgemmc_job *after[PENDING_MAX];
     struct dgemmc_options *options = OPTIONS(.after = after, .max_devices = (unsigned)!pick(8));
-    options->flags = flags[pick(COUNT_OF(flags) - job.is_solve)] | (job.gate ? 0 : DGEMMC_GATED);
+    options->flags = flags[pick(COUNT_OF(flags))] | (job.gate ? 0 : DGEMMC_GATED);
     for (int i = 0; i < actor->pending_count; i++) {
         if (must_follow(&actor->pending[i], &job)) {
             after[options->after_count++] = actor->pending[i].job;
@@ -218,13 +252,14 @@ static void do_submit(struct actor *actor) {
         job.may_fail |= uses(&job, i) && slots[i].may_be_spoilt;
     }
     output->may_be_spoilt |= job.may_fail;
-    assert_ok(send_job(actor, &job, options));
+    const struct operation operation = operation_of(actor, &job, false);
+    assert_ok(operation_call(actor->client, &operation, options, &job.job));
     actor->pending[actor->pending_count++] = job;
 }
 
 static void do_gate(struct actor *actor) {
     for (int i = 0; i < actor->pending_count; i++)
-        open_gate(&actor->pending[i], pick(actor->pending[i].c.cols + 1));
+        open_gate(&actor->pending[i], pick(columns_of(&actor->pending[i]) + 1));
 }
 
 static void do_cancel(struct actor *actor) {
@@ -234,7 +269,7 @@ static void do_cancel(struct actor *actor) {
     assert_ok(dgemmc_job_cancel(actor->pending[victim].job));
     for (int i = victim; i < actor->pending_count; i++) {
         actor->pending[i].may_fail = true;
-        actor->slots[actor->pending[i].c.slot].may_be_spoilt = true;
+        actor->slots[output_of(&actor->pending[i])].may_be_spoilt = true;
     }
 }
 

@@ -1,7 +1,9 @@
 /* The daemon's own check of results: no false alarm, and no miss. */
+#include "tests/system/numerics/each.h"
 #include "tests/system/numerics/groups.h"
 
 #include <math.h>
+#include <stdio.h>
 
 static unsigned asking; /* the flag that asks for a check, where the daemon does not check all */
 
@@ -91,6 +93,56 @@ static void a_failed_check_counts_no_wrong_column_as_done(void **state) {
     product_free(&product);
 }
 
+static bool gets_verdict(struct operation_shape shape, enum dgemmc_verdict wanted) {
+    struct operation operation = rig_operation(shape);
+    struct dgemmc_outcome outcome = {.size = sizeof outcome};
+    const enum dgemmc_error error =
+        operation_call(rig.client, &operation, OPTIONS(.flags = asking, .outcome = &outcome), NULL);
+    const bool as_wanted =
+        outcome.verdict == wanted && error == (wanted == DGEMMC_FAILED ? DGEMMC_VERIFY : DGEMMC_OK);
+    if (!as_wanted) {
+        fprintf(stderr, "the verdict is %d, not %d: %s\n", outcome.verdict, wanted,
+                dgemmc_strerror(error));
+        operation_print(&operation);
+    }
+    const bool honest = as_wanted && operation_matches(&operation, outcome.done, outcome.touched);
+    operation_free(&operation);
+    return honest;
+}
+
+static bool check_passing(const struct blas *blas) {
+    bool passed = true;
+    for (int i = 0; passed && i < (test_long() ? 100 : UNLESS_SANITIZED(6, 3)); i++) {
+        const int64_t rows = rng_between(&rig.rng, 1, 70), columns = rng_between(&rig.rng, 1, 70);
+        struct operation_shape shape = shape_of(blas, rows, columns, rng_between(&rig.rng, 1, 70));
+        shape.beta = i % 3 == 1 ? (struct number){0, 0} : shape.beta;
+        shape.ordinary = i % 3 == 2 ? 7 : 0;
+        passed = gets_verdict(shape, DGEMMC_PASSED);
+    }
+    return passed;
+}
+
+static void every_routine_passes_when_it_is_right(void **state) {
+    (void)state;
+    each_routine_on_intended_workers(check_passing);
+}
+
+/* Whichever way a triangle lies, the first download starts on its diagonal. */
+static bool check_catching(const struct blas *blas) {
+    struct operation_shape shape = shape_of(blas, 30, 31, 40);
+    shape.ordinary = rng_one_in(&rig.rng, 3) ? 7 : 0;
+    injection->singles = type_is_single(blas->name[0]);
+    inject("clEnqueueReadBuffer", MISCHIEF_LIE, 1);
+    const bool caught = gets_verdict(shape, DGEMMC_FAILED);
+    injection->singles = false;
+    return caught;
+}
+
+static void every_routine_fails_after_a_corrupted_download(void **state) {
+    (void)state;
+    each_routine(check_catching);
+}
+
 int test_verification(void) {
     const struct CMUnitTest per_job[] = {
         RIG_TEST(a_job_is_unchecked_unless_it_asks),
@@ -99,6 +151,8 @@ int test_verification(void) {
         RIG_TEST(extreme_input_is_not_taken_for_a_fault),
         RIG_TEST(a_corrupted_download_is_caught),
         RIG_TEST(a_failed_check_counts_no_wrong_column_as_done),
+        RIG_TEST(every_routine_passes_when_it_is_right),
+        RIG_TEST(every_routine_fails_after_a_corrupted_download),
     };
     const struct CMUnitTest all_jobs[] = {
         RIG_TEST(a_result_that_cancels_to_nothing_passes),

@@ -32,6 +32,7 @@ struct injection {
     enum mischief mischief;
     atomic_long countdown; /* the call that takes it from 1 to 0 is spoiled */
     atomic_bool recurs;    /* and so is every later one */
+    atomic_bool singles;   /* the first element of a download is a float */
     /* While not 0, a buffer that would take device_bytes past this is refused. */
     atomic_long device_bytes_max;
     atomic_bool time_is_up; /* the daemon's limits on opening its devices run out at once */

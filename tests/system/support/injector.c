@@ -92,9 +92,13 @@ static const void *spoil_upload(enum mischief mischief, const void *host) {
 }
 
 static cl_int spoil_download(cl_int status, enum mischief mischief, cl_command_queue queue,
-                             double *first) {
-    if (status == CL_SUCCESS && mischief == MISCHIEF_LIE && REAL(clFinish)(queue) == CL_SUCCESS)
-        *first += 1;
+                             void *first) {
+    if (status != CL_SUCCESS || mischief != MISCHIEF_LIE || REAL(clFinish)(queue) != CL_SUCCESS)
+        return status;
+    if (shared->singles)
+        *(float *)first += 1;
+    else
+        *(double *)first += 1;
     return status;
 }
 
