@@ -12,6 +12,7 @@
 #include "proto/accessor.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Of either sign, and from 1 to 2 in size. The mixing function is SplitMix64's. */
 static double random_entry(uint64_t seed, size_t row) {
@@ -155,6 +156,7 @@ void check_before(const struct check *check, struct range columns) {
 /* A column whose sums have the size s may be off by relative * (s + floor). */
 struct bound {
     double relative, floor;
+    double depth, own; /* the result's roundings, and the check's own share of `relative` */
 };
 
 /* Each part of the result is a sum of `depth` real products, none of which is rounded more often
@@ -170,16 +172,32 @@ static struct bound rounding_bound(const struct check *check) {
     const double depth =
         (double)(parts * (task_term_count(task) * task->a.cols + SCALAR_ROUNDINGS));
     struct bound bound = {
-        .relative = expm1(depth * precision.epsilon / 2) + (2 * rows + depth) * DBL_EPSILON,
+        .depth = depth,
+        .own = (2 * rows + depth) * DBL_EPSILON,
         .floor = 4 * (double)parts * rows * precision.min *
                  (1 + scalar_size(task->alpha) + scalar_size(task->beta)),
     };
+    bound.relative = expm1(depth * precision.epsilon / 2) + bound.own;
     for (size_t term = 0; term < task_term_count(task); term++) {
         const double *sizes = weights_of(check, term) + parts;
         for (size_t j = 0; j < task->a.cols; j++)
             bound.floor += precision.min * (sizes[check_doubles(task, j)] + 1);
     }
     return bound;
+}
+
+/* What a column keeps to if its rounding errors are independent, and so mostly cancel. */
+static struct bound likely_bound(const struct check *check, struct bound bound, size_t col) {
+    enum { MARGIN = 8 }; /* about twenty standard deviations */
+    const double rows = (double)matrix_used_rows(check->task.c, col).count;
+    const double roundings = MARGIN * (1 + sqrt(bound.depth / rows));
+    const double epsilon = precision_of(check->task.c.element).epsilon;
+    bound.relative = fmin(bound.relative, roundings * epsilon / 2 + bound.own);
+    return bound;
+}
+
+static struct bound column_bound(const struct check *check, struct bound bound, size_t col) {
+    return check->random_data ? likely_bound(check, bound, col) : bound;
 }
 
 static bool within(struct bound bound, scalar error, double size) {
@@ -231,13 +249,72 @@ static void subtract(const struct check *check, scalar factor, const struct stre
     }
 }
 
-static bool has_wrong_column(const struct check *check, struct bound bound,
-                             const struct stretch *errors, size_t count) {
-    for (size_t j = 0; j < count; j++)
-        if (is_in_range(check, errors->size[j]) &&
-            !within(bound, stretch_value(errors, j), errors->size[j]))
-            return true;
-    return false;
+static bool is_wrong(const struct check *check, struct bound bound, const struct stretch *errors,
+                     size_t i) {
+    return is_in_range(check, errors->size[i]) &&
+           !within(bound, stretch_value(errors, i), errors->size[i]);
+}
+
+static void read_column(struct matrix m, struct range rows, size_t col, struct stretch *out) {
+    const struct accessor view = accessor_of(m);
+    for (size_t i = 0; i < rows.count; i++) {
+        const scalar value = accessor_get(&view, rows.first + i, col);
+        out->real[i] = scalar_real(value);
+        out->imaginary[i] = scalar_imaginary(value);
+        out->size[i] = scalar_size(value);
+    }
+}
+
+/* Recomputes some rows of a column of a product whose beta is 0, and judges each element. */
+static bool elements_pass(const struct check *check, struct bound bound, struct range rows,
+                          size_t col) {
+    struct stretch errors, b, sums;
+    read_column(check->task.c, rows, col, &errors);
+    memset(errors.size, 0, sizeof errors.size);
+    for (size_t term = 0; term < task_term_count(&check->task); term++) {
+        const struct task task = task_term(&check->task, term);
+        sums = (struct stretch){0};
+        for (size_t l = 0; l < task.a.cols; l += TILE) {
+            const struct range depth = tile_at(range_all(task.a.cols), l);
+            read_column(task.b, depth, col, &b);
+            projection_add(&b, matrix_transpose(matrix_block(task.a, rows, depth)), &sums, 0);
+        }
+        subtract(check, task.alpha, &sums, rows.count, &errors);
+    }
+    for (size_t i = 0; i < rows.count; i++)
+        if (is_wrong(check, bound, &errors, i))
+            return false;
+    return true;
+}
+
+/* In single precision, a large column's bound exceeds any one of its elements. So a column that is
+ * further off than is likely is recomputed, if that needs nothing that the job has overwritten.
+ * Each costs a pass over a, and some data makes every column unlikely, hence the limit. */
+static bool unlikely_columns_pass(const struct check *check, struct bound bound,
+                                  const struct stretch *errors, struct range cols) {
+    enum { FALSE_ALARMS_MAX = 4 };
+    for (size_t j = 0; j < cols.count && *check->false_alarms < FALSE_ALARMS_MAX; j++) {
+        const size_t col = cols.first + j;
+        if (!is_wrong(check, likely_bound(check, bound, col), errors, j))
+            continue;
+        const struct range rows = matrix_used_rows(check->task.c, col);
+        for (size_t i = rows.first; i < range_end(rows); i += TILE)
+            if (!elements_pass(check, bound, tile_at(rows, i), col))
+                return false;
+        ++*check->false_alarms;
+    }
+    return true;
+}
+
+static bool errors_pass(const struct check *check, struct bound bound, const struct stretch *errors,
+                        struct range cols) {
+    for (size_t j = 0; j < cols.count; j++)
+        if (is_wrong(check, column_bound(check, bound, cols.first + j), errors, j))
+            return false;
+    const struct task *task = &check->task;
+    const bool can_recompute = task->kind == TASK_PRODUCT && task->beta == 0;
+    return !can_recompute || !element_is_single(task->c.element) ||
+           unlikely_columns_pass(check, bound, errors, cols);
 }
 
 static bool products_pass(const struct check *check, struct bound bound, struct range cols) {
@@ -247,8 +324,7 @@ static bool products_pass(const struct check *check, struct bound bound, struct 
     result.hermitian = false; /* its diagonal's imaginary parts are judged too */
     struct stretch errors, sums;
     project(check, NULL, result, cols, &errors);
-    for (size_t j = 0; j < cols.count; j++)
-        errors.size[j] = 0; /* a wrong result must not widen its own bound */
+    memset(errors.size, 0, sizeof errors.size); /* a wrong result must not widen its own bound */
     if (task->beta != 0) {
         load(check, check->before, cols, &sums);
         subtract(check, task->beta, &sums, cols.count, &errors);
@@ -257,10 +333,11 @@ static bool products_pass(const struct check *check, struct bound bound, struct 
         predict(check, term, cols, &sums);
         subtract(check, task_term(task, term).alpha, &sums, cols.count, &errors);
     }
-    for (size_t term = 0; term < terms && has_wrong_column(check, bound, &errors, cols.count);
-         term++)
+    if (errors_pass(check, bound, &errors, cols))
+        return true;
+    for (size_t term = 0; term < terms; term++)
         excuse_scaling(check, task->alpha, task_term(task, term).b, cols, &errors);
-    return !has_wrong_column(check, bound, &errors, cols.count);
+    return errors_pass(check, bound, &errors, cols);
 }
 
 static double size_at(const struct accessor *view, size_t row, size_t col) {
@@ -301,8 +378,9 @@ static bool solutions_pass(const struct check *check, struct bound bound, struct
         const double size = product.size[j] + right_side;
         const scalar error =
             stretch_value(&product, j) - scalar_times(beta, stretch_value(&before, j));
-        if (is_in_range(check, size) ? !within(bound, error, size)
-                                     : !growth_is_explained(check, cols.first + j, right_side))
+        if (is_in_range(check, size)
+                ? !within(column_bound(check, bound, cols.first + j), error, size)
+                : !growth_is_explained(check, cols.first + j, right_side))
             return false;
     }
     return true;

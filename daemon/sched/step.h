@@ -5,6 +5,7 @@
 #include "daemon/sched/spec.h"
 #include "proto/task.h"
 
+#include <stdatomic.h>
 #include <stdint.h>
 
 /* A device runs the steps of one queue in order. The pool has only the compute queue, unordered. */
@@ -31,6 +32,8 @@ struct check {
     uint64_t seed;
     double *weights; /* u' a, for each term, each band and each column of a */
     double *before;  /* u' c before the job, or w c for TASK_APPLY, for each column of c */
+    atomic_uint *false_alarms; /* columns that were recomputed, and found right */
+    bool random_data; /* rounding errors are known to cancel, so the bound can be tighter */
 };
 
 /* Each column of a triangular c needs u' a over other rows, so that is kept after every band of so

@@ -13,6 +13,7 @@ struct pass {
 struct verification {
     struct check check;
     struct pass weigh, before, after;
+    atomic_uint false_alarms;
     bool failed;
     double sums[];
 };
@@ -27,8 +28,11 @@ struct verification *verification_create(const struct task *task, uint64_t seed)
     if (!verification)
         return NULL;
     double *sums = verification->sums;
-    verification->check = (struct check){
-        .task = *task, .seed = seed, .weights = sums, .before = sums + check_weight_doubles(task)};
+    verification->check = (struct check){.task = *task,
+                                         .seed = seed,
+                                         .weights = sums,
+                                         .before = sums + check_weight_doubles(task),
+                                         .false_alarms = &verification->false_alarms};
     return verification;
 }
 

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+static atomic_uint false_alarms;
+
 /* Weighs and computes `task`, in two uneven ranges as a scheduler might. */
 static struct check run(struct task task) {
     const size_t k = task.a.cols;
@@ -14,7 +16,9 @@ static struct check run(struct task task) {
     const struct check check = {.task = task,
                                 .seed = random_below(1000000),
                                 .weights = arrays,
-                                .before = arrays + check_weight_doubles(&task)};
+                                .before = arrays + check_weight_doubles(&task),
+                                .false_alarms = &false_alarms};
+    false_alarms = 0;
     check_weigh(&check, range_all(k / 9));
     check_weigh(&check, (struct range){k / 9, k - k / 9});
     check_before(&check, range_all(n / 9));
@@ -185,6 +189,35 @@ static void every_kind_of_task_is_judged_past_a_band_and_a_tile(void **state) {
     }
 }
 
+static void large_products_of_floats_are_judged_by_element_if_beta_is_zero(void **state) {
+    (void)state;
+    for (unsigned form = ELEMENT_FLOAT; form < SHAPE_SOLVE * ELEMENT_COUNT; form += 2) {
+        struct task task = random_task(form, 530, 3, 520);
+        task.beta = 0;
+        expect_to_notice_in(task, element_is_complex(task.c.element) ? 4 : 1);
+    }
+}
+
+/* In order, each term after the first is rounded away. */
+static void rounding_errors_that_add_up_pass_at_a_bounded_cost(void **state) {
+    (void)state;
+    struct task task = random_task(ELEMENT_FLOAT, 1, 30, 5000);
+    task.alpha = 1;
+    task.beta = 0;
+    for (size_t l = 0; l < 5000; l++) {
+        put(task.a, 0, l, l ? 0x1p-25 : 1);
+        for (size_t j = 0; j < 30; j++)
+            put(task.b, l, j, 1);
+    }
+    const struct check check = run(task);
+    for (size_t j = 0; j < 30; j++)
+        put(task.c, 0, j, 1);
+    assert_true(passes(&check));
+    assert_int_equal(false_alarms, 4);
+    free(check.weights);
+    task_release(task);
+}
+
 static double random_scale_for(enum element element) {
     const double scales[] = {1e-44, 1e-40, 1e-36, 1e-20, 1e-5, 1, 1e5, 1e19, 1e35, 1e38};
     return element_is_single(element) ? scales[random_below(sizeof scales / sizeof *scales)]
@@ -202,6 +235,8 @@ static void every_kind_of_task_passes_through_underflow_and_overflow(void **stat
         rescale(task.c, random_scale_for(element));
         task.alpha = rounded(element, task.alpha * random_scale_for(element));
         task.beta = rounded(element, task.beta * random_scale_for(element));
+        if (task.kind == TASK_PRODUCT && random_below(2))
+            task.beta = 0;
         const struct check check = run(task);
         if (!passes(&check))
             fail_msg("form %u fails", form);
@@ -224,6 +259,8 @@ int main(void) {
         cmocka_unit_test(a_wrong_element_is_caught_in_every_kind_of_task),
         cmocka_unit_test(every_kind_of_task_is_judged_past_a_band_and_a_tile),
         cmocka_unit_test(every_kind_of_task_passes_through_underflow_and_overflow),
+        cmocka_unit_test(large_products_of_floats_are_judged_by_element_if_beta_is_zero),
+        cmocka_unit_test(rounding_errors_that_add_up_pass_at_a_bounded_cost),
     };
     return cmocka_run_group_tests(tests, open_openblas, NULL);
 }
