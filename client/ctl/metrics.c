@@ -20,26 +20,35 @@ struct label {
 struct source {
     const char *prefix, *from;
     struct label labels[LABELS_MAX];
+    bool by_name; /* `from` is an object of objects, and a label's path "name" gives the key */
 };
 
 static const struct source DAEMON = {.prefix = ""};
-static const struct source DAEMON_INFO = {"", NULL, {{"version", "version"}, {"state", "state"}}};
+static const struct source DAEMON_INFO = {.prefix = "",
+                                          .labels = {{"version", "version"}, {"state", "state"}}};
 static const struct source CPU = {.prefix = "cpu_", .from = "cpu"};
-static const struct source DEVICE = {"device_", "devices", {{"device", "id"}}};
-static const struct source DEVICE_INFO = {"device_",
-                                          "devices",
-                                          {{"device", "id"},
-                                           {"name", "name"},
-                                           {"pci", "pci"},
-                                           {"mode", "mode"},
-                                           {"kernel", "kernel"},
-                                           {"parameter_source", "parameter_source"},
-                                           {"transfers", "transfers"}}};
-static const struct source USER = {"user_", "users", {{"uid", "uid"}, {"user", "user"}}};
-static const struct source CLIENT = {
-    "client_",
-    "clients",
-    {{"client", "id"}, {"pid", "pid"}, {"user", "user"}, {"rank", "rank"}, {"command", "command"}}};
+static const struct source DEVICE = {
+    .prefix = "device_", .from = "devices", .labels = {{"device", "id"}}};
+static const struct source DEVICE_INFO = {.prefix = "device_",
+                                          .from = "devices",
+                                          .labels = {{"device", "id"},
+                                                     {"name", "name"},
+                                                     {"pci", "pci"},
+                                                     {"mode", "mode"},
+                                                     {"kernel", "kernel"},
+                                                     {"parameter_source", "parameter_source"},
+                                                     {"transfers", "transfers"}}};
+static const struct source ROUTINE = {
+    .prefix = "routine_", .from = "routines", .labels = {{"routine", "name"}}, .by_name = true};
+static const struct source USER = {
+    .prefix = "user_", .from = "users", .labels = {{"uid", "uid"}, {"user", "user"}}};
+static const struct source CLIENT = {.prefix = "client_",
+                                     .from = "clients",
+                                     .labels = {{"client", "id"},
+                                                {"pid", "pid"},
+                                                {"user", "user"},
+                                                {"rank", "rank"},
+                                                {"command", "command"}}};
 
 static const struct metric {
     const struct source *source;
@@ -68,6 +77,9 @@ static const struct metric {
     {&DAEMON, "pinned_bytes", "memory.pinned", "Clients' memory pinned"},
     {&DAEMON, "held_bytes", "memory.held", "Clients' memory in holds"},
     {&DAEMON, "pins_refused_total", "memory.pins_refused", "Regions that had to work unpinned"},
+    {&ROUTINE, "jobs_completed_total", "completed", "A routine's jobs that succeeded"},
+    {&ROUTINE, "jobs_failed_total", "failed", "A routine's jobs that failed or were cancelled"},
+    {&ROUTINE, "flops_total", "flops", "Operations in a routine's completed jobs"},
     {&DEVICE_INFO, "info", NULL, "A device's name, mode and kernel"},
     {&DEVICE, "recent_faults", "recent_faults", "Its faults in the last 24 hours"},
     {&DEVICE, "tiles_total", "tiles", "Blocks of output finished"},
@@ -141,10 +153,17 @@ static void print_metric(const struct metric *metric, json_t *status) {
     printf("# TYPE dgemmd_%s%s %s\n", source->prefix, metric->name,
            strstr(metric->name, "_total") ? "counter" : "gauge");
     json_t *from = source->from ? value_at(status, source->from) : status;
-    if (json_is_object(from))
-        print_sample(metric, from);
     size_t i = 0;
+    const char *name = NULL;
     json_t *object = NULL;
+    if (source->by_name) {
+        json_object_foreach (from, name, object) {
+            json_object_set_new(object, "name", json_string(name));
+            print_sample(metric, object);
+        }
+    } else if (json_is_object(from)) {
+        print_sample(metric, from);
+    }
     json_array_foreach (from, i, object)
         print_sample(metric, object);
 }

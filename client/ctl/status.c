@@ -21,6 +21,16 @@ static struct phrase bytes_at(json_t *object, const char *path) {
     return text_bytes(number_at(object, path));
 }
 
+static void show_routines(json_t *routines) {
+    const char *name = NULL;
+    json_t *counts = NULL;
+    json_object_foreach (routines, name, counts)
+        if (number_at(counts, "completed") + number_at(counts, "failed") > 0)
+            text_line(
+                "    %-8s %.0f completed (%s), %.0f failed", name, number_at(counts, "completed"),
+                text_amount(number_at(counts, "flops"), "FLOP").text, number_at(counts, "failed"));
+}
+
 static void show_daemon(json_t *status) {
     text_line("dgemmd %s, pid %.0f at %s: %s, up %s", text_at(status, "version"),
               number_at(status, "pid"), text_at(status, "socket"), text_at(status, "state"),
@@ -31,6 +41,7 @@ static void show_daemon(json_t *status) {
               text_amount(number_at(status, "jobs.flops"), "FLOP").text,
               number_at(status, "jobs.failed"), number_at(status, "jobs.refused"),
               number_at(status, "jobs.declined"));
+    show_routines(value_at(status, "routines"));
     text_line("  memory     %s mapped, %s pinned, %s held", bytes_at(status, "memory.mapped").text,
               bytes_at(status, "memory.pinned").text, bytes_at(status, "memory.held").text);
     if (number_at(status, "jobs.stuck") > 0)

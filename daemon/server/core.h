@@ -35,7 +35,7 @@ struct server {
     size_t open_sessions;
     uint64_t last_session, last_job;
     struct names job_numbers; /* of the clients' jobs that have not ended */
-    struct job_counts jobs;
+    struct job_counts jobs, routine_jobs[ROUTINE_END][ELEMENT_COUNT];
     size_t scheduled; /* jobs and fetches that have not ended */
     size_t holds, queued_replies;
     uint64_t pins_refused;

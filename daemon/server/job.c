@@ -148,8 +148,11 @@ enum error job_submit(struct session *session, const struct message *request, st
         account_return(session->account, QUOTA_JOBS, 1);
         return FAIL(cause, ERROR_NO_MEMORY, "the daemon has no memory for another job");
     }
-    *job = (struct job){
-        .name.id = request->id, .session = session, .call = request->call, .accepted = clock_now()};
+    *job = (struct job){.name.id = request->id,
+                        .session = session,
+                        .call = request->call,
+                        .counted_as = message_counted_routine(request),
+                        .accepted = clock_now()};
     if ((error = schedule(job, request, cause))) {
         remove_from_tables(job);
         discard(job, false);
@@ -286,6 +289,8 @@ void job_finish(const struct job_news *news) {
             result.done = result.touched = (uint64_t)call_columns(&job->call);
         count_end(&session->counts, error, job->flops);
         count_end(&session->server->jobs, error, job->flops);
+        count_end(&session->server->routine_jobs[job->counted_as][job->call.element], error,
+                  job->flops);
         session->server->jobs.active--;
         discard(job, news->keep_mapped);
     }

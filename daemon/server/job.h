@@ -1,4 +1,4 @@
-/* Requests that the scheduler is working on: DGEMM, DTRSM, and the fetches of holds. */
+/* Requests that the scheduler is working on: calls, and the fetches of holds. */
 #ifndef DGEMMD_SERVER_JOB_H
 #define DGEMMD_SERVER_JOB_H
 
@@ -14,9 +14,10 @@ struct job {
     void (*fetched)(struct job *job, const struct job_news *news);
     void *owner;
 
-    /* Of a DGEMM or DTRSM: */
+    /* Of a call: */
     struct name number; /* on the whole daemon */
     struct call call;
+    enum routine_id counted_as; /* the client's routine, of which a staged call's jobs are parts */
     double flops, accepted;
     struct lease leases[OPERAND_COUNT];
     size_t columns, done; /* as the scheduler counts them */

@@ -35,9 +35,11 @@ static json_t *describe_job(const struct job *job) {
     const struct call *call = &job->call;
     const struct routine_name name =
         routine_name((enum routine_id)call->routine, (enum element)call->element);
+    const bool square = routines[call->routine].operands[OPERAND_C].uplo;
     return JSON_MEMBERS({"id", json_count(job->number.id)}, {"kind", json_string(name.text)},
-                        {"m", json_integer(call->m)}, {"n", json_integer(call->n)},
-                        {"k", json_integer(call_depth(call))}, {"flops", json_measure(job->flops)},
+                        {"m", json_integer(square ? call->n : call->m)},
+                        {"n", json_integer(call->n)}, {"k", json_integer(call_depth(call))},
+                        {"flops", json_measure(job->flops)},
                         {"age", json_measure(clock_now() - job->accepted)});
 }
 
@@ -171,6 +173,21 @@ static json_t *describe_jobs(const struct server *server) {
         {"flops", json_measure(jobs->flops)});
 }
 
+static json_t *describe_routines(const struct server *server) {
+    json_t *all = json_object();
+    for (enum routine_id id = ROUTINE_GEMM; id < ROUTINE_END; id++)
+        for (enum element element = 0; element < ELEMENT_COUNT; element++) {
+            const struct job_counts *jobs = &server->routine_jobs[id][element];
+            const struct routine_name name = routine_name(id, element);
+            if (routines[id].reduce && routines[id].elements >> element & 1)
+                all = JSON_ADD(all,
+                               {name.text, JSON_MEMBERS({"completed", json_count(jobs->completed)},
+                                                        {"failed", json_count(jobs->failed)},
+                                                        {"flops", json_measure(jobs->flops)})});
+        }
+    return all;
+}
+
 static json_t *json_limit(uint64_t limit) {
     return limit >= CONFIG_UNLIMITED ? json_null() : json_count(limit);
 }
@@ -221,8 +238,9 @@ json_t *status_gather(const struct session *asker) {
         {"state", json_string(server_state(server))},
         {"administrator", json_boolean(session_is_administrator(asker))},
         {"warnings", node_warnings(&server->node)}, {"jobs", describe_jobs(server)},
-        {"clients", clients}, {"other_clients", json_count(hidden)},
-        {"devices", list_devices(server, uptime)}, {"left_out", list_left_out(&server->node)},
+        {"routines", describe_routines(server)}, {"clients", clients},
+        {"other_clients", json_count(hidden)}, {"devices", list_devices(server, uptime)},
+        {"left_out", list_left_out(&server->node)},
         {"recent_faults", json_count(node_recent_faults(&server->node, NULL))},
         {"cpu", describe_cpu(server, uptime)}, {"limits", add_quotas(limits, config->quotas)},
         {"users", list_users(asker)}, {"memory", describe_memory(server)});
