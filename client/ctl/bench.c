@@ -1,10 +1,13 @@
 #include "client/ctl/cli.h"
 #include "client/ctl/commands.h"
 #include "client/ctl/concurrent.h"
+#include "client/ctl/form.h"
 #include "client/ctl/query.h"
 #include "client/ctl/text.h"
+#include "proto/sample.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,12 +15,15 @@
 static const char USAGE[] =
     "Usage: dgemmctl bench [OPTION...] [SHAPE...]\n"
     "Times calls from host memory to host memory, and checks every result. A shape is N or\n"
-    "MxNxK; DTRSM solves a triangle of order M for N right-hand sides.\n"
+    "MxNxK: the output is M x N, and K is the length of its sums unless A is square.\n"
     "\n"
-    "  --routine dgemm|dtrsm      time only this one\n"
+    "  --routine NAME             time only this one, such as zherk (dgemm and dtrsm)\n"
     "  --processes N              clients that call at the same moment (1)\n"
     "  --repeat N                 timed rounds (5)\n"
-    "  --transpose NN|NT|TN|TT    of A and B (NN)\n"
+    "  --transpose XY             N, T or C for A, and for B in GEMM and GEMMT (NN)\n"
+    "  --side left|right          of a triangular, symmetric or Hermitian A (left)\n"
+    "  --uplo lower|upper         the triangle that is used (lower)\n"
+    "  --diag non-unit|unit       of a triangular A (non-unit)\n"
     "  --memory shared|ordinary   from dgemmc_alloc() or from malloc() (shared)\n"
     "  --json                     one line of JSON for each result\n";
 
@@ -25,8 +31,11 @@ enum { ROUNDS_MAX = 10000, SHAPES_MAX = 256, DIMENSION_MAX = 1000000000 };
 enum { SIZE_FOR_GPU = 8192, SIZE_FOR_CPU = 1024, SIZE_SMALLEST = 256 };
 
 struct bench {
-    struct shape form; /* all but the sizes and the routine */
-    bool products, solves, json;
+    const char *routine; /* NULL for DGEMM and DTRSM */
+    struct form_options flags;
+    struct call forms[2];
+    size_t form_count;
+    bool ordinary_memory, json;
     unsigned processes, rounds;
     size_t count;
     struct shape shapes[SHAPES_MAX];
@@ -41,23 +50,21 @@ static void add_shape(struct bench *bench, struct shape shape) {
         refuse("too many shapes: one run makes at most %d measurements", SHAPES_MAX);
     const double bytes = shape_bytes(shape) * bench->processes;
     if (bytes > node_memory())
-        refuse("%s %zu x %zu x %zu takes %s with --processes %u, but the node has %s",
-               shape_routine(shape), shape.m, shape.n, shape.k, text_bytes(bytes).text,
-               bench->processes, text_bytes(node_memory()).text);
+        refuse("%s %" PRId64 " x %" PRId64 " x %" PRId64
+               " takes %s with --processes %u, but the node has %s",
+               shape_routine(shape).text, shape.call.m, shape.call.n, call_depth(&shape.call),
+               text_bytes(bytes).text, bench->processes, text_bytes(node_memory()).text);
     bench->shapes[bench->count++] = shape;
 }
 
 static void add_sizes(struct bench *bench, size_t m, size_t n, size_t k) {
-    struct shape shape = bench->form;
-    shape.m = m;
-    shape.n = n;
-    shape.k = k;
-    if (bench->products)
+    for (size_t i = 0; i < bench->form_count; i++) {
+        const struct shape shape = {sample_call(bench->forms[i], m, n, k), bench->ordinary_memory};
+        if ((size_t)shape.call.m != m)
+            refuse("the shape %zux%zux%zu has no meaning for %s, whose output is square", m, n, k,
+                   shape_routine(shape).text);
         add_shape(bench, shape);
-    shape.solve = true;
-    shape.k = m;
-    if (bench->solves)
-        add_shape(bench, shape);
+    }
 }
 
 static void read_shape(struct bench *bench, char *word) {
@@ -76,7 +83,7 @@ static void read_shape(struct bench *bench, char *word) {
 }
 
 /* Large enough to show the node's speed, and done in seconds within a quarter of its memory. */
-static size_t default_size(json_t *status, unsigned processes) {
+static size_t default_size(json_t *status, const struct bench *bench) {
     size_t size = SIZE_FOR_CPU;
     size_t i = 0;
     json_t *device = NULL;
@@ -84,32 +91,28 @@ static size_t default_size(json_t *status, unsigned processes) {
         if (number_at(device, "gpu") > 0 && text_is(device, "mode", "enabled"))
             size = SIZE_FOR_GPU;
     while (size > SIZE_SMALLEST &&
-           shape_bytes((struct shape){.m = size, .n = size, .k = size}) * processes >
+           shape_bytes((struct shape){.call = sample_call(bench->forms[0], size, size, size)}) *
+                   bench->processes >
                node_memory() / 4)
         size /= 2;
     return size;
 }
 
-/* The place of the current option's value among `choices`. */
-static unsigned choose(const char *option, const char *const *choices, const char *in_words) {
-    for (unsigned i = 0; choices[i]; i++)
-        if (!strcasecmp(optarg, choices[i]))
-            return i;
-    refuse("%s is \"%s\", but must be %s", option, optarg, in_words);
-}
-
 static void read_option(struct bench *bench, int letter) {
     if (letter == 'r') {
-        bench->solves = choose("--routine", WORDS("dgemm", "dtrsm"), "dgemm or dtrsm");
-        bench->products = !bench->solves;
+        bench->routine = optarg;
     } else if (letter == 't') {
-        const unsigned bits =
-            choose("--transpose", WORDS("NN", "NT", "TN", "TT"), "NN, NT, TN or TT");
-        bench->form.transpose_a = bits & 2U;
-        bench->form.transpose_b = bits & 1U;
+        bench->flags.transpose = optarg;
+    } else if (letter == 's') {
+        bench->flags.side = optarg;
+    } else if (letter == 'u') {
+        bench->flags.uplo = optarg;
+    } else if (letter == 'd') {
+        bench->flags.diag = optarg;
     } else if (letter == 'm') {
-        bench->form.ordinary_memory =
-            choose("--memory", WORDS("shared", "ordinary"), "shared or ordinary");
+        bench->ordinary_memory = !strcasecmp(optarg, "ordinary");
+        if (!bench->ordinary_memory && strcasecmp(optarg, "shared") != 0)
+            refuse("--memory is \"%s\", but must be shared or ordinary", optarg);
     } else if (letter == 'p') {
         bench->processes = cli_count("--processes", CONCURRENT_PROCESSES_MAX);
     } else if (letter == 'n') {
@@ -128,15 +131,17 @@ static int compare_seconds(const void *left, const void *right) {
 static void print_result(const struct bench *bench, struct shape shape, double *seconds) {
     qsort(seconds, bench->rounds, sizeof *seconds, compare_seconds);
     const double median = (seconds[(bench->rounds - 1) / 2] + seconds[bench->rounds / 2]) / 2;
-    const double flops = shape_flops(shape) * bench->processes;
+    const size_t m = (size_t)shape.call.m, n = (size_t)shape.call.n,
+                 k = (size_t)call_depth(&shape.call);
+    const double flops = call_flops(&shape.call) * bench->processes;
     if (bench->json)
         printf("{\"routine\":\"%s\",\"m\":%zu,\"n\":%zu,\"k\":%zu,\"processes\":%u,\"rounds\":%u,"
                "\"seconds\":%.6g,\"flop_rate\":%.6g,\"best_flop_rate\":%.6g}\n",
-               shape_routine(shape), shape.m, shape.n, shape.k, bench->processes, bench->rounds,
-               median, flops / median, flops / seconds[0]);
+               shape_routine(shape).text, m, n, k, bench->processes, bench->rounds, median,
+               flops / median, flops / seconds[0]);
     else
-        printf("%-7s %7zu %7zu %7zu %9u %9s %13s %13s  passed\n", shape_routine(shape), shape.m,
-               shape.n, shape.k, bench->processes, text_duration(median).text,
+        printf("%-7s %7zu %7zu %7zu %9u %9s %13s %13s  passed\n", shape_routine(shape).text, m, n,
+               k, bench->processes, text_duration(median).text,
                text_amount(flops / median, "FLOP/s").text,
                text_amount(flops / seconds[0], "FLOP/s").text);
 }
@@ -155,24 +160,27 @@ static int measure(const struct bench *bench) {
 }
 
 int bench_main(int argc, char **argv) {
-    static const struct option options[] = {{"routine", required_argument, NULL, 'r'},
-                                            {"processes", required_argument, NULL, 'p'},
-                                            {"repeat", required_argument, NULL, 'n'},
-                                            {"transpose", required_argument, NULL, 't'},
-                                            {"memory", required_argument, NULL, 'm'},
-                                            {"json", no_argument, NULL, 'j'},
-                                            CLI_COMMON_OPTIONS};
+    static const struct option options[] = {
+        {"routine", required_argument, NULL, 'r'}, {"processes", required_argument, NULL, 'p'},
+        {"repeat", required_argument, NULL, 'n'},  {"transpose", required_argument, NULL, 't'},
+        {"side", required_argument, NULL, 's'},    {"uplo", required_argument, NULL, 'u'},
+        {"diag", required_argument, NULL, 'd'},    {"memory", required_argument, NULL, 'm'},
+        {"json", no_argument, NULL, 'j'},          CLI_COMMON_OPTIONS};
     const struct cli cli = {.argc = argc, .argv = argv, .usage = USAGE, .options = options};
-    struct bench bench = {.products = true, .solves = true, .processes = 1, .rounds = 5};
+    struct bench bench = {.processes = 1, .rounds = 5};
     for (int letter = 0; (letter = cli_option(&cli));)
         read_option(&bench, letter);
+    bench.forms[bench.form_count++] =
+        form_read(bench.routine ? bench.routine : "dgemm", &bench.flags);
+    if (!bench.routine)
+        bench.forms[bench.form_count++] = form_read("dtrsm", &bench.flags);
     for (int i = optind; i < argc; i++)
         read_shape(&bench, argv[i]);
     json_t *status = query(WORDS("status"));
     if (!status)
         return EXIT_FAILURE;
     if (!bench.count) {
-        const size_t size = default_size(status, bench.processes);
+        const size_t size = default_size(status, &bench);
         add_sizes(&bench, size, size, size);
     }
     json_decref(status);

@@ -12,8 +12,11 @@ _dgemmctl_options() {
 # Completes an option's value, or fails if the previous word is no such option.
 _dgemmctl_value() {
     case ${COMP_WORDS[COMP_CWORD - 1]} in
-    --routine) _dgemmctl_offer 'dgemm dtrsm' ;;
-    --transpose) _dgemmctl_offer 'NN NT TN TT' ;;
+    --routine) _dgemmctl_offer '{s,d,c,z}{gemm,gemmt,symm,syrk,syr2k,trmm,trsm} {c,z}{hemm,herk,her2k}' ;;
+    --transpose) _dgemmctl_offer '{N,T,C}{,N,T,C}' ;;
+    --side) _dgemmctl_offer 'left right' ;;
+    --uplo) _dgemmctl_offer 'lower upper' ;;
+    --diag) _dgemmctl_offer 'non-unit unit' ;;
     --memory) _dgemmctl_offer 'shared ordinary' ;;
     --devices) _dgemmctl_offer 'auto none all' ;;
     --merge) _dgemmctl_offer 'auto device host' ;;

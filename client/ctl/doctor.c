@@ -4,6 +4,7 @@
 #include "client/ctl/problem.h"
 #include "client/ctl/query.h"
 #include "client/ctl/text.h"
+#include "proto/sample.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -133,7 +134,8 @@ static void examine_openblas(struct findings *findings, json_t *cpu) {
 }
 
 static void try_job(struct findings *findings) {
-    const struct shape shape = {.m = TRIAL_SIZE, .n = TRIAL_SIZE, .k = TRIAL_SIZE};
+    const struct shape shape = {.call = sample_call(sample_form(ROUTINE_GEMM, ELEMENT_DOUBLE),
+                                                    TRIAL_SIZE, TRIAL_SIZE, TRIAL_SIZE)};
     struct problem *problem = problem_create(shape, 1);
     if (problem && problem_run(problem) && problem_check(problem))
         finding(findings, FINE, "a trial DGEMM in shared memory came out right");

@@ -9,11 +9,11 @@
 
 static const char USAGE[] = "Usage: dgemmctl [--socket PATH] COMMAND [ARGUMENT...]\n"
                             "\n"
-                            "  run       run a program with its DGEMM and DTRSM served by dgemmd\n"
+                            "  run       run a program with its level-3 BLAS served by dgemmd\n"
                             "  status    show devices, clients and jobs\n"
                             "  metrics   print the status in Prometheus's text format\n"
                             "  trace     write a timeline that Perfetto opens\n"
-                            "  bench     time DGEMM and DTRSM, and check the results\n"
+                            "  bench     time any routine, and check the results\n"
                             "  doctor    explain what keeps this node from its full speed\n"
                             "  cancel    end a job early\n"
                             "  device    drain a device, keep it for the side lane, or enable it\n"

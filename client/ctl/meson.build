@@ -3,7 +3,7 @@ doctor_node_sources = files('findings.c', 'node.c', 'text.c')
 
 dgemmctl_sources = files(
   'bench.c', 'cli.c', 'control.c', 'doctor.c', 'attachment.c', 'monitor.c', 'locate.c', 'main.c',
-  'metrics.c', 'problem.c', 'query.c', 'concurrent.c', 'run.c', 'status.c', 'trace.c')
+  'form.c', 'metrics.c', 'native.c', 'problem.c', 'query.c', 'concurrent.c', 'run.c', 'status.c', 'trace.c')
 
 # Once installed, it finds its own libdgemmclient under any prefix, even one that has been moved.
 ctl_to_libraries = run_command('realpath', '--canonicalize-missing', '--no-symlinks',
@@ -13,7 +13,7 @@ ctl_to_libraries = run_command('realpath', '--canonicalize-missing', '--no-symli
 
 dgemmctl_exe = executable('dgemmctl', dgemmctl_sources, doctor_node_sources,
   include_directories: root_include,
-  dependencies: [dgemmclient_dep, proto_dep, jansson_dep, math_dep, dependency('dl')],
+  dependencies: [dgemmclient_dep, check_dep, proto_dep, jansson_dep, math_dep, dependency('dl')],
   install: true,
   install_rpath: get_option('prefix') == '/usr' ? '' : '$ORIGIN' / ctl_to_libraries)
 

@@ -1,21 +1,16 @@
-/* A random DGEMM or DTRSM that can be run and checked again and again. */
+/* A random call of any routine, which can be run and checked again and again. */
 #ifndef DGEMMCTL_PROBLEM_H
 #define DGEMMCTL_PROBLEM_H
 
-#include <dgemmclient.h>
-#include <stdbool.h>
+#include "proto/routine.h"
 
-/* C += op(A) op(B), or C = inverse(op(A)) C with A lower triangular and k = m. */
 struct shape {
-    bool solve;
-    size_t m, n, k;
-    bool transpose_a, transpose_b;
+    struct call call;     /* from sample_call() */
     bool ordinary_memory; /* from malloc(), so that the library has to stage it */
 };
 
-double shape_flops(struct shape shape);
 double shape_bytes(struct shape shape);
-const char *shape_routine(struct shape shape);
+struct routine_name shape_routine(struct shape shape);
 
 struct problem;
 

@@ -1,14 +1,17 @@
 #include "daemon/server/device_check.h"
 
 #include "daemon/server/job.h"
+#include "proto/routine.h"
+#include "proto/sample.h"
 
 #include <stdlib.h>
 
 enum {
-    PASSES_NEEDED = 4,   /* two products and two solves */
+    PASSES_NEEDED = 4,
     FAILURES_MAX = 3,    /* since the start; as with other faults, one may be chance */
     ORDER = 256,         /* of A: two tiles of the largest kernel that ships */
     GPU_COLUMNS = 16384, /* enough tiles to reach every compute unit of a large GPU */
+    GPU_SQUARE = 2048,   /* the order of a square output with as many elements */
 };
 
 struct delayed_result {
@@ -25,40 +28,54 @@ void device_check_destroy(struct device_check *check) {
     free(check->matrices);
 }
 
-/* A, B and C, one after another. A is close to the identity, so that a solve stays in range. */
-static double *create_matrices(size_t columns) {
-    double *data = calloc(ORDER * (ORDER + 2 * columns), sizeof *data);
-    unsigned short state[3] = {1, 2, 3};
-    for (size_t i = 0; data && i < ORDER * (ORDER + columns); i++)
-        data[i] = (erand48(state) - 0.5) / ORDER;
-    for (size_t i = 0; data && i < ORDER; i++)
-        data[i + i * ORDER] += 1;
-    return data;
+/* The routine and the element of a call that failed, with sums short enough for a tight bound. */
+static struct call call_like(const struct call *failed, bool is_gpu) {
+    struct call form = sample_form((enum routine_id)failed->routine, (enum element)failed->element);
+    form.beta = 0;
+    const bool square = routines[failed->routine].operands[OPERAND_C].uplo;
+    return sample_call(form, ORDER, !is_gpu ? ORDER : square ? GPU_SQUARE : GPU_COLUMNS, ORDER);
 }
 
-/* Products alternate with solves, each of which works on the last product. */
-static struct task next_task(const struct device_check *check, size_t columns) {
-    const struct matrix a = {.data = check->matrices, .rows = ORDER, .cols = ORDER, .ld = ORDER};
-    struct matrix b = a;
-    b.data = check->matrices + (size_t)ORDER * ORDER;
-    b.cols = columns;
-    struct matrix c = b;
-    c.data = check->matrices + ORDER * (ORDER + columns);
-    struct matrix triangle = a;
-    triangle.structure = STRUCTURE_LOWER;
-    return check->passes % 2 ? task_solve(1, triangle, c) : task_product(1, a, b, 0, c);
+/* Filling holds up the loop, so the matrices are kept for as long as they suit. A triangular
+ * routine works on its own last result, which must not dwindle or grow for ever. */
+static bool prepare_call(struct device_check *check, struct call call) {
+    if (check->matrices && call.routine == check->call.routine &&
+        call.element == check->call.element && call.n == check->call.n &&
+        (check->passes || call_output(&call) == OPERAND_C))
+        return true;
+    size_t offsets[OPERAND_COUNT + 1] = {0};
+    for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++)
+        offsets[name + 1] = offsets[name] + matrix_bytes(call_operand(&call, name));
+    free(check->matrices);
+    if (!(check->matrices = calloc(1, offsets[OPERAND_COUNT])))
+        return false;
+    for (enum operand_name name = OPERAND_A; name < OPERAND_COUNT; name++)
+        call.operands[name].data = check->matrices + offsets[name];
+    sample_fill(&call, OPERAND_A, 1);
+    sample_fill(&call, OPERAND_B, 1);
+    check->call = call;
+    return true;
+}
+
+/* The failed jobs that the device took part in take turns. */
+static const struct job *next_cause(const struct device_check *check) {
+    const struct delayed_result *result;
+    for (unsigned turn = 0;;)
+        STAILQ_FOREACH(result, &check->current.results, link)
+    if (result->news.devices >> check->device & 1 && turn++ == check->passes)
+        return result->news.owner;
 }
 
 /* The job counts in the share of a user whose failure caused it. */
 static bool submit(struct server *server) {
     struct device_check *check = &server->device_check;
-    const struct job *cause = STAILQ_FIRST(&check->current.results)->news.owner;
-    const size_t columns = devices_info(server->node.devices, 0)->is_gpu ? GPU_COLUMNS : ORDER;
-    if (!check->matrices && !(check->matrices = create_matrices(columns)))
+    const struct job *cause = next_cause(check);
+    const bool is_gpu = devices_info(server->node.devices, check->device)->is_gpu;
+    if (!prepare_call(check, call_like(&cause->call, is_gpu)))
         return false;
     if (!(check->client = sched_client_open(server->node.sched, cause->session->account->uid)))
         return false;
-    const struct task task = next_task(check, columns);
+    const struct task task = call_task(&check->call);
     struct job_options options = {.id = cause->number.id,
                                   .owner = check,
                                   .lane = LANE_SIDE, /* a device may be kept for this lane */

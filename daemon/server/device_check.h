@@ -7,6 +7,7 @@
 #define DGEMMD_SERVER_DEVICE_CHECK_H
 
 #include "daemon/device/device.h"
+#include "proto/call.h"
 
 #include <sys/queue.h>
 
@@ -21,7 +22,8 @@ struct check_round {
 /* Belongs to the loop's thread. It is the owner in the news of its jobs. */
 struct device_check {
     struct check_round current, next;
-    double *matrices; /* made at first need */
+    struct call call; /* of the latest job */
+    char *matrices;   /* that call's, one after another */
 
     struct sched_client *client; /* these two are set while a job runs */
     struct sched_job *job;

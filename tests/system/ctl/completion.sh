@@ -23,6 +23,9 @@ expect status --socket status st
 expect --watch status --w
 expect --socket metrics --s
 expect --private run --pr
-expect 'dgemm dtrsm' bench --routine ''
+expect 'dtrmm dtrsm' bench --routine dt
+expect 'zhemm zherk zher2k' bench --routine zh
+expect '' bench --routine dh
+expect right bench --side r
 expect drain device 0 d
 expect '' device d

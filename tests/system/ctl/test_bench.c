@@ -50,8 +50,68 @@ static void bad_input_is_refused_by_name(void **state) {
         assert_contains(ctl(NULL, 2, "bench", shapes[i]).err, "is neither N nor MxNxK");
     assert_contains(ctl(NULL, 2, "bench", "900000000").err, "but the node has");
     assert_contains(ctl(NULL, 2, "bench", "--processes", "0").err, "from 1 to 256");
-    assert_contains(ctl(NULL, 2, "bench", "--routine", "sgemm").err, "dgemm or dtrsm");
+    const char *names[] = {"dherk", "zhold", "gemm", ""};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        assert_contains(ctl(NULL, 2, "bench", "--routine", names[i]).err, "must be s, d, c or z");
     assert_contains(ctl(NULL, 2, "bench", "--repeat").err, "--repeat needs a value");
+}
+
+static void what_has_no_meaning_for_a_routine_is_refused_by_name(void **state) {
+    (void)state;
+    const char *cases[][3] = {
+        {"zgemm", "--side=left", "--side has no meaning for zgemm"},
+        {"sgemm", "--uplo=upper", "--uplo has no meaning for sgemm"},
+        {"dsyrk", "--diag=unit", "--diag has no meaning for dsyrk"},
+        {"chemm", "--transpose=N", "--transpose has no meaning for chemm"},
+        {"strmm", "--transpose=NT", "--transpose NT has no meaning for strmm"},
+        {"zherk", "--transpose=T", "takes N or C"},
+        {"zsyr2k", "--transpose=C", "takes N or T"},
+        {"dgemmt", "8x9x10", "output is square"},
+        {"dgemm", "--transpose=NX", "must be N, T or C"},
+        {"dtrsm", "--side=up", "must be left or right"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_contains(ctl(NULL, 2, "bench", "--routine", cases[i][0], cases[i][1]).err,
+                        cases[i][2]);
+}
+
+static double routine_figure(const char *name, const char *key) {
+    char *path = text_format("routines.%s.%s", name, key);
+    const double figure = status_number(dgemmd, path);
+    free(path);
+    return figure;
+}
+
+static void every_routine_passes_and_is_counted_under_its_name(void **state) {
+    (void)state;
+    const char *families[][5] = {
+        {"gemm", "sdcz", "50x70x30", "--transpose=CT", "--transpose=NC"},
+        {"gemmt", "sdcz", "70x70x30", "--transpose=TC", "--uplo=upper"},
+        {"symm", "sdcz", "50x70x1", "--side=right", "--uplo=upper"},
+        {"hemm", "cz", "50x70x1", "--side=right", "--uplo=upper"},
+        {"syrk", "sdcz", "70x70x30", "--transpose=T", "--uplo=upper"},
+        {"herk", "cz", "70x70x30", "--transpose=C", "--uplo=upper"},
+        {"syr2k", "sdcz", "70x70x30", "--transpose=T", "--uplo=upper"},
+        {"her2k", "cz", "70x70x30", "--transpose=C", "--uplo=upper"},
+        {"trmm", "sdcz", "50x70x1", "--side=right", "--diag=unit"},
+        {"trsm", "sdcz", "50x70x1", "--side=right", "--transpose=C"},
+    };
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        for (const char *const *family = families[i], *type = family[1]; *type; type++) {
+            char *name = text_format("%c%s", *type, family[0]);
+            const double before = routine_figure(name, "completed");
+            ctl(dgemmd, 0, "bench", "--routine", name, "--repeat=1", family[2], family[3]);
+            assert_true(routine_figure(name, "completed") == before + 2);
+            const double all = status_number(dgemmd, "jobs.completed");
+            ctl(dgemmd, 0, "bench", "--routine", name, "--repeat=1", family[2], family[4],
+                "--memory=ordinary");
+            assert_true(routine_figure(name, "completed") - (before + 2) ==
+                        status_number(dgemmd, "jobs.completed") - all);
+            free(name);
+        }
+    assert_contains(ctl(dgemmd, 0, "status").out, "    zherk    4 completed");
+    assert_contains(ctl(dgemmd, 0, "metrics").out,
+                    "\ndgemmd_routine_jobs_completed_total{routine=\"zherk\"} 4\n");
 }
 
 static void a_refusal_by_the_daemon_is_passed_on(void **state) {
@@ -73,6 +133,8 @@ int main(void) {
         cmocka_unit_test(transposes_and_ordinary_memory_pass),
         cmocka_unit_test(one_wrong_element_in_one_round_fails_the_run),
         cmocka_unit_test(bad_input_is_refused_by_name),
+        cmocka_unit_test(what_has_no_meaning_for_a_routine_is_refused_by_name),
+        cmocka_unit_test(every_routine_passes_and_is_counted_under_its_name),
         cmocka_unit_test(a_refusal_by_the_daemon_is_passed_on),
     };
     return cmocka_run_group_tests(tests, start_daemon, NULL);
