@@ -1,6 +1,6 @@
 fs = import('fs')
 kernel_text = configuration_data()
-foreach name : ['common', 'pack', 'solve', 'hopper', 'mma', 'portable']
+foreach name : ['common', 'pack', 'convert', 'batch', 'solve', 'apply', 'hopper', 'mma', 'portable']
   text = fs.read(name + '.cl').replace('\\', '\\\\').replace('"', '\\"')
   kernel_text.set(name, text.replace('\n', '\\n'))
 endforeach

@@ -1,11 +1,9 @@
-/* Register-tiled DGEMM in plain OpenCL C 1.2.
+/* A register-tiled product in plain OpenCL C 1.2.
  *
  * A work-group of GROUP_ROWS x GROUP_COLS work-items computes one tile. Each keeps ITEM_ROWS
  * vectors of VECTOR rows, by ITEM_COLS columns. With STAGES = 2 the panels pass through local
  * memory, DEPTH at a time; with 0 they are read where they lie, which suits a CPU's caches. */
-#define PASTE(left, right) left##right
-#define WITH_WIDTH(name, width) PASTE(name, width)
-typedef WITH_WIDTH(double, VECTOR) column;
+typedef WITH_WIDTH(REAL, VECTOR) column;
 
 #define ITEMS (GROUP_ROWS * GROUP_COLS)
 #define A_STEP (TILE_ROWS / VECTOR) /* vectors for each k */
@@ -29,7 +27,7 @@ static inline uint b_index(uint k, uint j, uint depth) {
         }                                                                                          \
         UNROLL                                                                                     \
         for (uint j = 0; j < ITEM_COLS; j++) {                                                     \
-            const double right = (from_b)[k * TILE_COLS + across * ITEM_COLS + j];                 \
+            const real right = (from_b)[k * TILE_COLS + across * ITEM_COLS + j];                   \
             UNROLL                                                                                 \
             for (uint i = 0; i < ITEM_ROWS; i++)                                                   \
                 sum[j][i] = left[i] * right + sum[j][i];                                           \
@@ -44,7 +42,7 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void multiply(MULTIP
     const uint2 tile = tile_place(get_group_id(0), tiles_down, tiles_across);
     __global const column *next_a =
         (__global const column *)(a + a_index(a_row + tile.x * TILE_ROWS, k0, a_depth));
-    __global const double *next_b = b + b_index(b_row + k0, b_col + tile.y * TILE_COLS, b_depth);
+    __global const real *next_b = b + b_index(b_row + k0, b_col + tile.y * TILE_COLS, b_depth);
     column sum[ITEM_COLS][ITEM_ROWS];
     UNROLL
     for (uint j = 0; j < ITEM_COLS; j++) {
@@ -56,9 +54,9 @@ __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void multiply(MULTIP
 #if STAGES
     /* One stage is filled while the other is read, so one barrier a round is enough. */
     __local column stage_a[2][DEPTH * A_STEP];
-    __local double stage_b[2][DEPTH * TILE_COLS] __attribute__((aligned(16)));
+    __local real stage_b[2][DEPTH * TILE_COLS] __attribute__((aligned(16)));
     column ahead_a[A_SHARE];
-    double ahead_b[B_SHARE];
+    real ahead_b[B_SHARE];
     UNROLL
     for (uint n = 0; n < A_SHARE; n++)
         ahead_a[n] = next_a[n * ITEMS + item];

@@ -4,98 +4,64 @@
  *
  * A work-group takes SOLVE_COLS right-hand sides, and each work-item keeps one row of them. The
  * rows are solved BATCH at a time: one work-item per column runs down the batch, then all later
- * rows subtract its share. */
-#define BATCH 16
+ * rows subtract its share. Rows count real numbers, so a complex element has two, and only the
+ * batch's own solve differs. */
 #define TRIANGLE_SHARE (BATCH * BATCH / SOLVE_ROWS)
 
-static inline bool is_moderate(double value) {
-    return fabs(value) > 0x1p-480 && fabs(value) < 0x1p480;
-}
-
-/* The chain of divisions sets the kernel's pace. A product with the reciprocal, corrected by its
- * exact remainder, is the same quotient in a third of the time, unless something overflows or
- * underflows on the way. Returns false, having changed nothing, if that may have happened. */
-static inline bool batch_solve_quickly(__local double *x, __local const double *triangle,
-                                       __local const double *reciprocals) {
-    double y[BATCH];
-    bool safe = true;
-    UNROLL
-    for (uint i = 0; i < BATCH; i++)
-        y[i] = x[i * SOLVE_COLS];
-    UNROLL
-    for (uint i = 0; i < BATCH; i++) {
-        const double pivot = triangle[i * BATCH + i], guess = y[i] * reciprocals[i];
-        safe &= is_moderate(pivot) & (is_moderate(y[i]) | (y[i] == 0));
-        y[i] = fma(fma(-pivot, guess, y[i]), reciprocals[i], guess);
-        UNROLL
-        for (uint below = 0; below < BATCH; below++) {
-            if (below > i)
-                y[below] -= triangle[i * BATCH + below] * y[i];
-        }
-    }
-    if (safe) {
-        UNROLL
-        for (uint i = 0; i < BATCH; i++)
-            x[i * SOLVE_COLS] = y[i];
-    }
-    return safe;
-}
-
-static inline void batch_solve(__local double *x, __local const double *triangle) {
-#pragma unroll 1
-    for (uint i = 0; i < BATCH; i++) {
-        const double solved = x[i * SOLVE_COLS] /= triangle[i * BATCH + i];
-#pragma unroll 1
-        for (uint below = i + 1; below < BATCH; below++)
-            x[below * SOLVE_COLS] -= triangle[i * BATCH + below] * solved;
-    }
-}
-
-/* Entry `at` of the column-major batch that starts at row `top`, or 1 where none is to be used. */
+/* Entry `at` of the column-major batch that starts at row `top`. Where no element is to be used, it
+ * is that part of the number 1. */
 #define TRIANGLE_ENTRY(top, at)                                                                    \
-    ((top) + (at) % BATCH < rows && (at) / BATCH + unit_diagonal <= (at) % BATCH                   \
+    ((top) + (at) % BATCH < rows && (at) / BATCH / parts + unit_diagonal <= (at) % BATCH / parts   \
          ? a[a_index(first + (top) + (at) % BATCH, first + (top) + (at) / BATCH, a_depth)]         \
-         : 1)
+         : (at) % parts == 0)
 
-/* The triangle starts at (first, first) of the panel `a`. Its right-hand sides are `factor` times
- * the panel `b` from depth `first` on, plus, if `add`, the earlier updates at row c_row of `c`. The
- * solution replaces both. */
-__kernel __attribute__((reqd_work_group_size(SOLVE_ROWS, 1, 1))) void
-solve(__global const double *restrict a, __global double *restrict b, __global double *restrict c,
-      uint first, uint rows, uint cols, uint c_row, uint ldc, uint a_depth, uint b_depth,
-      uint unit_diagonal, uint add, double factor) {
-    __local double batch[BATCH * SOLVE_COLS] __attribute__((aligned(16)));
-    __local double triangle[BATCH * BATCH] __attribute__((aligned(16)));
-    __local double reciprocals[BATCH];
+/* The triangle starts at (a_row + first, first) of the panel `a`. Its right-hand sides are the
+ * factor times the panel `b` from (b_row + first, b_col) on, plus, if `add`, the earlier updates at
+ * row c_row of `c`. The solution replaces both. */
+#define SOLVE_PARAMETERS                                                                           \
+    __global const real *restrict a, __global real *restrict b, __global real *restrict c,         \
+        uint first, uint rows, uint cols, uint c_row, uint ldc, uint a_depth, uint b_depth,        \
+        uint a_row, uint b_row, uint b_col, uint unit_diagonal, uint add, real factor,             \
+        real factor_imaginary
+
+SPECIALISED void solve_block(SOLVE_PARAMETERS, uint parts, __local real *batch,
+                             __local real *triangle, __local real *reciprocals) {
     const uint row = get_local_id(0), col = get_group_id(0) * SOLVE_COLS;
-    const bool real = row < rows;
+    const bool inside = row < rows;
+    a += a_index(a_row, 0, a_depth);
+    b += b_index(b_row, b_col, b_depth);
     c += c_row + row + col * ldc;
 
-    double x[SOLVE_COLS], ahead[TRIANGLE_SHARE];
+    real x[SOLVE_COLS], ahead[TRIANGLE_SHARE];
     UNROLL
     for (uint j = 0; j < SOLVE_COLS; j++) {
-        const bool used = real && col + j < cols;
+        const bool used = inside && col + j < cols;
         x[j] = used ? factor * b[b_index(first + row, col + j, b_depth)] : 1;
+        if (parts == 2 && used && factor_imaginary != 0)
+            x[j] += (row % 2 ? factor_imaginary : -factor_imaginary) *
+                    b[b_index(first + (row ^ 1), col + j, b_depth)];
         if (used && add)
             x[j] += c[j * ldc];
     }
+    if (parts == 2) /* a neighbour overwrites the other part */
+        barrier(CLK_GLOBAL_MEM_FENCE);
     UNROLL
     for (uint n = 0; n < TRIANGLE_SHARE; n++) {
         ahead[n] = TRIANGLE_ENTRY(0, row + n * SOLVE_ROWS);
     }
 
     for (uint top = 0; top < rows; top += BATCH) {
-        const bool in_batch = row >= top && row < top + BATCH, below = real && row >= top + BATCH;
+        const bool in_batch = row >= top && row < top + BATCH, below = inside && row >= top + BATCH;
         UNROLL
         for (uint n = 0; n < TRIANGLE_SHARE; n++) {
             const uint at = row + n * SOLVE_ROWS;
             triangle[at] = ahead[n];
-            if (at % BATCH == at / BATCH)
+            if (parts == 1 && at % BATCH == at / BATCH)
                 reciprocals[at / BATCH] = 1 / ahead[n];
             ahead[n] = TRIANGLE_ENTRY(top + BATCH, at);
         }
         /* Needed only after the batch is solved, by when they have arrived. */
-        double left[BATCH];
+        real left[BATCH];
         UNROLL
         for (uint i = 0; i < BATCH; i++) {
             left[i] = a[a_index(first + (below ? row : 0), first + (below ? top + i : 0), a_depth)];
@@ -106,9 +72,15 @@ solve(__global const double *restrict a, __global double *restrict b, __global d
             for (uint j = 0; j < SOLVE_COLS; j++)
                 batch[(row - top) * SOLVE_COLS + j] = x[j];
         }
+        if (parts == 2 && row < BATCH / 2)
+            complex_pivot_prepare(reciprocals, triangle, 2 * row);
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (row < SOLVE_COLS && !batch_solve_quickly(batch + row, triangle, reciprocals))
-            batch_solve(batch + row, triangle);
+        if (row < SOLVE_COLS) {
+            if (parts == 1 && !batch_solve_quickly(batch + row, triangle, reciprocals))
+                batch_solve(batch + row, triangle);
+            if (parts == 2 && !complex_batch_solve_quickly(batch + row, triangle, reciprocals))
+                complex_batch_solve(batch + row, triangle);
+        }
         barrier(CLK_LOCAL_MEM_FENCE);
         if (in_batch) {
             UNROLL
@@ -127,7 +99,20 @@ solve(__global const double *restrict a, __global double *restrict b, __global d
 
     UNROLL
     for (uint j = 0; j < SOLVE_COLS; j++) {
-        if (real && col + j < cols)
+        if (inside && col + j < cols)
             b[b_index(first + row, col + j, b_depth)] = c[j * ldc] = x[j];
     }
 }
+
+#define SOLVE_KERNEL(name, parts)                                                                  \
+    __kernel __attribute__((reqd_work_group_size(SOLVE_ROWS, 1, 1))) void name(SOLVE_PARAMETERS) { \
+        __local real batch[BATCH * SOLVE_COLS] __attribute__((aligned(16)));                       \
+        __local real triangle[BATCH * BATCH] __attribute__((aligned(16)));                         \
+        __local real reciprocals[BATCH];                                                           \
+        solve_block(a, b, c, first, rows, cols, c_row, ldc, a_depth, b_depth, a_row, b_row, b_col, \
+                    unit_diagonal, add, factor, factor_imaginary, parts, batch, triangle,          \
+                    reciprocals);                                                                  \
+    }
+
+SOLVE_KERNEL(solve, 1)
+SOLVE_KERNEL(solve_complex, 2)

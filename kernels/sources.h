@@ -2,7 +2,8 @@
 #ifndef DGEMMD_SOURCES_H
 #define DGEMMD_SOURCES_H
 
-extern const char source_common[], source_pack[], source_solve[];
+extern const char source_common[], source_pack[], source_convert[];
+extern const char source_batch[], source_solve[], source_apply[];
 extern const char source_hopper[], source_mma[], source_portable[];
 
 #endif

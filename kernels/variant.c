@@ -8,6 +8,7 @@
 /* Past these, no device has the registers, the local memory or the work-items. */
 enum { VALUE_MAX = 64, TILE_EDGE_MAX = 256, GROUP_ITEMS_MAX = 1024 };
 enum { SOLVE_ROWS_MIN = 64 }; /* also the solve's work-group, which should fill a wavefront */
+_Static_assert(SOLVE_ROWS_MIN % APPLY_EDGE == 0, "a square lies in one diagonal block");
 
 struct variant_row {
     const char *name, *source;
@@ -149,12 +150,15 @@ void recipe_describe(const struct recipe *recipe, char text[RECIPE_TEXT_MAX]) {
     list_values(recipe, "", text, RECIPE_TEXT_MAX);
 }
 
-void recipe_build_options(const struct recipe *recipe, char options[BUILD_OPTIONS_MAX]) {
+void recipe_build_options(const struct recipe *recipe, const char *real,
+                          char options[BUILD_OPTIONS_MAX]) {
     const struct geometry geometry = recipe_geometry(recipe);
     const size_t length = list_values(recipe, "-D", options, BUILD_OPTIONS_MAX);
     (void)snprintf(options + length, BUILD_OPTIONS_MAX - length,
                    " -DTILE_ROWS=%zu -DTILE_COLS=%zu -DSOLVE_ROWS=%zu -DSOLVE_COLS=%d"
-                   " -DPIECE_WIDTH=%d -DPIECE_HEIGHT=%d -DPIECE_REPEAT=%d",
+                   " -DPIECE_WIDTH=%d -DPIECE_HEIGHT=%d -DPIECE_REPEAT=%d"
+                   " -DAPPLY_EDGE=%d -DAPPLY_ITEMS=%d -DTARGET_A=%d -DTARGET_B=%d -DREAL=%s",
                    geometry.tile_rows, geometry.tile_cols, geometry.solve_rows, SOLVE_COLS,
-                   PIECE_WIDTH, PIECE_HEIGHT, PIECE_REPEAT);
+                   PIECE_WIDTH, PIECE_HEIGHT, PIECE_REPEAT, APPLY_EDGE, APPLY_ITEMS, TARGET_A,
+                   TARGET_B, real);
 }

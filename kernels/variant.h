@@ -29,11 +29,13 @@ struct recipe {
 struct geometry {
     size_t tile_rows, tile_cols, depth; /* what blocks and panels are padded to; powers of two */
     size_t group_items;
-    bool persistent; /* one work-group per compute unit, instead of one per tile */
-    size_t solve_rows;
+    bool persistent;   /* one work-group per compute unit, instead of one per tile */
+    size_t solve_rows; /* of a diagonal block, in a solve or a product with a triangle */
 };
 
 enum { PIECE_WIDTH = 16, PIECE_HEIGHT = 8, PIECE_REPEAT = 4, SOLVE_COLS = 16 };
+enum { APPLY_EDGE = 64, APPLY_ITEMS = 128 };      /* a work-group's square, and its work-items */
+enum target { TARGET_A, TARGET_B, TARGET_BLOCK }; /* the layouts on a device */
 enum { RECIPE_TEXT_MAX = 160, BUILD_OPTIONS_MAX = 512 };
 
 const char *variant_name(enum variant variant);
@@ -52,6 +54,8 @@ bool recipe_is_valid(const struct recipe *recipe);
 struct geometry recipe_geometry(const struct recipe *recipe);
 /* As "GROUP_ROWS=2 GROUP_COLS=4 ...". */
 void recipe_describe(const struct recipe *recipe, char text[RECIPE_TEXT_MAX]);
-void recipe_build_options(const struct recipe *recipe, char options[BUILD_OPTIONS_MAX]);
+/* `real` is "double", or for the portable kernel "float". */
+void recipe_build_options(const struct recipe *recipe, const char *real,
+                          char options[BUILD_OPTIONS_MAX]);
 
 #endif

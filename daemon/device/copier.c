@@ -10,8 +10,8 @@
 #include <string.h>
 
 enum {
-    SHARE_ELEMENTS = 1 << 16, /* what a thread takes at once: long beside taking the lock */
-    CORES_PER_THREAD = 2,     /* the other cores are left to the clients and the CPU pool */
+    SHARE_BYTES = 1 << 19, /* what a thread takes at once: long beside taking the lock */
+    CORES_PER_THREAD = 2,  /* the other cores are left to the clients and the CPU pool */
 };
 
 struct copier {
@@ -26,18 +26,30 @@ struct copier {
     size_t thread_count;
 };
 
+static void copy_column(const struct host_copy *copy, size_t col, struct range rows) {
+    const enum element element = copy->to.element;
+    const struct range used = matrix_used_rows(copy->to, col);
+    const size_t first = size_max(rows.first, used.first),
+                 end = size_min(range_end(rows), range_end(used));
+    if (first >= end)
+        return;
+    void *to = matrix_at(copy->to, first, col);
+    const void *from = matrix_at(copy->from, first, col);
+    if (copy->add)
+        sum_run(element, to, from, copy->factor, end - first);
+    else
+        memcpy(to, from, (end - first) * element_bytes(element));
+    const size_t diagonal = col + (size_t)copy->to.diagonal, part = element_part_bytes(element);
+    if (copy->to.hermitian && element_is_complex(element) && diagonal >= first && diagonal < end)
+        memset((char *)matrix_at(copy->to, diagonal, col) + part, 0, part);
+}
+
 static void copy_elements(const struct host_copy *copy, struct range elements) {
     const size_t rows = copy->from.rows;
     for (size_t at = elements.first; at < range_end(elements);) {
-        const size_t row = at % rows, col = at / rows;
-        const size_t count = size_min(rows - row, range_end(elements) - at);
-        double *to = matrix_at(copy->to, row, col);
-        const double *from = matrix_at(copy->from, row, col);
-        if (copy->add)
-            sum_run(copy->to.element, to, from, copy->factor, count);
-        else
-            memcpy(to, from, count * sizeof(double));
-        at += count;
+        const struct range run = {at % rows, size_min(rows - at % rows, range_end(elements) - at)};
+        copy_column(copy, at / rows, run);
+        at += run.count;
     }
 }
 
@@ -53,7 +65,8 @@ static void *copier_work(void *argument) {
             continue;
         }
         const size_t total = copy->from.rows * copy->from.cols;
-        const struct range share = {copy->taken, size_min(SHARE_ELEMENTS, total - copy->taken)};
+        const size_t most = SHARE_BYTES / element_bytes(copy->from.element);
+        const struct range share = {copy->taken, size_min(most, total - copy->taken)};
         copy->taken += share.count;
         if (copy->taken == total)
             STAILQ_REMOVE_HEAD(&copier->copies, link);

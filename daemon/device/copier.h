@@ -12,9 +12,11 @@ struct copier;
 
 /* Belongs to the copier from copier_start() until copy_is_done(). */
 struct host_copy {
-    struct matrix to, from; /* plain column-major, of one shape */
-    bool add;               /* to = from + factor to */
-    double factor;
+    /* Plain column-major, of one shape. Only the used part of `to` is written, and if it is
+     * Hermitian, its diagonal comes out real. */
+    struct matrix to, from;
+    bool add; /* to = from + factor to */
+    scalar factor;
     unsigned threads; /* the most to work on it; 0 for no limit */
     size_t taken;     /* elements, under the copier's lock */
     atomic_size_t left;

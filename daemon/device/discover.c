@@ -55,6 +55,8 @@ static struct card describe(cl_device_id id, size_t index) {
                  .memory = ask_ulong(id, CL_DEVICE_GLOBAL_MEM_SIZE)},
         .compute_units = size_max(ask_uint(id, CL_DEVICE_MAX_COMPUTE_UNITS), 1),
         .buffer_max = ask_ulong(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+        .rounds_float_division =
+            ask_ulong(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
     };
     ask_text(id, CL_DEVICE_NAME, card.info.name);
     ask_text(id, CL_DEVICE_VENDOR, card.info.vendor);

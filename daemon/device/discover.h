@@ -11,6 +11,7 @@ struct card {
     struct device_info info;
     unsigned capability; /* NVIDIA's compute capability times ten, else 0 */
     size_t compute_units, buffer_max;
+    bool rounds_float_division; /* correctly, if a build option asks for it */
 };
 
 /* Lists all of them, in the order of their indices, and returns their count. */

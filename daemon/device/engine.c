@@ -50,7 +50,8 @@ static bool try_choice(struct engine *engine, const struct kernel_choice *choice
     info->kernel = variant_name(choice->recipe.variant);
     info->parameter_source = choice->source;
     recipe_describe(&choice->recipe, info->parameters);
-    if (program_build(program, engine->context, &engine->card, &choice->recipe, error) &&
+    if (program_build(program, engine->context, &engine->card, &choice->recipe, METHOD_FP64,
+                      error) &&
         trial_check(&trial, error))
         engine->spec.rates.flops = trial_rate(&trial, TRIAL_EDGE, 0, error);
     if (engine->spec.rates.flops > 0)
@@ -134,7 +135,7 @@ bool engine_open(struct engine *engine, const struct device_settings *settings,
         !choose_transfers(engine, settings->transfers))
         return false;
     spec->methods[METHOD_FP64] =
-        (struct method_spec){program_padding(&engine->programs[METHOD_FP64]), 1};
+        (struct method_spec){program_padding(&engine->programs[METHOD_FP64], ELEMENT_DOUBLE), 1};
     /* Kernels count elements in 32 bits. */
     spec->buffer_max = size_min(card->buffer_max, (size_t)INT32_MAX * sizeof(double));
     spec->transfer_max = slot_bytes;

@@ -15,12 +15,12 @@ enum {
 };
 
 bool link_takes(struct matrix stored) {
-    return stored.cols == 1 || stored.ld < pitch_max / sizeof(double);
+    return stored.cols == 1 || stored.ld < pitch_max / element_bytes(stored.element);
 }
 
 cl_int link_enqueue(cl_command_queue queue, enum queue direction, struct matrix stored,
                     struct buffer_position on_device, cl_event *event) {
-    const size_t unit = sizeof(double);
+    const size_t unit = element_bytes(stored.element);
     const bool up = direction == QUEUE_UPLOAD;
     cl_mem memory = on_device.memory;
     if (stored.cols == 1 || (stored.ld == stored.rows && on_device.ld == stored.rows)) {

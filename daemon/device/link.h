@@ -6,7 +6,7 @@
 
 #include <CL/cl.h>
 
-/* Where a column-major rectangle lies in a device buffer. */
+/* Where a column-major rectangle lies in a device buffer, in its own elements. */
 struct buffer_position {
     cl_mem memory;
     size_t row, col, ld;
@@ -21,7 +21,7 @@ cl_int link_enqueue(cl_command_queue queue, enum queue direction, struct matrix 
 /* Host memory that the driver has allocated, and so always reaches by DMA. */
 struct staging_buffer {
     cl_mem memory;
-    double *data;
+    void *data;
 };
 
 cl_int staging_buffer_create(struct staging_buffer *staging, cl_context context,

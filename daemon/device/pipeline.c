@@ -66,6 +66,8 @@ static struct matrix driver_side(const struct operation *operation) {
     if (operation->staged) {
         stored.data = operation->slot->staging.data;
         stored.ld = stored.rows;
+        stored.structure = STRUCTURE_GENERAL;
+        stored.hermitian = false;
     }
     return stored;
 }
@@ -86,7 +88,8 @@ static void start_copy(struct pipeline *pipeline, enum queue queue, struct opera
     copy->to = up ? staging : client;
     copy->from = up ? client : staging;
     copy->add = adds_on_host(operation->step);
-    copy->factor = scalar_real(operation->step->factor);
+    copy->factor =
+        client.conjugated ? scalar_conjugate(operation->step->factor) : operation->step->factor;
     copy->threads = copy->add ? operation->step->threads : 0;
     copier_start(pipeline->copier, copy);
 }
@@ -109,8 +112,8 @@ static void start_kernel(struct pipeline *pipeline, enum queue queue, struct ope
     cl_command_queue commands = operation->packed ? pipeline->pack_queue : pipeline->queues[queue];
     cl_mem raw = operation->packed ? operation->slot->raw : NULL;
     if (succeeds(pipeline,
-                 program_launch(&pipeline->programs[operation->step->method], commands,
-                                operation->step, raw, &operation->events),
+                 launch_step(&pipeline->programs[operation->step->method], commands,
+                             operation->step, raw, &operation->events),
                  "enqueueing a kernel"))
         succeeds(pipeline, clFlush(commands), "starting a kernel");
 }
@@ -134,12 +137,13 @@ static struct slot *free_slot(struct pipeline *pipeline, enum queue queue) {
 }
 
 /* Whether a transfer can go straight to or from its place in a block. */
-static bool is_plain(const struct step *step) {
+static bool is_plain(const struct pipeline *pipeline, const struct step *step) {
     const struct matrix *host = &step->host;
     const bool unchanged =
-        step->kind == STEP_STORE ||
-        (step->kind == STEP_LOAD_C && scalar_real(step->factor) == 1 && !step->add);
-    return unchanged && !host->transposed && !host->rows_reversed && !host->cols_reversed;
+        step->kind == STEP_STORE || (step->kind == STEP_LOAD_C && step->factor == 1 && !step->add);
+    return unchanged && !host->transposed && !host->rows_reversed && !host->cols_reversed &&
+           !host->conjugated && !host->mirrored &&
+           !program_widens(&pipeline->programs[step->method], host->element);
 }
 
 static void route_transfer(struct pipeline *pipeline, enum queue queue,
@@ -147,9 +151,11 @@ static void route_transfer(struct pipeline *pipeline, enum queue queue,
     const struct matrix *host = &operation->step->host;
     const bool reached =
         pipeline->direct == DIRECT_ALL || (pipeline->direct == DIRECT_PINNED && host->pinned);
-    operation->staged =
-        !reached || !link_takes(matrix_stored(*host)) || adds_on_host(operation->step);
-    operation->packed = !is_plain(operation->step);
+    /* A transfer would write the whole rectangle. */
+    const bool stores_triangle = queue == QUEUE_DOWNLOAD && host->structure != STRUCTURE_GENERAL;
+    operation->staged = !reached || !link_takes(matrix_stored(*host)) ||
+                        adds_on_host(operation->step) || stores_triangle;
+    operation->packed = !is_plain(pipeline, operation->step);
     if (operation->staged || operation->packed) {
         operation->slot = free_slot(pipeline, queue);
         operation->slot->taken = true;

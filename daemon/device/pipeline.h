@@ -11,8 +11,8 @@
 
 #include "daemon/device/buffer_cache.h"
 #include "daemon/device/copier.h"
+#include "daemon/device/launch.h"
 #include "daemon/device/link.h"
-#include "daemon/device/program.h"
 
 /* Enough for a copy, a transfer and a kernel to overlap, each with its successor ready. */
 enum { UPLOAD_SLOTS = 8, DOWNLOAD_SLOTS = 6, SLOTS = UPLOAD_SLOTS + DOWNLOAD_SLOTS };

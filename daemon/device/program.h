@@ -1,4 +1,4 @@
-/* A device's built kernels, and their launches. Belongs to one thread at a time. */
+/* A device's built kernels for one method. Belongs to one thread at a time. */
 #ifndef DGEMMD_PROGRAM_H
 #define DGEMMD_PROGRAM_H
 
@@ -12,13 +12,18 @@ enum kernel {
     KERNEL_MERGE,
     KERNEL_SCALE,
     KERNEL_UNPACK,
+    KERNEL_CONVERT_IN,
+    KERNEL_CONVERT_OUT,
     KERNEL_MULTIPLY,
     KERNEL_SOLVE,
+    KERNEL_SOLVE_COMPLEX,
+    KERNEL_APPLY,
     KERNEL_COUNT,
 };
 
 struct program {
     struct geometry geometry;
+    enum element element; /* the real type that it computes in */
     size_t compute_units;
     cl_program program;
     cl_kernel kernels[KERNEL_COUNT];
@@ -26,20 +31,11 @@ struct program {
 
 /* False, with the cause in `error`. Release the program either way. */
 bool program_build(struct program *program, cl_context context, const struct card *card,
-                   const struct recipe *recipe, char error[DEVICE_TEXT_MAX]);
+                   const struct recipe *recipe, enum method method, char error[DEVICE_TEXT_MAX]);
 void program_release(struct program *program);
-struct padding program_padding(const struct program *program);
-
-/* What was enqueued for a step: its first command, and its last if it has several. */
-struct events {
-    cl_event first, last;
-};
-
-void events_release(struct events *events);
-
-/* Enqueues the kernels of a step, whose buffers must be bound. A load reads, and a store writes,
- * `raw`: the rectangle beneath the step's host view, with no gaps between its columns. */
-cl_int program_launch(const struct program *program, cl_command_queue queue,
-                      const struct step *step, cl_mem raw, struct events *events);
+/* Counts such elements. */
+struct padding program_padding(const struct program *program, enum element element);
+/* Whether its buffers hold such elements in a higher precision than the host does. */
+bool program_widens(const struct program *program, enum element element);
 
 #endif

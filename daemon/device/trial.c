@@ -2,6 +2,7 @@
  * and too large for single precision. So a result is either equal to the host's or wrong. */
 #include "daemon/device/trial.h"
 
+#include "daemon/device/launch.h"
 #include "daemon/sched/model/cost.h"
 
 #include <math.h>
@@ -106,13 +107,13 @@ static double data_run(struct trial_data *data, struct step step) {
     cl_ulong start = 0, end = 0;
     cl_int status = data->status;
     step.a = &data->buffers[0];
-    step.b = &data->buffers[1];
+    step.b = step.kind == STEP_LOAD_A ? NULL : &data->buffers[1];
     step.c = &data->buffers[2];
     if (status == CL_SUCCESS && bytes && step.kind != STEP_STORE)
         status = clEnqueueWriteBuffer(queue, data->raw, CL_TRUE, 0, bytes, step.host.data, 0, NULL,
                                       NULL);
     if (status == CL_SUCCESS)
-        status = program_launch(data->trial->program, queue, &step, data->raw, &events);
+        status = launch_step(data->trial->program, queue, &step, data->raw, &events);
     if (status == CL_SUCCESS)
         status = clFinish(queue);
     if (status == CL_SUCCESS && step.kind == STEP_STORE)
@@ -248,7 +249,7 @@ struct timing {
 
 static struct timing time_product(const struct trial *trial, size_t edge, double seconds,
                                   char error[DEVICE_TEXT_MAX]) {
-    const struct profile device = {.padding = program_padding(trial->program),
+    const struct profile device = {.padding = program_padding(trial->program, ELEMENT_DOUBLE),
                                    .product_flops = 2,
                                    .compute_units = trial->program->compute_units};
     const size_t depth = size_min(edge / 2, DEPTH_MAX);

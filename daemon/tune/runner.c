@@ -40,7 +40,8 @@ static void try_recipes(int socket, unsigned index) {
     struct recipe recipe;
     while (trial.queue && recv(socket, &recipe, sizeof recipe, 0) == sizeof recipe) {
         struct trial_result answer = {0};
-        const bool built = program_build(&program, trial.context, card, &recipe, answer.error);
+        const bool built =
+            program_build(&program, trial.context, card, &recipe, METHOD_FP64, answer.error);
         if (built && trial_check(&trial, answer.error))
             answer.rate = trial_rate(&trial, EDGE, timed_seconds, answer.error);
         answer.harmless = !built;

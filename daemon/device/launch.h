@@ -1,0 +1,19 @@
+/* The kernel launches that carry out a step. */
+#ifndef DGEMMD_LAUNCH_H
+#define DGEMMD_LAUNCH_H
+
+#include "daemon/device/program.h"
+
+/* What was enqueued for a step: its first command, and its last if it has several. */
+struct events {
+    cl_event first, last;
+};
+
+void events_release(struct events *events);
+
+/* Enqueues the kernels of a step, whose buffers must be bound. A load reads, and a store writes,
+ * `raw`: the rectangle beneath the step's host view, with no gaps between its columns. */
+cl_int launch_step(const struct program *program, cl_command_queue queue, const struct step *step,
+                   cl_mem raw, struct events *events);
+
+#endif
