@@ -2,45 +2,103 @@
 
 #include <string.h>
 
-/* The most arguments of a routine, with the layout or the lengths of four strings. */
-enum { WORDS_MAX = 17, FLOATS_MAX = 2 };
-_Static_assert(ROUTINE_ARGUMENTS_MAX + 4 <= WORDS_MAX, "invoke() passes too few words");
+/* What a batch takes besides a routine's arguments. Each is an integer. */
+enum { ARG_STRIDE_A = ARG_COUNT, ARG_STRIDE_B, ARG_STRIDE_C, ARG_GROUPS, ARG_MEMBERS };
+
+/* A strided batch has the most: GEMM's 13, three strides, a count and two lengths of strings. */
+enum { WORDS_MAX = 19, FLOATS_MAX = 2 };
+_Static_assert(ROUTINE_ARGUMENTS_MAX + 6 <= WORDS_MAX, "invoke() passes too few words");
 
 /* Words and floating-point values each fill their own registers in order, and a function ignores
  * what it does not take. So this one type can call any routine. */
 typedef void any_function(double, double, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t,
                           int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t,
-                          int64_t, int64_t, int64_t);
+                          int64_t, int64_t, int64_t, int64_t, int64_t);
 
 static void invoke(void *function, const double f[FLOATS_MAX], const int64_t w[WORDS_MAX]) {
     ((any_function *)function)(f[0], f[1], w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8],
-                               w[9], w[10], w[11], w[12], w[13], w[14], w[15], w[16]);
+                               w[9], w[10], w[11], w[12], w[13], w[14], w[15], w[16], w[17], w[18]);
 }
 
-/* ARG_NONE just past the last. */
-static enum argument argument_at(struct spelled_routine name, size_t position) {
-    if (name.spelling->cblas && position == 0)
-        return ARG_LAYOUT;
-    return routines[name.routine].arguments[position - name.spelling->cblas];
+enum passing {
+    IN_WORD,
+    IN_FLOAT,
+    BY_ADDRESS,
+    BY_ARRAY, /* with an entry for each group, or of matrices for each member */
+};
+
+struct parameter {
+    uint8_t argument; /* an enum argument, or one of a batch's */
+    uint8_t passing;  /* an enum passing */
+    uint8_t place;    /* among the floats if it is IN_FLOAT, and else among the words */
+};
+
+/* How a function of some name takes its arguments. The lengths of strings follow the words. */
+struct signature {
+    uint8_t count, words, floats, strings;
+    struct parameter parameters[WORDS_MAX];
+};
+
+static enum argument_type type_of(unsigned argument) {
+    return argument < ARG_COUNT ? argument_rules[argument].type : ARGUMENT_SIZE;
 }
 
-static bool is_float(struct spelled_routine name, enum argument argument) {
-    return name.spelling->cblas && argument_rules[argument].type == ARGUMENT_SCALAR;
+static bool is_scalar(unsigned argument) {
+    return type_of(argument) == ARGUMENT_SCALAR || type_of(argument) == ARGUMENT_REAL_SCALAR;
 }
 
-/* The count of words before an argument, or of all of them if the routine does not take it. */
-static uint8_t word_of(struct spelled_routine name, enum argument wanted) {
-    uint8_t word = 0;
-    for (size_t i = 0; argument_at(name, i) && argument_at(name, i) != wanted; i++)
-        if (!is_float(name, argument_at(name, i)))
-            word++;
-    return word;
+static size_t scalar_parts(struct spelled_routine name, unsigned argument) {
+    return type_of(argument) == ARGUMENT_SCALAR ? element_parts(name.element) : 1;
 }
 
-static uint8_t word_of_size(struct spelled_routine name, enum size_name size,
+static enum passing passing_of(struct spelled_routine name, unsigned argument) {
+    if (name.batching == BATCH_GROUPED && argument != ARG_LAYOUT && argument != ARG_GROUPS)
+        return BY_ARRAY;
+    if (!name.spelling->cblas)
+        return type_of(argument) == ARGUMENT_MATRIX ? IN_WORD : BY_ADDRESS;
+    if (is_scalar(argument))
+        return scalar_parts(name, argument) == 1 ? IN_FLOAT : BY_ADDRESS;
+    return IN_WORD;
+}
+
+static void append(struct signature *signature, struct spelled_routine name, unsigned argument) {
+    const enum passing passing = passing_of(name, argument);
+    const uint8_t place = passing == IN_FLOAT ? signature->floats++ : signature->words++;
+    signature->parameters[signature->count++] =
+        (struct parameter){(uint8_t)argument, (uint8_t)passing, place};
+    if (!name.spelling->cblas && type_of(argument) == ARGUMENT_FLAG)
+        signature->strings++;
+}
+
+static struct signature signature_of(struct spelled_routine name) {
+    struct signature signature = {0};
+    unsigned stride = ARG_STRIDE_A;
+    if (name.spelling->cblas)
+        append(&signature, name, ARG_LAYOUT);
+    for (const enum argument *next = routines[name.routine].arguments; *next; next++) {
+        append(&signature, name, *next);
+        if (name.batching == BATCH_STRIDED && type_of(*next) == ARGUMENT_LD)
+            append(&signature, name, stride++);
+    }
+    if (name.batching == BATCH_GROUPED)
+        append(&signature, name, ARG_GROUPS);
+    if (name.batching != BATCH_NONE)
+        append(&signature, name, ARG_MEMBERS);
+    return signature;
+}
+
+/* 0 if the function does not take it. */
+static uint8_t word_of(const struct signature *signature, unsigned argument) {
+    for (size_t i = 0; i < signature->count; i++)
+        if (signature->parameters[i].argument == argument)
+            return signature->parameters[i].place;
+    return 0;
+}
+
+static uint8_t word_of_size(const struct signature *signature, enum size_name size,
                             enum argument by_side) {
     static const enum argument arguments[] = {[SIZE_M] = ARG_M, [SIZE_N] = ARG_N, [SIZE_K] = ARG_K};
-    return word_of(name, size == SIZE_OF_SIDE ? by_side : arguments[size]);
+    return word_of(signature, size == SIZE_OF_SIDE ? by_side : arguments[size]);
 }
 
 struct size_words arguments_size_words(struct spelled_routine name) {
@@ -55,13 +113,32 @@ struct size_words arguments_size_words(struct spelled_routine name) {
     const struct operand_rule *output = &routine->operands[routine->output];
     const enum size_name depth = routine->operands[OPERAND_A].cols;
     const int64_t factor = (int64_t)call_flops(&cube) / SIZE / SIZE / SIZE;
+    const struct signature signature = signature_of(name);
     return (struct size_words){.by_value = name.spelling->cblas,
-                               .rows = word_of_size(name, output->rows, ARG_NONE),
-                               .cols = word_of_size(name, output->cols, ARG_NONE),
-                               .left = word_of_size(name, depth, ARG_M),
-                               .right = word_of_size(name, depth, ARG_N),
-                               .side = word_of(name, ARG_SIDE),
+                               .rows = word_of_size(&signature, output->rows, ARG_NONE),
+                               .cols = word_of_size(&signature, output->cols, ARG_NONE),
+                               .left = word_of_size(&signature, depth, ARG_M),
+                               .right = word_of_size(&signature, depth, ARG_N),
+                               .side = word_of(&signature, ARG_SIDE),
+                               .groups = word_of(&signature, ARG_GROUPS),
                                .flops_factor = (uint8_t)(factor > 0 ? factor : 1)};
+}
+
+static int64_t integer_at(const void *array, int64_t index, enum width width) {
+    return width == WIDTH_64 ? ((const int64_t *)array)[index] : ((const int32_t *)array)[index];
+}
+
+bool arguments_groups_below(const struct size_words *at, enum width width,
+                            const struct frame *frame, uint64_t limit) {
+    const int64_t count = arguments_integer(frame_word(frame, at->groups), at->by_value, width);
+    const void *rows = frame_word(frame, at->rows).pointer;
+    const void *cols = frame_word(frame, at->cols).pointer;
+    const void *depth = frame_word(frame, at->left).pointer;
+    for (int64_t i = 0; i < count; i++)
+        if (!sizes_flops_below(at, integer_at(rows, i, width), integer_at(cols, i, width),
+                               integer_at(depth, i, width), limit))
+            return false;
+    return limit > 0;
 }
 
 /* Takes either case, in any locale. 0 is no flag's value. */
@@ -72,38 +149,81 @@ static int64_t flag_of_letter(const struct argument_rule *rule, char letter) {
     return 0;
 }
 
-void arguments_read(struct call *call, struct spelled_routine name, enum width width,
-                    const struct frame *frame) {
-    *call =
-        (struct call){.routine = name.routine, .element = name.element, .layout = CALL_COL_MAJOR};
-    const bool cblas = name.spelling->cblas;
-    size_t words = 0, floats = 0;
-    enum argument argument = ARG_NONE;
-    for (size_t i = 0; (argument = argument_at(name, i)); i++) {
-        const struct argument_rule *rule = &argument_rules[argument];
-        void *member = call_argument(call, argument);
-        if (is_float(name, argument)) {
-            *(double *)member = frame->floats[floats++];
-            continue;
-        }
-        const union word word = frame_word(frame, words++);
-        if (rule->type == ARGUMENT_SCALAR)
-            memcpy(member, word.pointer, sizeof(double));
-        else if (rule->type == ARGUMENT_MATRIX)
-            *(void **)member = word.pointer;
-        else if (rule->type == ARGUMENT_FLAG)
-            *(int64_t *)member =
-                cblas ? (int32_t)word.integer : flag_of_letter(rule, *(const char *)word.pointer);
-        else
-            *(int64_t *)member = arguments_integer(word, cblas, width);
-    }
+static scalar scalar_at(const void *array, int64_t index, size_t parts, enum element element) {
+    float singles[2] = {0};
+    double doubles[2] = {0};
+    const bool single = element_is_single(element);
+    const size_t bytes = parts * element_part_bytes(element);
+    memcpy(single ? (void *)singles : doubles, (const char *)array + (size_t)index * bytes, bytes);
+    return single ? scalar_of(singles[0], singles[1]) : scalar_of(doubles[0], doubles[1]);
 }
 
-static size_t string_count(struct spelled_routine name) {
-    size_t count = 0;
-    for (size_t i = 0; !name.spelling->cblas && argument_at(name, i); i++)
-        count += argument_rules[argument_at(name, i)].type == ARGUMENT_FLAG;
-    return count;
+/* Where an argument's value, or its array, lies. A narrow value starts its register's bytes. */
+static const void *locate(struct parameter parameter, const struct frame *frame) {
+    if (parameter.passing == IN_FLOAT)
+        return &frame->floats[parameter.place];
+    const union word *word = parameter.place < WORD_REGISTERS
+                                 ? &frame->words[parameter.place]
+                                 : &frame->more_words[parameter.place - WORD_REGISTERS];
+    return parameter.passing == IN_WORD ? word : word->pointer;
+}
+
+static void *member_for(unsigned argument, struct call *call, struct group *group) {
+    if (argument < ARG_COUNT)
+        return call_argument(call, argument);
+    if (argument <= ARG_STRIDE_C)
+        return &group->strides[argument - ARG_STRIDE_A];
+    return argument == ARG_GROUPS ? &group->count : &group->members;
+}
+
+static enum operand_name operand_for(unsigned argument) {
+    return argument == ARG_A ? OPERAND_A : argument == ARG_B ? OPERAND_B : OPERAND_C;
+}
+
+void arguments_read(struct call *call, struct group *group, struct spelled_routine name,
+                    enum width width, const struct frame *frame) {
+    const struct signature signature = signature_of(name);
+    const bool cblas = name.spelling->cblas;
+    *group = (struct group){group->index, .count = 1, .first = group->first, .members = 1};
+    *call = (struct call){0};
+    if (name.batching == BATCH_GROUPED)
+        group->count =
+            arguments_integer(frame_word(frame, word_of(&signature, ARG_GROUPS)), cblas, width);
+    if (group->index >= group->count)
+        return;
+    *call =
+        (struct call){.routine = name.routine, .element = name.element, .layout = CALL_COL_MAJOR};
+    for (size_t i = 0; i < signature.count; i++) {
+        const unsigned argument = signature.parameters[i].argument;
+        const void *from = locate(signature.parameters[i], frame);
+        const int64_t index = signature.parameters[i].passing == BY_ARRAY ? group->index : 0;
+        void *member = member_for(argument, call, group);
+        if (is_scalar(argument))
+            *(scalar *)member = scalar_at(from, index, scalar_parts(name, argument), name.element);
+        else if (type_of(argument) == ARGUMENT_MATRIX)
+            group->addresses[operand_for(argument)] =
+                from ? (void *const *)from + group->first : NULL;
+        else if (type_of(argument) != ARGUMENT_FLAG)
+            *(int64_t *)member = integer_at(from, index, width);
+        else if (cblas)
+            *(int64_t *)member = integer_at(from, index, WIDTH_32);
+        else
+            *(int64_t *)member =
+                flag_of_letter(&argument_rules[argument], ((const char *)from)[index]);
+    }
+    if (group->members > 0)
+        arguments_select(call, group, name, 0);
+}
+
+void arguments_select(struct call *call, const struct group *group, struct spelled_routine name,
+                      int64_t member) {
+    for (enum operand_name operand = OPERAND_A; operand < OPERAND_COUNT; operand++) {
+        void *const *addresses = group->addresses[operand];
+        char *data = addresses ? addresses[name.batching == BATCH_GROUPED ? member : 0] : NULL;
+        const int64_t elements = member * group->strides[operand];
+        call->operands[operand].data =
+            data ? data + elements * (int64_t)element_bytes(name.element) : NULL;
+    }
 }
 
 /* A caller written in C may pass no lengths. The function then gets whatever lies in their place on
@@ -111,31 +231,50 @@ static size_t string_count(struct spelled_routine name) {
 __attribute__((no_sanitize("address", "thread"))) void
 arguments_forward(void *function, struct spelled_routine name, const struct frame *frame) {
     int64_t words[WORDS_MAX] = {0};
-    const size_t count = word_of(name, ARG_NONE) + string_count(name);
+    const struct signature signature = signature_of(name);
+    const size_t count = (size_t)signature.words + signature.strings;
     for (size_t i = 0; i < count; i++)
         words[i] = i < WORD_REGISTERS ? frame->words[i].integer
                                       : frame->more_words[i - WORD_REGISTERS].integer;
     invoke(function, frame->floats, words);
 }
 
-void arguments_call(void *function, struct spelled_routine name, struct call *call) {
+/* Narrows a scalar in its place to the element's precision. */
+static void narrow(scalar *value, enum element element) {
+    if (element_is_single(element))
+        memcpy(value, (float[2]){(float)scalar_real(*value), (float)scalar_imaginary(*value)},
+               2 * sizeof(float));
+}
+
+/* A 64-bit integer's address is also that of its 32-bit value, and of an array of one. */
+void arguments_call(void *function, struct spelled_routine name, const struct call *call,
+                    const struct group *group, int64_t members) {
+    const struct signature signature = signature_of(name);
+    struct call values = *call;
+    struct group batch = *group;
+    batch.count = 1;
+    batch.members = members;
+    narrow(&values.alpha, name.element);
+    narrow(&values.beta, name.element);
     int64_t words[WORDS_MAX] = {0};
     double floats[FLOATS_MAX] = {0};
-    size_t word_count = 0, float_count = 0;
-    enum argument argument = ARG_NONE;
-    for (size_t i = 0; (argument = argument_at(name, i)); i++) {
-        const struct argument_rule *rule = &argument_rules[argument];
-        const void *member = call_argument(call, argument);
-        if (is_float(name, argument))
-            floats[float_count++] = *(const double *)member;
-        else if (name.spelling->cblas || rule->type == ARGUMENT_MATRIX)
-            memcpy(&words[word_count++], member, sizeof *words);
-        else if (rule->type == ARGUMENT_FLAG)
-            words[word_count++] = (intptr_t)&rule->letters[*(const int64_t *)member - rule->first];
+    for (size_t i = 0; i < signature.count; i++) {
+        const struct parameter parameter = signature.parameters[i];
+        const enum argument_type type = type_of(parameter.argument);
+        const void *from = member_for(parameter.argument, &values, &batch);
+        if (type == ARGUMENT_FLAG && !name.spelling->cblas) {
+            const struct argument_rule *rule = &argument_rules[parameter.argument];
+            from = &rule->letters[*(const int64_t *)from - rule->first];
+        } else if (type == ARGUMENT_MATRIX && members != 1) {
+            from = group->addresses[operand_for(parameter.argument)];
+        }
+        if (parameter.passing == IN_FLOAT)
+            memcpy(&floats[parameter.place], from, sizeof *floats);
         else
-            words[word_count++] = (intptr_t)member;
+            memcpy(&words[parameter.place], parameter.passing == IN_WORD ? from : &from,
+                   sizeof *words);
     }
-    for (size_t i = string_count(name); i > 0; i--)
-        words[word_count++] = 1;
+    for (size_t i = 0; i < signature.strings; i++)
+        words[signature.words + i] = 1;
     invoke(function, floats, words);
 }

@@ -33,7 +33,7 @@ static struct binding *find(enum binding_kind kind, struct definition definition
                             struct spelled_routine name) {
     for (struct binding *binding = bindings; binding < bindings + used; binding++)
         if (binding->kind == kind && binding->object == definition.object &&
-            binding->function == definition.address && binding->name.routine == name.routine &&
+            binding->function == definition.address && binding->name.stem == name.stem &&
             binding->name.element == name.element && binding->name.spelling == name.spelling)
             return binding;
     return NULL;

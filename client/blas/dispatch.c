@@ -1,5 +1,6 @@
 #include "client/blas/dispatch.h"
 
+#include "client/blas/batch.h"
 #include "client/blas/remote.h"
 #include "client/blas/report.h"
 #include "client/blas/say.h"
@@ -21,7 +22,7 @@ static atomic_bool started;
 static struct settings settings; /* constant once started */
 static pthread_mutex_t accounts_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct process process; /* under that lock too */
-static atomic_flag warned = ATOMIC_FLAG_INIT;
+static atomic_flag warned = ATOMIC_FLAG_INIT, warned_of_lack = ATOMIC_FLAG_INIT;
 
 /* The call that this thread has just handed to the local BLAS, whose cblas_dgemm may pass it on to
  * dgemm_. A longjmp() can leave this behind, so it is believed only of the thread's very next call,
@@ -41,8 +42,12 @@ struct work {
     const struct frame *frame;
     struct policy_account *account; /* NULL unless the call is timed */
     uint64_t arithmetic; /* the program's floating-point state, which our own sums must spare */
-    struct call rest;
-    bool whole; /* nothing has been taken off the rest */
+    const void *output;  /* the first that the arguments name */
+    struct group group;
+    struct call rest; /* of the group's member that is in hand */
+    double others;    /* the flops of a batch's other members */
+    bool whole;       /* nothing has been taken off the work */
+    bool forwarded;   /* the local BLAS has had all of it, in the caller's own arguments */
 };
 
 /* The accounts are estimates, so one that another thread left half written does no harm. */
@@ -50,6 +55,7 @@ static void start_child(void) {
     pthread_mutex_init(&accounts_lock, NULL);
     process.staged = 0;
     atomic_flag_clear(&warned);
+    atomic_flag_clear(&warned_of_lack);
     report_reset();
     remote_forget();
 }
@@ -128,8 +134,8 @@ static struct terms terms_for(const struct work *work) {
     return terms;
 }
 
-/* Takes `columns` that are done off the work, and returns their flops. */
-static double settle(struct work *work, int64_t columns, enum fate fate) {
+/* Takes the `columns` that the daemon has done off the work, and returns their flops. */
+static double settle(struct work *work, int64_t columns) {
     if (columns == 0)
         return 0;
     const double before = call_flops(&work->rest);
@@ -137,7 +143,7 @@ static double settle(struct work *work, int64_t columns, enum fate fate) {
     const double flops = before - call_flops(&work->rest);
     work->whole = false;
     if (settings.report)
-        report_flops(work->binding->name, fate, flops);
+        report_flops(work->binding->name, FATE_SERVED, flops);
     return flops;
 }
 
@@ -148,38 +154,44 @@ static const void *output_of(const struct call *call) {
 static bool was_handed_over(const struct work *work) {
     const struct handover last = handover;
     handover.binding = NULL;
-    return last.binding && last.binding != work->binding && last.output == output_of(&work->rest) &&
+    return last.binding && last.binding != work->binding && last.output == work->output &&
            last.stack - (uintptr_t)work->frame < WRAPPER_STACK_MAX;
 }
 
 /* With no `part`, the function gets the caller's own arguments. */
-static void run_locally(struct work *work, struct call *part) {
+static void run_locally(struct work *work, const struct call *part, int64_t members) {
     const struct binding *binding = work->binding;
-    handover = (struct handover){binding, output_of(part ? part : &work->rest),
+    handover = (struct handover){binding, part ? output_of(part) : work->output,
                                  (uintptr_t)__builtin_frame_address(0)};
+    work->forwarded = !part;
     arithmetic_restore(work->arithmetic);
     if (part)
-        arguments_call(binding->function, binding->name, part);
+        arguments_call(binding->function, binding->name, part, &work->group, members);
     else
         arguments_forward(binding->function, binding->name, work->frame);
     work->arithmetic = arithmetic_hold();
     handover.binding = NULL;
 }
 
-static void keep(struct work *work, int64_t columns, enum fate fate) {
-    struct call part = call_part(&work->rest, range_all((size_t)columns));
-    double since = work->account ? clock_now() : 0;
-    run_locally(work, work->whole && columns == call_columns(&work->rest) ? NULL : &part);
-    double flops = settle(work, columns, fate);
+/* Runs `part` locally, or with none all the work, and times it. */
+static void keep(struct work *work, const struct call *part, enum fate fate) {
+    const double flops = part ? call_flops(part) : call_flops(&work->rest) + work->others;
+    const double since = work->account ? clock_now() : 0;
+    run_locally(work, part, 1);
+    work->whole = false;
     if (work->account)
         book_kept(work->account, flops, clock_now() - since);
+    if (settings.report)
+        report_flops(work->binding->name, fate, flops);
 }
 
-static void complain(const char *cause) {
+static void complain(const struct answer *answer) {
     if (settings.strict)
-        say_and_abort("%s; aborting because DGEMMD_STRICT is set", cause);
-    if (!atomic_flag_test_and_set(&warned))
-        say("%s; using the local BLAS until the daemon serves again", cause);
+        say_and_abort("%s; aborting because DGEMMD_STRICT is set", answer->cause);
+    if (answer->fate == FATE_LACKING && !atomic_flag_test_and_set(&warned_of_lack))
+        say("%s; using the local BLAS for the routines that it lacks", answer->cause);
+    if (answer->fate != FATE_LACKING && !atomic_flag_test_and_set(&warned))
+        say("%s; using the local BLAS until the daemon serves again", answer->cause);
 }
 
 /* Whatever the answer, the columns that the daemon did not finish are as they were. Not inlined,
@@ -189,11 +201,12 @@ __attribute__((noinline)) static enum fate offer(struct work *work, double worth
     struct answer answer;
     remote_run(&work->rest, worthwhile, &settings, &answer);
     if (answer.cause[0])
-        complain(answer.cause);
+        complain(&answer);
     const struct call asked = work->rest;
-    double flops = settle(work, answer.done, FATE_SERVED);
+    double flops = settle(work, answer.done);
     /* A failure is paid for by the pause that follows it, and says nothing about this shape. */
-    if (work->account && (answer.fate == FATE_SERVED || answer.fate == FATE_DECLINED))
+    if (work->account &&
+        (answer.fate == FATE_SERVED || answer.fate == FATE_DECLINED || answer.fate == FATE_LACKING))
         book_asked(work->account, answer.fate == FATE_SERVED ? &asked : NULL, flops,
                    clock_now() - since);
     return answer.fate;
@@ -202,10 +215,11 @@ __attribute__((noinline)) static enum fate offer(struct work *work, double worth
 static enum fate bargain(struct work *work) {
     struct terms terms = terms_for(work);
     enum fate fate = terms.ask ? offer(work, terms.worthwhile) : FATE_NOT_ASKED;
-    if (fate != FATE_DECLINED || terms.sample == 0 || !call_splits(&work->rest))
+    if (fate != FATE_DECLINED || terms.sample == 0)
         return fate;
     /* The daemon cannot beat a perfect BLAS, but it may beat this one. */
-    keep(work, terms.sample, fate);
+    const struct call sample = policy_take_sample(&work->rest, terms.sample);
+    keep(work, &sample, fate);
     terms = terms_for(work);
     return terms.ask ? offer(work, terms.worthwhile) : fate;
 }
@@ -228,10 +242,12 @@ __attribute__((noinline)) static enum fate reason_to_keep(const struct call *cal
     return call_check_overlap(call, &cause) ? FATE_OVERLAP : FATE_SERVED;
 }
 
+/* Finishes the member in hand. If that is kept while the work is whole, all the work is. */
 static enum fate route(struct work *work) {
+    work->account = NULL;
     enum fate fate = reason_to_keep(&work->rest);
     if (fate == FATE_INVALID || fate == FATE_EMPTY) {
-        run_locally(work, NULL);
+        run_locally(work, work->whole ? NULL : &work->rest, 1);
         return fate;
     }
     if (fate == FATE_SERVED && settings.offload == OFFLOAD_ALWAYS) {
@@ -241,7 +257,45 @@ static enum fate route(struct work *work) {
         fate = work->account ? bargain(work) : FATE_NOT_ASKED;
     }
     if (call_columns(&work->rest) > 0)
-        keep(work, call_columns(&work->rest), fate);
+        keep(work, work->whole ? NULL : &work->rest, fate);
+    return fate;
+}
+
+/* Small products stay together, since the local BLAS may run them side by side. */
+static void route_group(struct work *work, const struct batch *batch, int64_t from) {
+    const int64_t members = batch->group.members;
+    work->group = batch->group;
+    if (from == 0 && reason_to_keep(&batch->first) == FATE_SMALL) {
+        run_locally(work, &batch->first, members);
+        if (settings.report)
+            report_flops(batch->name, FATE_SMALL, call_flops(&batch->first) * (double)members);
+        return;
+    }
+    for (int64_t i = from; i < members; i++) {
+        work->rest = batch_member(batch, i);
+        route(work);
+    }
+}
+
+/* A batch has its leader's fate, and stays whole if that is kept. */
+__attribute__((noinline)) static enum fate route_batch(struct work *work, enum width width) {
+    struct batch batch = {work->binding->name, width, work->frame, work->group, work->rest};
+    const struct survey survey = batch_survey(&batch);
+    if (survey.fate != FATE_SERVED) {
+        run_locally(work, NULL, 1);
+        if (settings.report)
+            report_flops(batch.name, survey.fate, survey.flops);
+        return survey.fate;
+    }
+    batch_seek(&batch, survey.leader);
+    work->rest = batch.first;
+    work->others = survey.flops - call_flops(&batch.first);
+    const enum fate fate = route(work);
+    for (int64_t i = 0; i < batch.group.count && !work->forwarded; i++) {
+        batch_seek(&batch, i);
+        if (!batch_group_is_empty(&batch))
+            route_group(work, &batch, i == survey.leader);
+    }
     return fate;
 }
 
@@ -257,12 +311,13 @@ static bool run(struct work *work) {
         binding->width = width = width_measure(&binding->probe);
     enum fate fate = FATE_WIDTH;
     if (width != WIDTH_UNKNOWN) {
-        arguments_read(&work->rest, binding->name, width, work->frame);
+        arguments_read(&work->rest, &work->group, binding->name, width, work->frame);
+        work->output = output_of(&work->rest);
         if (was_handed_over(work)) {
-            run_locally(work, NULL);
+            run_locally(work, NULL, 1);
             return true;
         }
-        fate = route(work);
+        fate = binding->name.batching == BATCH_NONE ? route(work) : route_batch(work, width);
     }
     if (settings.report)
         report_call(binding->name, fate);

@@ -4,8 +4,8 @@
 # Its interface is BLAS's, so it has no version. It is never unloaded, since other objects point at
 # its stubs. Binding its own imports at once keeps the loader's resolver off small stacks.
 dgemmblas_lib = shared_library('dgemmblas',
-  'arguments.c', 'binding.c', 'dispatch.c', 'entry.c', 'policy.c', 'remote.c', 'report.c', 'say.c',
-  'settings.c', 'spelling.c', 'stubs.S', 'width.c',
+  'arguments.c', 'batch.c', 'binding.c', 'dispatch.c', 'entry.c', 'policy.c', 'remote.c',
+  'report.c', 'say.c', 'settings.c', 'spelling.c', 'stubs.S', 'width.c',
   'loader/fallback.c', 'loader/imports.c', 'loader/lookup.c', 'loader/object.c', 'loader/scope.c',
   'loader/unload.c',
   include_directories: root_include,

@@ -1,5 +1,8 @@
 #include "client/blas/policy.h"
 
+#include "client/lib/cut.h"
+#include "proto/routine.h"
+
 #include <float.h>
 #include <sys/param.h>
 
@@ -8,7 +11,8 @@ static const double ASK_SECONDS = 200e-6; /* a connection and a round trip */
 /* Both sides' estimates err, most of all when they share cores. So the daemon must promise half the
  * local time, and may come nearer to a tie only as far as the account could bear the loss. */
 static const double MARGIN_POOR = 0.5, MARGIN_RICH = 0.9;
-/* A bound, not an estimate: 32 flops a cycle at 4 GHz. It stands in until a rate is measured. */
+/* A bound, not an estimate: 32 flops a cycle at 4 GHz, and twice that in single precision. It
+ * stands in until a rate is measured. */
 static const double CORE_RATE_MAX = 128e9;
 /* A BLAS's first call also starts its threads and faults in its buffers. */
 static const double COLD_FACTOR = 1.5;
@@ -16,10 +20,11 @@ static const double COLD_FACTOR = 1.5;
 /* Splitting a call makes the BLAS pack an operand twice, which is lost in the noise only if both
  * parts are wide and long. */
 enum { SAMPLE_COLUMNS = 512, SAMPLE_SHARE = 8 };
+enum { SAMPLE_DEPTH = 256 }; /* about what a BLAS packs at a time, so a split there costs nothing */
 static const double SAMPLE_FLOPS_MIN = 2e10;
 
 /* The stager's appetite, and what a byte of fresh shared memory costs to fault in and to pin. */
-static const double PASSING_SHARE = 0.55, PASSING_BYTES = 64e6, STAGING_BYTES = 4e9;
+static const double STAGING_BYTES = 4e9;
 static const double FAULT_SECONDS = 0.6e-9, PIN_SECONDS = 0.05e-9;
 static const double FAULT_THREADS = 4, FAULT_PIECE_BYTES = 4e6; /* the kernel scales no further */
 static const double GROWTH_SLACK = 3; /* a virtual machine's page faults take this much longer */
@@ -43,11 +48,9 @@ size_t policy_kind(const struct call *call) {
 
 double policy_staging(const struct call *call) {
     const struct task task = call_task(call);
-    /* One operand is there whole, and the others pass through a few panels at a time. */
-    double whole = (double)matrix_bytes(task.a);
-    double passing = (double)matrix_bytes(task.b) + (double)matrix_bytes(task.c);
-    double window = MAX(passing * PASSING_SHARE, PASSING_BYTES);
-    return MIN(whole + MIN(passing, window), STAGING_BYTES);
+    const struct cut cut =
+        cut_choose(&task, (struct staged){true, true, true}, (size_t)STAGING_BYTES);
+    return (double)cut_bytes(&cut);
 }
 
 /* The daemon's estimate assumes that the memory is there already. */
@@ -60,18 +63,43 @@ static double growth_seconds(const struct call *call, struct process process) {
     return bytes * (FAULT_SECONDS / threads + PIN_SECONDS);
 }
 
+/* Some columns of a triangle are no call, so a triangle's sample is a part of the depth. */
+static int64_t sample_size(const struct call *call) {
+    const int64_t size = call_splits(call) ? SAMPLE_COLUMNS : SAMPLE_DEPTH;
+    const int64_t all = call_splits(call) ? call_columns(call) : call->k;
+    return all >= size * SAMPLE_SHARE && call_flops(call) >= SAMPLE_FLOPS_MIN ? size : 0;
+}
+
+struct call policy_take_sample(struct call *call, int64_t size) {
+    struct call sample = *call;
+    if (call_splits(call)) {
+        *call = call_rest(&sample, (size_t)size);
+        return call_part(&sample, range_all((size_t)size));
+    }
+    for (enum operand_name name = OPERAND_A; name < OPERAND_C; name++) {
+        const bool by_rows = routines[call->routine].operands[name].rows == SIZE_K;
+        if (call_uses(&sample, name))
+            call->operands[name].data =
+                matrix_at(call_operand(&sample, name), by_rows ? (size_t)size : 0,
+                          by_rows ? 0 : (size_t)size);
+    }
+    call->k -= size;
+    call->beta = 1;
+    sample.k = size;
+    return sample;
+}
+
 static struct terms terms_unmeasured(const struct policy_account *account, const struct call *call,
                                      double growth) {
     double least = call_flops(call) / account->rate;
-    bool splits = call_columns(call) >= (int64_t)SAMPLE_COLUMNS * SAMPLE_SHARE &&
-                  call_flops(call) >= SAMPLE_FLOPS_MIN;
+    const int64_t sample = sample_size(call);
     /* An offload that has not beaten the bound may or may not have beaten the BLAS: find out. */
     bool doubtful = account->balance < 0;
     return (struct terms){
-        .ask = !doubtful && (splits || WASTE_SHARE * least >= ASK_SECONDS),
+        .ask = !doubtful && (sample > 0 || WASTE_SHARE * least >= ASK_SECONDS),
         /* Even a hopeless offer shows whether there is a daemon to take a sample for. */
         .worthwhile = MAX(least - growth, DBL_MIN),
-        .sample = splits ? SAMPLE_COLUMNS : 0,
+        .sample = sample,
     };
 }
 
@@ -96,7 +124,8 @@ struct terms policy_terms(struct policy_account *account, const struct call *cal
                           struct process process) {
     double growth = growth_seconds(call, process);
     if (account->samples == 0)
-        account->rate = process.cores * CORE_RATE_MAX;
+        account->rate = process.cores * CORE_RATE_MAX *
+                        (element_is_single((enum element)call->element) ? 2 : 1);
     double expected = call_flops(call) / account->rate / (account->samples == 1 ? COLD_FACTOR : 1);
     /* Old savings pay for one bad call, never for a run of them. */
     account->balance = MIN(account->balance, expected + growth + ASK_SECONDS);

@@ -32,7 +32,7 @@ struct process {
 struct terms {
     bool ask;
     double worthwhile; /* seconds within which the daemon must finish */
-    int64_t sample;    /* if it declines, time this many columns locally and ask again; or 0 */
+    int64_t sample;    /* if it declines, time a sample of this size locally and ask again; or 0 */
 };
 
 size_t policy_kind(const struct call *call);
@@ -40,6 +40,8 @@ size_t policy_kind(const struct call *call);
 double policy_staging(const struct call *call);
 struct terms policy_terms(struct policy_account *account, const struct call *call,
                           struct process process);
+/* Returns a part of the call, which must run first, and leaves the rest in `call`. */
+struct call policy_take_sample(struct call *call, int64_t size);
 
 void policy_kept(struct policy_account *account, double flops, double seconds);
 /* The call was served. Returns the seconds that growing the staging for it may have taken: a loss

@@ -3,6 +3,7 @@
 #include "client/lib/interruptible.h"
 #include "client/lib/routines.h"
 #include "client/lib/wait.h"
+#include "proto/message.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -38,6 +39,11 @@ void remote_forget(void) {
     shared = (struct remote){.lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
+static void explain(struct answer *answer, enum fate fate) {
+    answer->fate = fate;
+    snprintf(answer->cause, sizeof answer->cause, "%s", dgemmc_message());
+}
+
 /* Call with the lock held, straight after the library's error. */
 static void fail(const struct attempt *attempt, enum fate fate, double since) {
     if (call_is_abandoned())
@@ -46,8 +52,8 @@ static void fail(const struct attempt *attempt, enum fate fate, double since) {
     double now = clock_now();
     shared.paused_until = now + (settings->offload == OFFLOAD_AUTO ? PAUSE_AUTO : PAUSE_ALWAYS) *
                                     MIN(now - since, settings->patience);
-    shared.paused_for = attempt->answer->fate = fate;
-    snprintf(attempt->answer->cause, sizeof attempt->answer->cause, "%s", dgemmc_message());
+    shared.paused_for = fate;
+    explain(attempt->answer, fate);
 }
 
 /* Call with the lock held, which it releases meanwhile. */
@@ -83,6 +89,11 @@ static struct dgemmc_client *get_client(const struct attempt *attempt) {
     return client;
 }
 
+/* A daemon that is too old for one routine still serves the others, so it earns no pause. */
+static bool is_lacking(enum dgemmc_error error, const struct call *call) {
+    return error == DGEMMC_PROTOCOL && message_job_type(call) == MESSAGE_CALL;
+}
+
 static void make_attempt(void *context) {
     const struct attempt attempt = *(const struct attempt *)context;
     struct dgemmc_client *client = get_client(&attempt);
@@ -102,6 +113,10 @@ static void make_attempt(void *context) {
     attempt.answer->fate = error == DGEMMC_OK ? FATE_SERVED : FATE_DECLINED;
     if (error == DGEMMC_OK || error == DGEMMC_DECLINED)
         return;
+    if (is_lacking(error, attempt.call)) {
+        explain(attempt.answer, FATE_LACKING);
+        return;
+    }
     pthread_mutex_lock(&shared.lock);
     fail(&attempt, error == DGEMMC_NO_DAEMON ? FATE_NO_DAEMON : FATE_FAILED, since);
     pthread_mutex_unlock(&shared.lock);

@@ -8,10 +8,10 @@
 static struct {
     _Atomic uint64_t calls;
     _Atomic double flops;
-} tallies[ROUTINE_END * ELEMENT_COUNT][FATE_COUNT];
+} tallies[STEM_END * ELEMENT_COUNT][FATE_COUNT];
 
 static size_t row_of(struct spelled_routine name) {
-    return (size_t)name.routine * ELEMENT_COUNT + name.element;
+    return (size_t)name.stem * ELEMENT_COUNT + name.element;
 }
 
 void report_call(struct spelled_routine name, enum fate fate) {
@@ -34,6 +34,7 @@ void report_print(void) {
         [FATE_DECLINED] = "kept (declined)",
         [FATE_NO_DAEMON] = "kept (no daemon)",
         [FATE_FAILED] = "kept (daemon failed)",
+        [FATE_LACKING] = "kept (daemon lacks the routine)",
         [FATE_NEVER] = "kept (offload is never)",
         [FATE_INVALID] = "kept (bad arguments)",
         [FATE_ROUNDING] = "kept (directed rounding or flush-to-zero)",
@@ -46,8 +47,7 @@ void report_print(void) {
             double flops = tallies[row][fate].flops;
             if (calls > 0 || flops > 0)
                 say("%s %s: %" PRIu64 " calls, %.0f flops",
-                    routine_name((enum routine_id)(row / ELEMENT_COUNT),
-                                 (enum element)(row % ELEMENT_COUNT))
+                    spelling_bare((unsigned)(row / ELEMENT_COUNT), (enum element)(row % ELEMENT_COUNT))
                         .text,
                     fates[fate], calls, flops);
         }

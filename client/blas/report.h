@@ -12,6 +12,7 @@ enum fate {
     FATE_DECLINED,
     FATE_NO_DAEMON,
     FATE_FAILED,
+    FATE_LACKING,
     FATE_NEVER,
     FATE_INVALID,
     FATE_ROUNDING,
@@ -20,7 +21,7 @@ enum fate {
     FATE_COUNT,
 };
 
-/* A call that was split counts once, under the fate of its last part. */
+/* A batch counts once, and so does a call that was split. */
 void report_call(struct spelled_routine name, enum fate fate);
 void report_flops(struct spelled_routine name, enum fate fate, double flops);
 /* Prints nothing if nothing was counted. */

@@ -21,6 +21,45 @@ static const struct spelling SPELLINGS[] = {
     {"cblas_", "_64", .cblas = true, .wide = true},
 };
 
+struct stem {
+    const char *text;
+    enum routine_id routine;
+    enum batching batching;
+    bool complex_only;
+};
+
+/* GEMM3M trades accuracy for fewer multiplications, so a plain GEMM is within its promises. */
+static const struct stem VARIANTS[STEM_VARIANTS] = {
+    {"gemmtr", .routine = ROUTINE_GEMMT},
+    {"gemm3m", ROUTINE_GEMM, .complex_only = true},
+    {"gemm_batch", ROUTINE_GEMM, .batching = BATCH_GROUPED},
+    {"gemm_batch_strided", ROUTINE_GEMM, .batching = BATCH_STRIDED},
+    {"gemm3m_batch", ROUTINE_GEMM, BATCH_GROUPED, .complex_only = true},
+    {"gemm3m_batch_strided", ROUTINE_GEMM, BATCH_STRIDED, .complex_only = true},
+};
+
+static const char LETTERS[ELEMENT_COUNT][2] = {[ELEMENT_DOUBLE] = "d",
+                                               [ELEMENT_FLOAT] = "s",
+                                               [ELEMENT_DOUBLE_COMPLEX] = "z",
+                                               [ELEMENT_FLOAT_COMPLEX] = "c"};
+
+static struct stem stem_at(unsigned index) {
+    return index < ROUTINE_END ? (struct stem){routines[index].name, .routine = index}
+                               : VARIANTS[index - ROUTINE_END];
+}
+
+static bool stem_exists(struct stem stem, enum element element) {
+    const struct routine *routine = &routines[stem.routine];
+    return routine->reduce && routine->elements >> element & 1 &&
+           (!stem.complex_only || element_is_complex(element));
+}
+
+struct bare_name spelling_bare(unsigned stem, enum element element) {
+    struct bare_name name;
+    stpcpy(stpcpy(name.text, LETTERS[element]), stem_at(stem).text);
+    return name;
+}
+
 /* What follows `word` at the start of `text`. NULL if it is not there, or `text` is NULL. */
 static const char *skip(const char *text, const char *word, bool capitals) {
     for (; text && *word; text++, word++)
@@ -29,30 +68,28 @@ static const char *skip(const char *text, const char *word, bool capitals) {
     return text;
 }
 
-/* `rest` starts with the element's letter. */
-static bool read_routine(const char *rest, const struct spelling *spelling,
-                         struct spelled_routine *name) {
-    for (enum routine_id routine = ROUTINE_GEMM; routine < ROUTINE_END; routine++) {
-        const char *suffix = routines[routine].reduce
-                                 ? skip(rest + 1, routines[routine].name, spelling->capitals)
-                                 : NULL;
-        if (!suffix || strcmp(suffix, spelling->suffix) != 0)
-            continue;
-        for (enum element element = 0; element < ELEMENT_COUNT; element++)
-            if (routines[routine].elements >> element & 1 &&
-                skip(rest, routine_name(routine, element).text, spelling->capitals)) {
-                *name = (struct spelled_routine){routine, element, spelling};
-                return true;
-            }
+/* `rest` follows the element's letter. */
+static bool read_stem(const char *rest, enum element element, const struct spelling *spelling,
+                      struct spelled_routine *name) {
+    for (unsigned index = ROUTINE_GEMM; index < STEM_END; index++) {
+        const struct stem stem = stem_at(index);
+        const char *suffix = skip(rest, stem.text, spelling->capitals);
+        if (suffix && strcmp(suffix, spelling->suffix) == 0 && stem_exists(stem, element)) {
+            *name = (struct spelled_routine){stem.routine, element, index, stem.batching, spelling};
+            return true;
+        }
     }
     return false;
 }
 
 bool spelling_read(const char *symbol, struct spelled_routine *name) {
     for (size_t i = 0; i < sizeof SPELLINGS / sizeof *SPELLINGS; i++) {
-        const char *rest = skip(symbol, SPELLINGS[i].prefix, false);
-        if (rest && *rest && read_routine(rest, &SPELLINGS[i], name))
-            return true;
+        const char *letter = skip(symbol, SPELLINGS[i].prefix, false);
+        for (enum element element = 0; letter && element < ELEMENT_COUNT; element++) {
+            const char *rest = skip(letter, LETTERS[element], SPELLINGS[i].capitals);
+            if (rest && read_stem(rest, element, &SPELLINGS[i], name))
+                return true;
+        }
     }
     return false;
 }

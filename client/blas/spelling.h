@@ -12,13 +12,31 @@ struct spelling {
     bool informal; /* a program may well give such a name to a function that is not BLAS's */
 };
 
+/* A batch is many products in one call. A strided one has matrices of one shape at equal distances.
+ * A grouped one has an array of each argument, with an entry for each group of one shape, and lists
+ * the matrices of all the groups one by one. */
+enum batching { BATCH_NONE, BATCH_STRIDED, BATCH_GROUPED };
+
+/* A stem is what follows the element's letter, such as "gemm" or "gemm3m_batch". Each routine's own
+ * has the routine's number, and the variants that some libraries add come after those. */
+enum { STEM_VARIANTS = 6, STEM_END = ROUTINE_END + STEM_VARIANTS };
+
 struct spelled_routine {
     enum routine_id routine;
     enum element element;
+    unsigned stem;
+    enum batching batching;
     const struct spelling *spelling;
 };
 
-/* False unless `symbol` is some spelling of a routine in the table. */
+/* False unless `symbol` is some spelling of a routine in the table, or of a variant. */
 bool spelling_read(const char *symbol, struct spelled_routine *name);
+
+/* A name without prefix or suffix, such as "zgemm3m". */
+struct bare_name {
+    char text[sizeof "zgemm3m_batch_strided"];
+};
+
+struct bare_name spelling_bare(unsigned stem, enum element element);
 
 #endif

@@ -10,7 +10,7 @@ typedef void cblas_dscal(int64_t, double, double *, int64_t);
 
 static void *function_named(const struct link_map *library, const char *prefix, const char *routine,
                             const char *suffix) {
-    char symbol[sizeof "scipy_cblas_" + sizeof(struct routine_name) + sizeof "_64_"];
+    char symbol[sizeof "scipy_cblas_" + sizeof(struct bare_name) + sizeof "_64_"];
     stpcpy(stpcpy(stpcpy(symbol, prefix), routine), suffix);
     return object_function(library, symbol, NULL);
 }
@@ -18,7 +18,7 @@ static void *function_named(const struct link_map *library, const char *prefix, 
 enum width width_declared(const struct link_map *library, struct spelled_routine name,
                           struct width_probe *probe) {
     const struct spelling *spelling = name.spelling;
-    const struct routine_name routine = routine_name(name.routine, name.element);
+    const struct bare_name routine = spelling_bare(name.stem, name.element);
     if (spelling->informal && !function_named(library, "", routine.text, "_") &&
         !function_named(library, "", routine.text, "_64_"))
         return WIDTH_UNKNOWN;

@@ -52,5 +52,5 @@ endif
 test('policy',
   executable('test_policy', 'test_policy.c',
     objects: dgemmblas_lib.extract_objects('policy.c'),
-    dependencies: [support_dep, proto_dep]),
+    dependencies: [support_dep, proto_dep, dgemmclient_objects_dep]),
   env: test_env, suite: 'dropin')
