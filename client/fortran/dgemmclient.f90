@@ -5,7 +5,7 @@
 module dgemmclient
     use, intrinsic :: iso_c_binding
     implicit none
-    private :: from_c
+    private :: from_c, alloc_elements, alloc_float, alloc_float_complex, alloc_double_complex
 
     enum, bind(c)
         enumerator :: DGEMMC_OK = 0, DGEMMC_INVALID = 1, DGEMMC_NO_DAEMON = 2, DGEMMC_DENIED = 3
@@ -62,58 +62,6 @@ module dgemmclient
             type(c_ptr), value :: client, memory
         end function dgemmc_free
 
-        integer(c_int) function dgemmc_dgemm(client, layout, transa, transb, m, n, k, alpha, &
-                                             a, lda, b, ldb, beta, c, ldc, options) bind(c)
-            import
-            type(c_ptr), value :: client
-            integer(c_int), value :: layout, transa, transb
-            integer(c_int64_t), value :: m, n, k, lda, ldb, ldc
-            real(c_double), value :: alpha, beta
-            real(c_double), intent(in) :: a(*), b(*)
-            real(c_double), intent(inout) :: c(*)
-            type(dgemmc_options), optional :: options ! no intent: the call writes its outcome
-        end function dgemmc_dgemm
-
-        integer(c_int) function dgemmc_dtrsm(client, layout, side, uplo, transa, diag, m, n, &
-                                             alpha, a, lda, b, ldb, options) bind(c)
-            import
-            type(c_ptr), value :: client
-            integer(c_int), value :: layout, side, uplo, transa, diag
-            integer(c_int64_t), value :: m, n, lda, ldb
-            real(c_double), value :: alpha
-            real(c_double), intent(in) :: a(*)
-            real(c_double), intent(inout) :: b(*)
-            type(dgemmc_options), optional :: options
-        end function dgemmc_dtrsm
-
-        integer(c_int) function dgemmc_dgemm_submit(client, layout, transa, transb, m, n, k, &
-                                                    alpha, a, lda, b, ldb, beta, c, ldc, &
-                                                    options, job) bind(c)
-            import
-            type(c_ptr), value :: client
-            integer(c_int), value :: layout, transa, transb
-            integer(c_int64_t), value :: m, n, k, lda, ldb, ldc
-            real(c_double), value :: alpha, beta
-            real(c_double), intent(in), asynchronous :: a(*), b(*)
-            real(c_double), intent(inout), asynchronous :: c(*)
-            type(dgemmc_options), intent(in), optional :: options
-            type(c_ptr), intent(out) :: job
-        end function dgemmc_dgemm_submit
-
-        integer(c_int) function dgemmc_dtrsm_submit(client, layout, side, uplo, transa, diag, &
-                                                    m, n, alpha, a, lda, b, ldb, options, job) &
-            bind(c)
-            import
-            type(c_ptr), value :: client
-            integer(c_int), value :: layout, side, uplo, transa, diag
-            integer(c_int64_t), value :: m, n, lda, ldb
-            real(c_double), value :: alpha
-            real(c_double), intent(in), asynchronous :: a(*)
-            real(c_double), intent(inout), asynchronous :: b(*)
-            type(dgemmc_options), intent(in), optional :: options
-            type(c_ptr), intent(out) :: job
-        end function dgemmc_dtrsm_submit
-
         integer(c_int) function dgemmc_job_test(job) bind(c)
             import
             type(c_ptr), value :: job
@@ -169,6 +117,33 @@ module dgemmclient
             type(c_ptr), intent(out) :: hold
         end function dgemmc_hold
 
+        integer(c_int) function dgemmc_shold(client, layout, rows, cols, matrix, ld, hold) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout
+            integer(c_int64_t), value :: rows, cols, ld
+            real(c_float), intent(in), asynchronous :: matrix(*)
+            type(c_ptr), intent(out) :: hold
+        end function dgemmc_shold
+
+        integer(c_int) function dgemmc_chold(client, layout, rows, cols, matrix, ld, hold) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout
+            integer(c_int64_t), value :: rows, cols, ld
+            complex(c_float_complex), intent(in), asynchronous :: matrix(*)
+            type(c_ptr), intent(out) :: hold
+        end function dgemmc_chold
+
+        integer(c_int) function dgemmc_zhold(client, layout, rows, cols, matrix, ld, hold) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout
+            integer(c_int64_t), value :: rows, cols, ld
+            complex(c_double_complex), intent(in), asynchronous :: matrix(*)
+            type(c_ptr), intent(out) :: hold
+        end function dgemmc_zhold
+
         integer(c_int) function dgemmc_hold_fetch(hold) bind(c)
             import
             type(c_ptr), value :: hold
@@ -178,6 +153,719 @@ module dgemmclient
             import
             type(c_ptr), value :: hold
         end function dgemmc_hold_release
+    end interface
+
+    ! Fortran has no templates, so each list of arguments stands once for each type. The options of a
+    ! blocking routine have no intent, because the call writes their outcome.
+    interface
+        integer(c_int) function dgemmc_sgemm(client, layout, transa, transb, m, n, k, alpha, a, &
+                lda, b, ldb, beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, transa, transb
+            integer(c_int64_t), value :: m, n, k, lda, ldb, ldc
+            real(c_float), value :: alpha, beta
+            real(c_float), intent(in) :: a(*), b(*)
+            real(c_float), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_sgemm_submit(client, layout, transa, transb, m, n, k, &
+                alpha, a, lda, b, ldb, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, transa, transb
+            integer(c_int64_t), value :: m, n, k, lda, ldb, ldc
+            real(c_float), value :: alpha, beta
+            real(c_float), intent(in), asynchronous :: a(*), b(*)
+            real(c_float), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_dgemm(client, layout, transa, transb, m, n, k, alpha, a, &
+                lda, b, ldb, beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, transa, transb
+            integer(c_int64_t), value :: m, n, k, lda, ldb, ldc
+            real(c_double), value :: alpha, beta
+            real(c_double), intent(in) :: a(*), b(*)
+            real(c_double), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_dgemm_submit(client, layout, transa, transb, m, n, k, &
+                alpha, a, lda, b, ldb, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, transa, transb
+            integer(c_int64_t), value :: m, n, k, lda, ldb, ldc
+            real(c_double), value :: alpha, beta
+            real(c_double), intent(in), asynchronous :: a(*), b(*)
+            real(c_double), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_cgemm(client, layout, transa, transb, m, n, k, alpha, a, &
+                lda, b, ldb, beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, transa, transb
+            integer(c_int64_t), value :: m, n, k, lda, ldb, ldc
+            complex(c_float_complex), intent(in) :: alpha, beta, a(*), b(*)
+            complex(c_float_complex), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_cgemm_submit(client, layout, transa, transb, m, n, k, &
+                alpha, a, lda, b, ldb, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, transa, transb
+            integer(c_int64_t), value :: m, n, k, lda, ldb, ldc
+            complex(c_float_complex), intent(in) :: alpha, beta
+            complex(c_float_complex), intent(in), asynchronous :: a(*), b(*)
+            complex(c_float_complex), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_zgemm(client, layout, transa, transb, m, n, k, alpha, a, &
+                lda, b, ldb, beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, transa, transb
+            integer(c_int64_t), value :: m, n, k, lda, ldb, ldc
+            complex(c_double_complex), intent(in) :: alpha, beta, a(*), b(*)
+            complex(c_double_complex), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_zgemm_submit(client, layout, transa, transb, m, n, k, &
+                alpha, a, lda, b, ldb, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, transa, transb
+            integer(c_int64_t), value :: m, n, k, lda, ldb, ldc
+            complex(c_double_complex), intent(in) :: alpha, beta
+            complex(c_double_complex), intent(in), asynchronous :: a(*), b(*)
+            complex(c_double_complex), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_sgemmt(client, layout, uplo, transa, transb, n, k, alpha, &
+                a, lda, b, ldb, beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, transa, transb
+            integer(c_int64_t), value :: n, k, lda, ldb, ldc
+            real(c_float), value :: alpha, beta
+            real(c_float), intent(in) :: a(*), b(*)
+            real(c_float), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_sgemmt_submit(client, layout, uplo, transa, transb, n, k, &
+                alpha, a, lda, b, ldb, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, transa, transb
+            integer(c_int64_t), value :: n, k, lda, ldb, ldc
+            real(c_float), value :: alpha, beta
+            real(c_float), intent(in), asynchronous :: a(*), b(*)
+            real(c_float), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_dgemmt(client, layout, uplo, transa, transb, n, k, alpha, &
+                a, lda, b, ldb, beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, transa, transb
+            integer(c_int64_t), value :: n, k, lda, ldb, ldc
+            real(c_double), value :: alpha, beta
+            real(c_double), intent(in) :: a(*), b(*)
+            real(c_double), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_dgemmt_submit(client, layout, uplo, transa, transb, n, k, &
+                alpha, a, lda, b, ldb, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, transa, transb
+            integer(c_int64_t), value :: n, k, lda, ldb, ldc
+            real(c_double), value :: alpha, beta
+            real(c_double), intent(in), asynchronous :: a(*), b(*)
+            real(c_double), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_cgemmt(client, layout, uplo, transa, transb, n, k, alpha, &
+                a, lda, b, ldb, beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, transa, transb
+            integer(c_int64_t), value :: n, k, lda, ldb, ldc
+            complex(c_float_complex), intent(in) :: alpha, beta, a(*), b(*)
+            complex(c_float_complex), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_cgemmt_submit(client, layout, uplo, transa, transb, n, k, &
+                alpha, a, lda, b, ldb, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, transa, transb
+            integer(c_int64_t), value :: n, k, lda, ldb, ldc
+            complex(c_float_complex), intent(in) :: alpha, beta
+            complex(c_float_complex), intent(in), asynchronous :: a(*), b(*)
+            complex(c_float_complex), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_zgemmt(client, layout, uplo, transa, transb, n, k, alpha, &
+                a, lda, b, ldb, beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, transa, transb
+            integer(c_int64_t), value :: n, k, lda, ldb, ldc
+            complex(c_double_complex), intent(in) :: alpha, beta, a(*), b(*)
+            complex(c_double_complex), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_zgemmt_submit(client, layout, uplo, transa, transb, n, k, &
+                alpha, a, lda, b, ldb, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, transa, transb
+            integer(c_int64_t), value :: n, k, lda, ldb, ldc
+            complex(c_double_complex), intent(in) :: alpha, beta
+            complex(c_double_complex), intent(in), asynchronous :: a(*), b(*)
+            complex(c_double_complex), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_strsm(client, layout, side, uplo, transa, diag, m, n, &
+                alpha, a, lda, b, ldb, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, side, uplo, transa, diag
+            integer(c_int64_t), value :: m, n, lda, ldb
+            real(c_float), value :: alpha
+            real(c_float), intent(in) :: a(*)
+            real(c_float), intent(inout) :: b(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_strsm_submit(client, layout, side, uplo, transa, diag, m, &
+                n, alpha, a, lda, b, ldb, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, side, uplo, transa, diag
+            integer(c_int64_t), value :: m, n, lda, ldb
+            real(c_float), value :: alpha
+            real(c_float), intent(in), asynchronous :: a(*)
+            real(c_float), intent(inout), asynchronous :: b(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_dtrsm(client, layout, side, uplo, transa, diag, m, n, &
+                alpha, a, lda, b, ldb, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, side, uplo, transa, diag
+            integer(c_int64_t), value :: m, n, lda, ldb
+            real(c_double), value :: alpha
+            real(c_double), intent(in) :: a(*)
+            real(c_double), intent(inout) :: b(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_dtrsm_submit(client, layout, side, uplo, transa, diag, m, &
+                n, alpha, a, lda, b, ldb, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, side, uplo, transa, diag
+            integer(c_int64_t), value :: m, n, lda, ldb
+            real(c_double), value :: alpha
+            real(c_double), intent(in), asynchronous :: a(*)
+            real(c_double), intent(inout), asynchronous :: b(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_ctrsm(client, layout, side, uplo, transa, diag, m, n, &
+                alpha, a, lda, b, ldb, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, side, uplo, transa, diag
+            integer(c_int64_t), value :: m, n, lda, ldb
+            complex(c_float_complex), intent(in) :: alpha, a(*)
+            complex(c_float_complex), intent(inout) :: b(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_ctrsm_submit(client, layout, side, uplo, transa, diag, m, &
+                n, alpha, a, lda, b, ldb, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, side, uplo, transa, diag
+            integer(c_int64_t), value :: m, n, lda, ldb
+            complex(c_float_complex), intent(in) :: alpha
+            complex(c_float_complex), intent(in), asynchronous :: a(*)
+            complex(c_float_complex), intent(inout), asynchronous :: b(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_ztrsm(client, layout, side, uplo, transa, diag, m, n, &
+                alpha, a, lda, b, ldb, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, side, uplo, transa, diag
+            integer(c_int64_t), value :: m, n, lda, ldb
+            complex(c_double_complex), intent(in) :: alpha, a(*)
+            complex(c_double_complex), intent(inout) :: b(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_ztrsm_submit(client, layout, side, uplo, transa, diag, m, &
+                n, alpha, a, lda, b, ldb, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, side, uplo, transa, diag
+            integer(c_int64_t), value :: m, n, lda, ldb
+            complex(c_double_complex), intent(in) :: alpha
+            complex(c_double_complex), intent(in), asynchronous :: a(*)
+            complex(c_double_complex), intent(inout), asynchronous :: b(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_ssymm(client, layout, side, uplo, m, n, alpha, a, lda, b, &
+                ldb, beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, side, uplo
+            integer(c_int64_t), value :: m, n, lda, ldb, ldc
+            real(c_float), value :: alpha, beta
+            real(c_float), intent(in) :: a(*), b(*)
+            real(c_float), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_ssymm_submit(client, layout, side, uplo, m, n, alpha, a, &
+                lda, b, ldb, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, side, uplo
+            integer(c_int64_t), value :: m, n, lda, ldb, ldc
+            real(c_float), value :: alpha, beta
+            real(c_float), intent(in), asynchronous :: a(*), b(*)
+            real(c_float), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_dsymm(client, layout, side, uplo, m, n, alpha, a, lda, b, &
+                ldb, beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, side, uplo
+            integer(c_int64_t), value :: m, n, lda, ldb, ldc
+            real(c_double), value :: alpha, beta
+            real(c_double), intent(in) :: a(*), b(*)
+            real(c_double), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_dsymm_submit(client, layout, side, uplo, m, n, alpha, a, &
+                lda, b, ldb, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, side, uplo
+            integer(c_int64_t), value :: m, n, lda, ldb, ldc
+            real(c_double), value :: alpha, beta
+            real(c_double), intent(in), asynchronous :: a(*), b(*)
+            real(c_double), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_csymm(client, layout, side, uplo, m, n, alpha, a, lda, b, &
+                ldb, beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, side, uplo
+            integer(c_int64_t), value :: m, n, lda, ldb, ldc
+            complex(c_float_complex), intent(in) :: alpha, beta, a(*), b(*)
+            complex(c_float_complex), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_csymm_submit(client, layout, side, uplo, m, n, alpha, a, &
+                lda, b, ldb, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, side, uplo
+            integer(c_int64_t), value :: m, n, lda, ldb, ldc
+            complex(c_float_complex), intent(in) :: alpha, beta
+            complex(c_float_complex), intent(in), asynchronous :: a(*), b(*)
+            complex(c_float_complex), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_zsymm(client, layout, side, uplo, m, n, alpha, a, lda, b, &
+                ldb, beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, side, uplo
+            integer(c_int64_t), value :: m, n, lda, ldb, ldc
+            complex(c_double_complex), intent(in) :: alpha, beta, a(*), b(*)
+            complex(c_double_complex), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_zsymm_submit(client, layout, side, uplo, m, n, alpha, a, &
+                lda, b, ldb, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, side, uplo
+            integer(c_int64_t), value :: m, n, lda, ldb, ldc
+            complex(c_double_complex), intent(in) :: alpha, beta
+            complex(c_double_complex), intent(in), asynchronous :: a(*), b(*)
+            complex(c_double_complex), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_ssyrk(client, layout, uplo, trans, n, k, alpha, a, lda, &
+                beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldc
+            real(c_float), value :: alpha, beta
+            real(c_float), intent(in) :: a(*)
+            real(c_float), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_ssyrk_submit(client, layout, uplo, trans, n, k, alpha, a, &
+                lda, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldc
+            real(c_float), value :: alpha, beta
+            real(c_float), intent(in), asynchronous :: a(*)
+            real(c_float), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_dsyrk(client, layout, uplo, trans, n, k, alpha, a, lda, &
+                beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldc
+            real(c_double), value :: alpha, beta
+            real(c_double), intent(in) :: a(*)
+            real(c_double), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_dsyrk_submit(client, layout, uplo, trans, n, k, alpha, a, &
+                lda, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldc
+            real(c_double), value :: alpha, beta
+            real(c_double), intent(in), asynchronous :: a(*)
+            real(c_double), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_csyrk(client, layout, uplo, trans, n, k, alpha, a, lda, &
+                beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldc
+            complex(c_float_complex), intent(in) :: alpha, beta, a(*)
+            complex(c_float_complex), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_csyrk_submit(client, layout, uplo, trans, n, k, alpha, a, &
+                lda, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldc
+            complex(c_float_complex), intent(in) :: alpha, beta
+            complex(c_float_complex), intent(in), asynchronous :: a(*)
+            complex(c_float_complex), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_zsyrk(client, layout, uplo, trans, n, k, alpha, a, lda, &
+                beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldc
+            complex(c_double_complex), intent(in) :: alpha, beta, a(*)
+            complex(c_double_complex), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_zsyrk_submit(client, layout, uplo, trans, n, k, alpha, a, &
+                lda, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldc
+            complex(c_double_complex), intent(in) :: alpha, beta
+            complex(c_double_complex), intent(in), asynchronous :: a(*)
+            complex(c_double_complex), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_cherk(client, layout, uplo, trans, n, k, alpha, a, lda, &
+                beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldc
+            real(c_float), value :: alpha, beta
+            complex(c_float_complex), intent(in) :: a(*)
+            complex(c_float_complex), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_cherk_submit(client, layout, uplo, trans, n, k, alpha, a, &
+                lda, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldc
+            real(c_float), value :: alpha, beta
+            complex(c_float_complex), intent(in), asynchronous :: a(*)
+            complex(c_float_complex), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_zherk(client, layout, uplo, trans, n, k, alpha, a, lda, &
+                beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldc
+            real(c_double), value :: alpha, beta
+            complex(c_double_complex), intent(in) :: a(*)
+            complex(c_double_complex), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_zherk_submit(client, layout, uplo, trans, n, k, alpha, a, &
+                lda, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldc
+            real(c_double), value :: alpha, beta
+            complex(c_double_complex), intent(in), asynchronous :: a(*)
+            complex(c_double_complex), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_ssyr2k(client, layout, uplo, trans, n, k, alpha, a, lda, &
+                b, ldb, beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldb, ldc
+            real(c_float), value :: alpha, beta
+            real(c_float), intent(in) :: a(*), b(*)
+            real(c_float), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_ssyr2k_submit(client, layout, uplo, trans, n, k, alpha, a, &
+                lda, b, ldb, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldb, ldc
+            real(c_float), value :: alpha, beta
+            real(c_float), intent(in), asynchronous :: a(*), b(*)
+            real(c_float), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_dsyr2k(client, layout, uplo, trans, n, k, alpha, a, lda, &
+                b, ldb, beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldb, ldc
+            real(c_double), value :: alpha, beta
+            real(c_double), intent(in) :: a(*), b(*)
+            real(c_double), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_dsyr2k_submit(client, layout, uplo, trans, n, k, alpha, a, &
+                lda, b, ldb, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldb, ldc
+            real(c_double), value :: alpha, beta
+            real(c_double), intent(in), asynchronous :: a(*), b(*)
+            real(c_double), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_csyr2k(client, layout, uplo, trans, n, k, alpha, a, lda, &
+                b, ldb, beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldb, ldc
+            complex(c_float_complex), intent(in) :: alpha, beta, a(*), b(*)
+            complex(c_float_complex), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_csyr2k_submit(client, layout, uplo, trans, n, k, alpha, a, &
+                lda, b, ldb, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldb, ldc
+            complex(c_float_complex), intent(in) :: alpha, beta
+            complex(c_float_complex), intent(in), asynchronous :: a(*), b(*)
+            complex(c_float_complex), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_zsyr2k(client, layout, uplo, trans, n, k, alpha, a, lda, &
+                b, ldb, beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldb, ldc
+            complex(c_double_complex), intent(in) :: alpha, beta, a(*), b(*)
+            complex(c_double_complex), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_zsyr2k_submit(client, layout, uplo, trans, n, k, alpha, a, &
+                lda, b, ldb, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldb, ldc
+            complex(c_double_complex), intent(in) :: alpha, beta
+            complex(c_double_complex), intent(in), asynchronous :: a(*), b(*)
+            complex(c_double_complex), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_cher2k(client, layout, uplo, trans, n, k, alpha, a, lda, &
+                b, ldb, beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldb, ldc
+            complex(c_float_complex), intent(in) :: alpha, a(*), b(*)
+            real(c_float), value :: beta
+            complex(c_float_complex), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_cher2k_submit(client, layout, uplo, trans, n, k, alpha, a, &
+                lda, b, ldb, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldb, ldc
+            complex(c_float_complex), intent(in) :: alpha
+            real(c_float), value :: beta
+            complex(c_float_complex), intent(in), asynchronous :: a(*), b(*)
+            complex(c_float_complex), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+
+        integer(c_int) function dgemmc_zher2k(client, layout, uplo, trans, n, k, alpha, a, lda, &
+                b, ldb, beta, c, ldc, options) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldb, ldc
+            complex(c_double_complex), intent(in) :: alpha, a(*), b(*)
+            real(c_double), value :: beta
+            complex(c_double_complex), intent(inout) :: c(*)
+            type(dgemmc_options), optional :: options
+        end function
+
+        integer(c_int) function dgemmc_zher2k_submit(client, layout, uplo, trans, n, k, alpha, a, &
+                lda, b, ldb, beta, c, ldc, options, job) bind(c)
+            import
+            type(c_ptr), value :: client
+            integer(c_int), value :: layout, uplo, trans
+            integer(c_int64_t), value :: n, k, lda, ldb, ldc
+            complex(c_double_complex), intent(in) :: alpha
+            real(c_double), value :: beta
+            complex(c_double_complex), intent(in), asynchronous :: a(*), b(*)
+            complex(c_double_complex), intent(inout), asynchronous :: c(*)
+            type(dgemmc_options), intent(in), optional :: options
+            type(c_ptr), intent(out) :: job
+        end function
+    end interface
+
+    ! TRMM has the arguments of TRSM, and HEMM those of SYMM.
+    procedure(dgemmc_strsm), bind(c) :: dgemmc_strmm
+    procedure(dgemmc_strsm_submit), bind(c) :: dgemmc_strmm_submit
+    procedure(dgemmc_dtrsm), bind(c) :: dgemmc_dtrmm
+    procedure(dgemmc_dtrsm_submit), bind(c) :: dgemmc_dtrmm_submit
+    procedure(dgemmc_ctrsm), bind(c) :: dgemmc_ctrmm
+    procedure(dgemmc_ctrsm_submit), bind(c) :: dgemmc_ctrmm_submit
+    procedure(dgemmc_ztrsm), bind(c) :: dgemmc_ztrmm
+    procedure(dgemmc_ztrsm_submit), bind(c) :: dgemmc_ztrmm_submit
+    procedure(dgemmc_csymm), bind(c) :: dgemmc_chemm
+    procedure(dgemmc_csymm_submit), bind(c) :: dgemmc_chemm_submit
+    procedure(dgemmc_zsymm), bind(c) :: dgemmc_zhemm
+    procedure(dgemmc_zsymm_submit), bind(c) :: dgemmc_zhemm_submit
+
+    ! Shared memory as a matrix, null on failure. Free it with dgemmc_free(client, c_loc(matrix)).
+    interface dgemmc_alloc_matrix
+        module procedure dgemmc_alloc_matrix, alloc_float, alloc_float_complex, alloc_double_complex
     end interface
 
 contains
@@ -261,28 +949,72 @@ contains
         end if
     end function dgemmc_connect_within
 
-    ! Shared memory as a matrix, null on failure. Free it with dgemmc_free(client, c_loc(matrix)).
-    integer(c_int) function dgemmc_alloc_matrix(client, rows, cols, matrix, flags) result(error)
+    integer(c_int) function alloc_elements(client, rows, cols, bits, flags, memory) result(error)
         type(c_ptr), intent(in) :: client
         integer(c_int64_t), intent(in) :: rows, cols
-        real(c_double), pointer, contiguous, intent(out) :: matrix(:, :)
+        integer, intent(in) :: bits
         integer(c_int), intent(in), optional :: flags
-        integer(c_size_t), parameter :: ELEMENT = c_sizeof(0.0_c_double)
+        type(c_ptr), intent(out) :: memory
         integer(c_size_t) :: bytes
         integer(c_int) :: given
-        type(c_ptr) :: memory
 
         given = 0
         if (present(flags)) given = flags
         ! The library refuses this size, which stands for those that are negative or overflow.
         bytes = huge(bytes)
-        if (min(rows, cols) >= 0 .and. rows <= bytes/ELEMENT/max(cols, 1_c_int64_t)) then
-            bytes = max(rows*cols, 1_c_int64_t)*ELEMENT
+        if (min(rows, cols) >= 0 .and. rows <= bytes/(bits/8)/max(cols, 1_c_int64_t)) then
+            bytes = max(rows*cols, 1_c_int64_t)*(bits/8)
         end if
-        nullify (matrix)
         error = dgemmc_alloc(client, bytes, given, memory)
+    end function alloc_elements
+
+    integer(c_int) function dgemmc_alloc_matrix(client, rows, cols, matrix, flags) result(error)
+        type(c_ptr), intent(in) :: client
+        integer(c_int64_t), intent(in) :: rows, cols
+        real(c_double), pointer, contiguous, intent(out) :: matrix(:, :)
+        integer(c_int), intent(in), optional :: flags
+        type(c_ptr) :: memory
+
+        nullify (matrix)
+        error = alloc_elements(client, rows, cols, storage_size(matrix), flags, memory)
         if (error == DGEMMC_OK) call c_f_pointer(memory, matrix, [rows, cols])
     end function dgemmc_alloc_matrix
+
+    integer(c_int) function alloc_float(client, rows, cols, matrix, flags) result(error)
+        type(c_ptr), intent(in) :: client
+        integer(c_int64_t), intent(in) :: rows, cols
+        real(c_float), pointer, contiguous, intent(out) :: matrix(:, :)
+        integer(c_int), intent(in), optional :: flags
+        type(c_ptr) :: memory
+
+        nullify (matrix)
+        error = alloc_elements(client, rows, cols, storage_size(matrix), flags, memory)
+        if (error == DGEMMC_OK) call c_f_pointer(memory, matrix, [rows, cols])
+    end function alloc_float
+
+    integer(c_int) function alloc_float_complex(client, rows, cols, matrix, flags) result(error)
+        type(c_ptr), intent(in) :: client
+        integer(c_int64_t), intent(in) :: rows, cols
+        complex(c_float_complex), pointer, contiguous, intent(out) :: matrix(:, :)
+        integer(c_int), intent(in), optional :: flags
+        type(c_ptr) :: memory
+
+        nullify (matrix)
+        error = alloc_elements(client, rows, cols, storage_size(matrix), flags, memory)
+        if (error == DGEMMC_OK) call c_f_pointer(memory, matrix, [rows, cols])
+    end function alloc_float_complex
+
+    integer(c_int) function alloc_double_complex(client, rows, cols, matrix, flags) result(error)
+        type(c_ptr), intent(in) :: client
+        integer(c_int64_t), intent(in) :: rows, cols
+        complex(c_double_complex), pointer, contiguous, intent(out) :: matrix(:, :)
+        integer(c_int), intent(in), optional :: flags
+        type(c_ptr) :: memory
+
+        nullify (matrix)
+        error = alloc_elements(client, rows, cols, storage_size(matrix), flags, memory)
+        if (error == DGEMMC_OK) call c_f_pointer(memory, matrix, [rows, cols])
+    end function alloc_double_complex
 
     ! Trailing blanks are dropped from each word. `answer` is empty on failure.
     integer(c_int) function dgemmc_command(client, words, answer) result(error)

@@ -20,10 +20,10 @@ include=$(ask --variable=includedir)
 libraries=$(ask --variable=libdir)
 
 # The module must have every name of the header, and the same constants.
-grep -oE 'dgemmc_[a-z_]+\(|DGEMMC_[A-Z_]+ = [0-9]+' "$include/dgemmclient.h" | sort -u >names
+grep -oE 'dgemmc_[a-z0-9_]+\(|DGEMMC_[A-Z_]+ = [0-9]+' "$include/dgemmclient.h" | sort -u >names
 [ -s names ]
 while read -r name; do
-    grep -qE "\b$(echo "$name" | sed 's/($/\\(/; s/[0-9]$/&\\b/')" "$include/dgemmclient.f90" || {
+    grep -qE "\b$(echo "$name" | sed 's/($//')\b" "$include/dgemmclient.f90" || {
         echo "dgemmclient.f90 lacks $name" >&2
         exit 1
     }
@@ -42,6 +42,20 @@ fortran -c "$include/dgemmclient.f90"
 LD_LIBRARY_PATH=$libraries "$here/mpirun.sh" ./ranks
 LD_LIBRARY_PATH=$libraries ./solve
 LD_LIBRARY_PATH=$libraries ./module
+
+# Every routine of the module, in each type, blocking and submitted.
+for type in s:real:c_float d:real:c_double c:complex:c_float z:complex:c_double; do
+    letter=${type%%:*} class=${type#*:}
+    for form in '' _submit; do
+        sed "s/dgemmc_X\([a-z0-9]*\)_FORM/dgemmc_$letter\1$form/; s/dgemmc_Xhold/dgemmc_${letter#d}hold/" \
+            "$here/routines.F90" >routines.F90
+        # shellcheck disable=SC2046
+        fortran -O0 -DCLASS="${class%:*}" -DKIND="${class#*:}" -DIS_"${class%:*}" -DIS"$form" \
+            dgemmclient.o routines.F90 $(ask --libs) -o routines
+        LD_LIBRARY_PATH=$libraries ./routines
+    done
+done
+echo PASSED
 
 # dgemmctl finds its own daemon and drop-in under any prefix, even one that LD_PRELOAD cannot name.
 mv "$prefix" 'odd prefix'
