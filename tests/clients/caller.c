@@ -143,6 +143,17 @@ static void run_large(void) {
     accumulate(1600, 4100, 1600, 1);
 }
 
+/* A routine that the first release's daemon lacks, between two that it has. */
+static void run_newer(void) {
+    struct rng rng = rng_seeded(8);
+    for (int i = 0; i < 20; i++, calls++) {
+        double c = 5;
+        cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, 1, 1, 2, &(double){3}, 1, 7, &c, 1);
+        insist(c == 53, "wrong DSYRK");
+        multiply(2, 3, 4, &rng);
+    }
+}
+
 static void note_stop(int number) {
     stopping = number;
 }
@@ -262,7 +273,7 @@ int main(int argc, char **argv) {
         {"mix", run_mix},       {"few", run_few},         {"degenerate", run_degenerate},
         {"medium", run_medium}, {"large", run_large},     {"loop", run_loop},
         {"fork", run_fork},     {"threads", run_threads}, {"fork-busy", run_fork_busy},
-        {"bad", run_bad},
+        {"bad", run_bad},       {"newer", run_newer},
     };
     for (size_t i = 0; argc == 2 && i < COUNT_OF(scenarios); i++)
         if (strcmp(argv[1], scenarios[i].name) == 0) {

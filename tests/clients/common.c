@@ -96,3 +96,26 @@ double reported(const char *report, const char *fate) {
     free(label);
     return calls;
 }
+
+double expect_each_reported(const struct output *output, const char *fate) {
+    char *lines = text_format("\n%s", output->out);
+    double count = 0;
+    for (const char *name = output->out; *name; name += strcspn(name, "\n") + 1, count++) {
+        const int length = (int)strcspn(name, "\n");
+        char *start = text_format("\n%.*s\n", length, name);
+        char *label = text_format(" %.*s %s", length, name, fate);
+        double calls = 0;
+        for (const char *at = lines; (at = strstr(at, start)); at++)
+            calls++;
+        if (calls == 0 || reported(output->err, label) < calls)
+            test_fail("fewer than %g calls of%s in:\n%s", calls, label, output->err);
+        free(start);
+        free(label);
+    }
+    free(lines);
+    return count;
+}
+
+const char *wheels_python(void) {
+    return test_setting("DGEMMD_TEST_PYTHON", source("wheels.sh"));
+}

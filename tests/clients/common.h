@@ -30,5 +30,11 @@ size_t count_in(const char *text, const char *part);
 size_t count_in_file(const char *path, const char *part);
 /* The calls on every line of DGEMMD_REPORT whose label ends with `fate`, such as "served". */
 double reported(const char *report, const char *fate);
+/* Fails unless the report gives each routine that is named on standard output, one to a line, at
+ * least as many calls with this fate. Returns the count of lines. */
+double expect_each_reported(const struct output *output, const char *fate);
+
+/* A Python with the wheels of numpy and scipy: DGEMMD_TEST_PYTHON, else one that installs them. */
+const char *wheels_python(void);
 
 #endif

@@ -14,6 +14,11 @@ clients_programs = [
     dependencies: [support_dep, openblas_dep]),
 ]
 
+foreach bits : ['32', '64']
+  clients_programs += shared_library('batch' + bits, 'batch_blas.c',
+    c_args: '-DINTEGER=int@0@_t'.format(bits))
+endforeach
+
 # Programs without a sanitizer cannot load a drop-in that has one.
 binding_programs = []
 if get_option('b_sanitize') == 'none'
@@ -32,6 +37,8 @@ foreach name, suites : {
   'faults': ['dropin'],
   'process': ['dropin'],
   'run': ['dropin'],
+  'names': ['outside', 'plain'],
+  'netlib': ['outside', 'plain'],
   'outside': ['outside', 'plain'],
 }
   test(name,
@@ -39,7 +46,7 @@ foreach name, suites : {
       link_with: clients_common,
       dependencies: support_dep),
     depends: clients_programs, env: test_env, suite: suites, timeout: 600,
-    priority: name == 'outside' ? 1 : 0) # the longest starts first
+    priority: suites.contains('outside') ? 1 : 0) # the longest start first
 endforeach
 
 if binding_programs.length() > 0

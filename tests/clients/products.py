@@ -1,6 +1,7 @@
-"""Checks numpy's A @ B, and with the argument "scipy" scipy's DGEMM and DTRSM too.
+"""Checks numpy's products in every type, and with the argument "scipy" scipy.linalg.blas too.
 
-Small integers make every result exact, and numpy multiplies integers without a BLAS.
+It prints the routine that each call should reach. Small integers make every result exact, and
+einsum uses no BLAS.
 """
 
 import ctypes
@@ -9,38 +10,62 @@ import sys
 import numpy as np
 
 RNG = np.random.default_rng(1)
+TYPES = {"s": np.float32, "d": np.float64, "c": np.complex64, "z": np.complex128}
 
 
-def integers(rows: int, cols: int) -> np.ndarray:
-    return RNG.integers(-4, 5, (rows, cols))
+def integers(letter: str, rows: int, cols: int) -> np.ndarray:
+    real, imaginary = RNG.integers(-4, 5, (2, rows, cols))
+    values: np.ndarray = real + 1j * imaginary if letter in "cz" else real
+    return values.astype(TYPES[letter])
 
 
-def check(got: np.ndarray, wanted: np.ndarray) -> None:
+def times(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.asarray(np.einsum("ik,kj->ij", a, b))
+
+
+def check(routine: str, got: np.ndarray, wanted: np.ndarray) -> None:
     if not np.array_equal(got, wanted):
-        sys.exit("wrong result")
+        sys.exit(f"wrong result from {routine}")
+    print(routine)
 
 
-def check_numpy() -> None:
-    """Five DGEMMs."""
-    a, b = integers(70, 90), integers(90, 50)
-    for left in "CF":
-        for right in "CF":
-            check(a.astype(float, order=left) @ b.astype(float, order=right), a @ b)
-    check(a.astype(float)[3:, 5:45] @ b.astype(float)[:40, 1:], a[3:, 5:45] @ b[:40, 1:])
+def check_numpy(letter: str) -> None:
+    a, b = integers(letter, 70, 90), integers(letter, 90, 50)
+    for left in (a, np.asfortranarray(a)):
+        for right in (b, np.asfortranarray(b)):
+            check(letter + "gemm", left @ right, times(a, b))
+    check(letter + "gemm", a[3:, 5:45] @ b[:40, 1:], times(a[3:, 5:45], b[:40, 1:]))
+    check(letter + "syrk", a.T @ a, times(a.T, a))
+    check(letter + "syrk", a @ a.T, times(a, a.T))
 
 
-def check_scipy() -> None:
-    """One DGEMM and one DTRSM."""
+def check_scipy(letter: str) -> None:
     from scipy.linalg import blas
 
-    a, x, c = (
-        np.tril(integers(60, 60), -1) + np.eye(60, dtype=int),
-        integers(60, 45),
-        integers(60, 45),
-    )
-    check(blas.dgemm(2.0, a, x, beta=3.0, c=c), 2 * a @ x + 3 * c)
-    a[:, 30:], a[:30] = np.eye(60)[:, 30:], np.eye(60)[:30]  # exact even if blocks are inverted
-    check(blas.dtrsm(1.0, a, a @ x, lower=1), x)
+    def run(stem: str, wanted: np.ndarray, *arguments: object, **options: object) -> None:
+        check(letter + stem, getattr(blas, letter + stem)(*arguments, **options), wanted)
+
+    def updated(term: np.ndarray) -> np.ndarray:
+        return np.where(np.tri(60, dtype=bool), term + 3 * square, square)
+
+    alpha = 2 + 1j if letter in "cz" else 2
+    square, x, y = integers(letter, 60, 60), integers(letter, 60, 45), integers(letter, 60, 45)
+    square -= np.diag(square.diagonal() - square.diagonal().real)
+    lower, strict = np.tril(square), np.tril(square, -1)
+    run("gemm", alpha * times(square, x) + 3 * y, alpha, square, x, beta=3, c=y)
+    run("trmm", alpha * times(lower, x), alpha, square, x, lower=1)
+    unit = np.eye(60, dtype=TYPES[letter])
+    unit[30:, :30] = square[30:, :30]  # exact even if blocks are inverted
+    run("trsm", alpha * x, alpha, unit, times(unit, x), lower=1)
+    update = {"beta": 3, "c": square, "lower": 1}
+    run("symm", alpha * times(lower + strict.T, x) + 3 * y, alpha, square, x, 3, y, lower=1)
+    run("syrk", updated(alpha * times(x, x.T)), alpha, x, **update)
+    run("syr2k", updated(alpha * (times(x, y.T) + times(y, x.T))), alpha, x, y, **update)
+    if letter in "cz":
+        whole, term = lower + strict.conj().T, alpha * times(x, y.conj().T)
+        run("hemm", alpha * times(whole, x) + 3 * y, alpha, square, x, 3, y, lower=1)
+        run("herk", updated(2 * times(x, x.conj().T)), 2, x, **update)
+        run("her2k", updated(term + term.conj().T), alpha, x, y, **update)
 
 
 def check_wide_fortran() -> None:
@@ -51,11 +76,14 @@ def check_wide_fortran() -> None:
     program.scipy_dgemm_64_(
         b"n", b"t", one, one, one, unit, a.ctypes, one, a.ctypes, one, unit, c.ctypes, one
     )
+    check("dgemm", c, np.array([9.0]))
     program.scipy_dtrsm_64_(b"r", b"u", b"c", b"n", one, one, unit, a.ctypes, one, c.ctypes, one)
-    check(c, np.array([4.5]))
+    check("dtrsm", c, np.array([4.5]))
 
 
-check_numpy()
+for each in TYPES:
+    check_numpy(each)
 if sys.argv[1:] == ["scipy"]:
-    check_scipy()
+    for each in TYPES:
+        check_scipy(each)
     check_wide_fortran()

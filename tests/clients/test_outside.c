@@ -7,25 +7,7 @@
 
 #define RUN dgemmctl_program(), "run", "--"
 
-/* The testers exit with 0 whatever they find, so count their verdicts. */
-static void expect_netlib(struct dgemmd *dgemmd, const char *tester, const char *input,
-                          size_t layouts) {
-    struct output output = run_served(dgemmd, WORDS(RUN, source("netlib.sh"), tester, input), 500);
-    assert_int_equal(count_in(output.out, "PASSED THE TESTS OF ERROR-EXITS"), 2);
-    assert_int_equal(count_in(output.out, "PASSED THE"), 2 + 2 * layouts);
-    assert_int_equal(count_in(output.out, "*****"), 0);
-    assert_contains(output.err, "dgemm served");
-    assert_contains(output.err, "dtrsm served");
-    output_free(&output);
-}
-
-static void netlibs_fortran_tester_passes(void **state) {
-    expect_netlib(*state, "xblat3d", "dblat3.in", 1);
-}
-
-static void netlibs_c_tester_passes(void **state) {
-    expect_netlib(*state, "xdcblat3", "din3", 2);
-}
+enum { ROUTINES = 34 };
 
 static void expect_hpl_passed(struct output *output) {
     assert_contains(output->out, "...... PASSED");
@@ -75,38 +57,37 @@ static void hpls_ranks_share_a_private_daemon(void **state) {
     free(told);
 }
 
-/* Served, and then kept: only a kept call shows that the program's own BLAS was found. */
+/* Served, and then kept: only a kept call shows that the program's own BLAS was found. The program
+ * prints the name of each routine that it means to reach. */
 static void expect_python(struct dgemmd *dgemmd, const char *const *argv, double calls) {
     struct output output = run_ok(argv, WORDS("DGEMMD_OFFLOAD=never", "DGEMMD_REPORT=1"));
     require(reported(output.err, "kept (offload is never)") >= calls);
     output_free(&output);
     output = run_served(dgemmd, argv, calls);
+    require(expect_each_reported(&output, "served") >= calls);
     output_free(&output);
 }
 
 static void debians_numpy_is_served(void **state) {
-    expect_python(*state, WORDS(RUN, "/usr/bin/python3", "-I", source("products.py")), 5);
+    expect_python(*state, WORDS(RUN, "/usr/bin/python3", "-I", source("products.py")), 28);
 }
 
 static void the_wheels_of_numpy_and_scipy_are_served(void **state) {
-    const char *python = test_setting("DGEMMD_TEST_PYTHON", source("wheels.sh"));
-    expect_python(*state, WORDS(RUN, python, source("products.py"), "scipy"), 9);
+    expect_python(*state, WORDS(RUN, wheels_python(), source("products.py"), "scipy"), 28 + 30 + 2);
 }
 
 static void the_examples_and_the_fortran_module_work_when_installed(void **state) {
     double jobs = status_number(*state, "jobs.completed");
     double tiles = status_devices_total(*state, "tiles");
     struct output output = run_ok(WORDS(source("installed.sh"), built("../..")), NULL);
-    assert_string_equal(output.out, "PASSED\nPASSED\nPASSED\nPASSED\n");
-    require(status_number(*state, "jobs.completed") >= jobs + 7);
+    assert_string_equal(output.out, "PASSED\nPASSED\nPASSED\nPASSED\nPASSED\n");
+    require(status_number(*state, "jobs.completed") >= jobs + 7 + 2 * ROUTINES);
     require(status_devices_total(*state, "tiles") > tiles);
     output_free(&output);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(netlibs_fortran_tester_passes),
-        cmocka_unit_test(netlibs_c_tester_passes),
         cmocka_unit_test(hpl_passes_on_two_ranks_that_share_a_daemon),
         cmocka_unit_test(hpl_passes_with_a_daemon_for_each_rank),
         cmocka_unit_test(hpls_ranks_share_a_private_daemon),
