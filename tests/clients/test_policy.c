@@ -163,6 +163,54 @@ static void unlike_shapes_have_accounts_of_their_own(void **state) {
     require(policy_kind(&huge) < POLICY_KINDS);
 }
 
+static struct call rank_update(int64_t n, int64_t k) {
+    struct call call = square(n);
+    call.routine = ROUTINE_SYRK;
+    call.uplo = CALL_LOWER;
+    call.transa = CALL_TRANS;
+    call.k = k;
+    return call;
+}
+
+static void the_first_large_call_of_each_type_and_shape_goes_to_a_fast_daemon(void **state) {
+    (void)state;
+    struct call calls[] = {rank_update(8192, 8192), rank_update(2000, 200000), square(5000),
+                           square(10000)};
+    calls[2].element = ELEMENT_DOUBLE_COMPLEX;
+    calls[3].element = ELEMENT_FLOAT;
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        struct world world = world_with(12e12, 12e12);
+        simulate(&world, calls[i], 1);
+        assert_int_equal(world.served, 1);
+    }
+}
+
+static void staging_counts_each_elements_bytes(void **state) {
+    (void)state;
+    struct call call = square(4096);
+    const double doubles = policy_staging(&call);
+    call.element = ELEMENT_FLOAT;
+    require(policy_staging(&call) < 0.7 * doubles);
+    call.element = ELEMENT_DOUBLE_COMPLEX;
+    require(policy_staging(&call) > 1.5 * doubles);
+}
+
+static void a_triangle_is_sampled_along_its_depth_and_scaled_once(void **state) {
+    (void)state;
+    static double a[30 * 4], b[4 * 30], c[4 * 4];
+    struct call rest = rank_update(4, 30);
+    rest.routine = ROUTINE_GEMMT;
+    rest.transb = CALL_TRANS;
+    rest.beta = 3;
+    rest.operands[OPERAND_A] = (struct operand){.ld = 30, .data = a};
+    rest.operands[OPERAND_B] = (struct operand){.ld = 4, .data = b};
+    rest.operands[OPERAND_C] = (struct operand){.ld = 4, .data = c};
+    const struct call sample = policy_take_sample(&rest, 5);
+    require(sample.k == 5 && sample.beta == 3 && sample.operands[OPERAND_A].data == a);
+    require(rest.k == 25 && rest.beta == 1 && rest.n == 4 && rest.operands[OPERAND_C].data == c);
+    require(rest.operands[OPERAND_A].data == &a[5] && rest.operands[OPERAND_B].data == &b[20]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(declining_costs_little_at_any_size_and_call_count),
@@ -176,6 +224,9 @@ int main(void) {
         cmocka_unit_test(one_disturbed_sample_is_soon_corrected),
         cmocka_unit_test(old_savings_do_not_pay_for_a_daemon_turned_slow),
         cmocka_unit_test(unlike_shapes_have_accounts_of_their_own),
+        cmocka_unit_test(the_first_large_call_of_each_type_and_shape_goes_to_a_fast_daemon),
+        cmocka_unit_test(staging_counts_each_elements_bytes),
+        cmocka_unit_test(a_triangle_is_sampled_along_its_depth_and_scaled_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
