@@ -2,7 +2,7 @@ dgemmblas(7)
 
 # NAME
 
-dgemmblas - drop-in BLAS that sends large DGEMM and DTRSM calls to dgemmd
+dgemmblas - drop-in BLAS that sends large level-3 calls to dgemmd
 
 # SYNOPSIS
 
@@ -14,16 +14,22 @@ dgemmblas - drop-in BLAS that sends large DGEMM and DTRSM calls to dgemmd
 
 # DESCRIPTION
 
-_libdgemmblas.so_ takes a program's Fortran and CBLAS calls of DGEMM and DTRSM,
-including those of Julia and of the numpy and scipy wheels. It offloads the ones
-that the daemon will finish sooner. Every other call reaches the function that it
-would have reached anyway, even if the process has several BLAS libraries.
+_libdgemmblas.so_ takes a program's Fortran and CBLAS calls of level-3 BLAS,
+including those under the names of MKL, Julia and the numpy and scipy wheels. It
+offloads the ones that the daemon will finish sooner. Every other call reaches
+the function that it would have reached anyway, even if the process has several
+BLAS libraries.
+
+The routines are GEMM, GEMMT, SYMM, SYRK, SYR2K, TRMM and TRSM in the types s, d,
+c and z, and HEMM, HERK and HER2K in c and z. GEMMTR, GEMM3M and batched GEMM are
+taken too, where the program's BLAS has them.
 
 A call always stays local if its thread uses directed rounding or flush-to-zero,
 if its output overlaps an input, or if the width of its integers is unknown.
 
 If the daemon is absent, refuses, hangs or dies, the local BLAS computes what is
 not finished. The process prints one warning, and later calls connect again.
+A routine that an older daemon lacks stays local, and the others are still served.
 
 A BLAS that is linked statically into the program cannot be intercepted.
 
