@@ -70,11 +70,13 @@ enum step_kind {
     STEP_MULTIPLY,
     /* Solves `depth` rows of c from `row` on with the triangle at the top of the panel `a`, which
      * has `rows` rows, and subtracts the solution's share from the rows below. The right-hand sides
-     * are factor b, plus what is in c if `add`. The panel `b` is used up. */
+     * are factor b, plus what is in c if `add`. The triangle starts a_row rows and
+     * columns into its panel, and the right-hand sides b_row rows into theirs, which are used up.
+     */
     STEP_SOLVE,
     /* `rows` rows of c from `row` on = factor a b, plus what is there if `add`. The factor is real.
      * The top of the panel `a` is a triangle of `depth` rows, whose other half is never multiplied.
-     */
+     * a_row and b_row are as in a solve. */
     STEP_APPLY,
     /* `host` = c at (row, col). If `add`, plus factor host, which up to `threads` cores compute. If
      * `host` is a triangle, nothing else is written, and a Hermitian one gets a real diagonal. */

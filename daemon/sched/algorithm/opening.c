@@ -36,7 +36,7 @@ static double b_seconds(const struct band_model *model, const struct opening *op
     const struct matrix b = model->task->b;
     if (model->plan->twin)
         return 0;
-    if (opening->b_deep)
+    if (opening->b_depth)
         return slab.first ? 0 : opening_upload_seconds(model->request, b, b.rows, model->width);
     return opening_upload_seconds(model->request, b, slab.count,
                                   size_min(opening->b_blocks * model->width, b.cols));
@@ -73,7 +73,7 @@ static double band_seconds(const struct band_model *model, const struct opening 
     const double rest_upload = (panels - lead_panels) * panel_upload;
     const struct cost link = {.up = rest_upload * model->rates.up + old_contents, .down = output};
     /* What the last panel of B serves cannot start before it has come. */
-    const double last = opening->b_deep ? block_compute : (double)opening->b_blocks * product;
+    const double last = opening->b_depth ? block_compute : (double)opening->b_blocks * product;
     const double starved = panels > lead_panels ? uploaded + rest_upload + last : 0;
     const double arithmetic = computed + (blocks - lead) * block_compute;
     const double transfers = fmax(starved, uploaded + cost_seconds(link, model->rates));
@@ -122,7 +122,7 @@ static void search_long_runs(struct band_model *model, size_t panel_max) {
     const size_t edge_max = request->tile ? request->tile : SIZE_MAX;
     if (!b.transposed) {
         if (b.rows <= size_min(edge_max, panel_max / plan->grid.width))
-            search(model, (struct opening){.b_blocks = 1, .b_deep = true});
+            search(model, (struct opening){.b_blocks = 1, .b_depth = b.rows});
         return;
     }
     if (!opening_may_widen_b(request))

@@ -96,7 +96,7 @@ static struct range used_rows(const struct plan *plan, struct range band, struct
 static size_t best_width(const struct plan *plan, size_t at, size_t most) {
     size_t best = most;
     double best_share = 0;
-    for (size_t width = most; plan->compute_units && 2 * width >= most && width >= plan->tile_cols;
+    for (size_t width = most; TRIANGLE_WIDTH_RANGE * width >= most && width >= plan->tile_cols;
          width -= plan->tile_cols) {
         const size_t rows = used_rows(plan, range_all(plan->rows), (struct range){at, width}).count;
         const size_t tiles =
@@ -112,17 +112,35 @@ static size_t best_width(const struct plan *plan, size_t at, size_t most) {
     return best;
 }
 
+/* With twins no panel depends on a block's width, so a short block may be wider than the grid. */
+static size_t widest_with_twins(const struct plan *plan, size_t at) {
+    const size_t most = size_min(TRIANGLE_WIDENING_MAX * plan->grid.width,
+                                 size_round_up(plan->cols - at, plan->tile_cols));
+    const size_t rows = used_rows(plan, range_all(plan->rows), (struct range){at, most}).count;
+    const size_t padded = size_round_up(rows, plan->grid.row_unit);
+    return size_min(most, size_round_down(plan->grid.width * plan->rows / padded, plan->tile_cols));
+}
+
+static size_t next_width(const struct plan *plan, size_t at) {
+    const size_t half = size_round_down((plan->cols - at + plan->width_min) / 2, plan->width_min);
+    const size_t tapered = size_min(plan->grid.width, half);
+    if (!plan->compute_units)
+        return tapered;
+    /* A lower triangle's last blocks are small by themselves. */
+    const bool widens =
+        plan->twin && (plan->structure == STRUCTURE_LOWER || tapered == plan->grid.width);
+    return best_width(plan, at, widens ? widest_with_twins(plan, at) : tapered);
+}
+
 bool plan_cut_columns(struct plan *plan, size_t open) {
     for (size_t at = cuts_end(&plan->columns); at < open;) {
-        const size_t half =
-            size_round_down((plan->cols - at + plan->width_min) / 2, plan->width_min);
         size_t stop = at < plan->lookahead ? size_min(plan->lookahead, open) : open;
         if (plan->opening.b_blocks > 1)
             stop = size_min(stop, range_end(wide_panel_cols(plan, at)));
         /* A twin has the columns of one band. */
         if (plan->structure != STRUCTURE_GENERAL)
             stop = size_min(stop, range_end(plan_band_at(plan, at)));
-        at = size_min(at + best_width(plan, at, size_min(plan->grid.width, half)), stop);
+        at = size_min(at + next_width(plan, at), stop);
         if (!cuts_append(&plan->columns, at))
             return false;
     }
@@ -135,10 +153,18 @@ struct area plan_block(const struct plan *plan, size_t block) {
     return (struct area){used_rows(plan, band, cols), cols};
 }
 
+static struct range span_with(const struct plan *plan, size_t slab, size_t depth) {
+    const struct range own = plan_slab(plan, slab);
+    return depth ? range_part(cuts_end(&plan->slabs), depth, own.first / depth) : own;
+}
+
+struct range plan_a_panel(const struct plan *plan, size_t slab) {
+    return span_with(plan, slab, plan->opening.a_depth);
+}
+
 struct area plan_b_panel(const struct plan *plan, struct range cols, size_t slab) {
     if (plan->twin)
         return (struct area){plan_slab(plan, slab), plan_band_at(plan, cols.first)};
-    return (struct area){plan->opening.b_deep ? range_all(cuts_end(&plan->slabs))
-                                              : plan_slab(plan, slab),
+    return (struct area){span_with(plan, slab, plan->opening.b_depth),
                          plan->opening.b_blocks > 1 ? wide_panel_cols(plan, cols.first) : cols};
 }

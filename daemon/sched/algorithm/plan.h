@@ -39,7 +39,7 @@ struct opening {
     size_t first_slab; /* its depth */
     size_t lead;       /* how many blocks to start together while a band's panels of A arrive */
     size_t b_blocks;   /* how many blocks side by side share a panel of B */
-    bool b_deep;       /* whether all slabs do */
+    size_t a_depth, b_depth; /* of a panel that spans several slabs; 0 if each has its own */
 };
 
 /* A panel of A may come with a twin: a panel of B, packed from the same upload. */
@@ -106,6 +106,8 @@ static inline size_t plan_blocks(const struct plan *plan) {
 }
 
 struct area plan_block(const struct plan *plan, size_t block);
+/* The columns of A that are in the panel with this slab. */
+struct range plan_a_panel(const struct plan *plan, size_t slab);
 /* The part of B that is in the panel with this slab of a block's columns. */
 struct area plan_b_panel(const struct plan *plan, struct range cols, size_t slab);
 

@@ -22,6 +22,9 @@ static size_t choose_band_rows(const struct task *task, const struct plan_reques
     const size_t unit = size_max(device->padding.rows,
                                  task->c.structure == STRUCTURE_GENERAL ? 1 : device->padding.cols);
     size_t cap = (size_t)fmin(fmin(STREAMED_BAND_STRETCH * square, per_step), BAND_ROWS_MAX);
+    /* The width of a block is the length of the runs in which a transposed output travels. */
+    if (task->c.transposed)
+        cap = size_min(cap, BLOCK_BYTES_MAX / RUN_GOOD_BYTES);
     /* Better still is a band whose A can stay, if that leaves it half as tall. */
     const size_t cached = (size_t)(CACHED_A_SHARE * budget / (double)device->a_bytes) / depth;
     if (cached < cap && cached >= cap / 2)
@@ -138,7 +141,8 @@ static bool plan_product(struct plan *plan, const struct task *task,
     if (plan->twin)
         bounds.panel /= 2;
     /* A held output's blocks must follow from its grid alone. */
-    if (plan->structure != STRUCTURE_GENERAL && plan->bands == 1 && !request->output_held) {
+    if (plan->structure != STRUCTURE_GENERAL && plan->bands == 1 && !request->output_held &&
+        !request->tile) {
         plan->compute_units = device->compute_units;
         plan->tile_cols = device->padding.cols;
     }

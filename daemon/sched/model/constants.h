@@ -61,9 +61,12 @@ enum {
 
     SLABS_SAMPLED = 16, /* of more than that, to tell how many are on a device already */
 
-    STRIP_DEPTH_MAX = 1024,   /* a solve's slab: its diagonal block runs below the full rate */
-    STRIP_BLOCKS = 3,         /* strips cannot be cut across, so each may be this many blocks */
-    STRIPS_PER_DEVICE = 4,    /* so that one strip's transfers hide behind another's arithmetic */
+    STRIP_DEPTH_MAX = 1024, /* a solve's slab: its diagonal block runs below the full rate */
+    STRIP_RUN_BYTES =
+        32 << 10,          /* reaches 45 of the link's 55 GB/s; longer would delay the first step */
+    STRIP_SPANS_MIN = 4,   /* with fewer panels than this, too little would overlap */
+    STRIP_BLOCKS = 3,      /* strips cannot be cut across, so each may be this many blocks */
+    STRIPS_PER_DEVICE = 4, /* so that one strip's transfers hide behind another's arithmetic */
     STRIP_COLS_PER_UNIT = 15, /* substitution takes as long for fewer columns than this */
 };
 
@@ -79,6 +82,11 @@ static const double WIDTH_NARROWING_MAX = 0.25, WIDTH_WIDENING_MAX = 0.5,
                     WIDTH_CHANGE_PENALTY = 0.02;
 /* The blocks of a triangular output compute about this much more than they use. */
 static const double TRIANGLE_OVERHEAD = 1.1;
+/* Each may be from a quarter of the widest up, and with twins twice as wide as the grid: wider
+ * would waste more beyond the diagonal than it gains. */
+enum { TRIANGLE_WIDTH_RANGE = 4, TRIANGLE_WIDENING_MAX = 2 };
+/* While a solve's uploads take less than this share of its arithmetic, short runs do no harm. */
+static const double STRIP_LINK_SHARE_MAX = 0.7;
 /* Openings count on this share of a link's best rate: too much lead costs less than too little. */
 static const double OPENING_LINK_SHARE = 0.9;
 /* Of two openings that the model can hardly tell apart, the earlier and simpler one stands. */

@@ -9,9 +9,10 @@ static bool fits(const struct place_job *job, const struct place_worker *worker)
     const struct profile device = job_profile(job, worker);
     const size_t rows = size_min(plan->grid.band_rows, plan->rows);
     const size_t cols = size_min(plan->grid.width, plan->cols);
-    const size_t a = panel_bytes(&device, STEP_LOAD_A, rows, plan->depth);
+    const size_t a =
+        panel_bytes(&device, STEP_LOAD_A, rows, size_max(plan->opening.a_depth, plan->depth));
     const size_t b =
-        panel_bytes(&device, STEP_LOAD_B, plan->opening.b_deep ? job->task.a.cols : plan->depth,
+        panel_bytes(&device, STEP_LOAD_B, size_max(plan->opening.b_depth, plan->depth),
                     plan->twin ? rows : size_min(plan->opening.b_blocks * cols, plan->cols));
     const size_t block = block_bytes(&device, rows, cols);
     return (a + b) * (plan->twin ? 2 : 1) <= store_window(worker->store) &&

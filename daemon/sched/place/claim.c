@@ -63,6 +63,8 @@ static void release_resources(struct claim *claim) {
     for (size_t slab = claim->slabs.finished; slab < claim->prepared; slab++)
         claim_release_panels(claim, claim->panels[slab]);
     free(claim->panels);
+    if (claim->run->job->algorithm->consumes_b)
+        panels_drop(worker->store, claim->panel_owner);
     if (claim->resident) {
         resident_return(claim->resident, claim->touched,
                         worker->mode != DEVICE_SIDE_ONLY && worker->mode != DEVICE_DRAINED);

@@ -11,7 +11,9 @@ static enum reuse reuse_of_a(const struct claim *claim, const struct profile *de
     const struct place_job *job = claim->run->job;
     const struct range band = plan_band_at(&job->plan, claim->area.rows.first);
     const double bytes = algorithm_a_elements(&job->task, band.count) * (double)device->a_bytes;
-    if (job->request.a_owner != job->panel_owner || bytes < (double)device->budget)
+    const bool spans_next = range_end(plan_a_panel(&job->plan, claim->prepared)) >
+                            range_end(plan_slab(&job->plan, claim->prepared));
+    if (spans_next || job->request.a_owner != job->panel_owner || bytes < (double)device->budget)
         return REUSE_SOON;
     const struct claim *other = NULL;
     TAILQ_FOREACH (other, &claim->run->claims, link)

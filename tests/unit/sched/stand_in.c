@@ -79,13 +79,16 @@ static void compute(const struct step *step) {
                         .c =
                             on_device(step->c, false, (struct range){step->row, rows.count}, cols)};
     if (step->kind == STEP_SOLVE) {
-        const struct matrix sides = on_device(step->b, false, depth, cols);
+        const struct matrix sides =
+            on_device(step->b, false, (struct range){step->b_row, depth.count}, cols);
         for (size_t j = 0; j < cols.count; j++)
             for (size_t i = 0; i < rows.count; i++)
                 *view_at(task.c, i, j) =
                     (i < depth.count ? scalar_real(step->factor) * *view_at(sides, i, j) : 0) +
                     (step->add ? *view_at(task.c, i, j) : 0);
-        substitute(on_device(step->a, true, rows, depth), task.c, step->unit_diagonal);
+        substitute(on_device(step->a, true, (struct range){step->a_row, rows.count},
+                             (struct range){step->a_row, depth.count}),
+                   task.c, step->unit_diagonal);
         return;
     }
     if (step->kind == STEP_MULTIPLY)

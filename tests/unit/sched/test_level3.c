@@ -60,7 +60,7 @@ static void large_calls_run_near_the_rate_of_the_arithmetic(void **state) {
                 least = share >= least ? least : share;
             }
             print_message(" of the peak\n");
-            assert_true(least > 0.4);
+            assert_true(least > 0.5); /* the link binds some, such as DGEMMT */
         }
     }
 }
