@@ -17,7 +17,7 @@ static const char DEVICE_USAGE[] =
     "Usage: dgemmctl device N drain|side|enable\n"
     "\n"
     "  drain    let device N finish the blocks that it has, and give it no more\n"
-    "  side     keep it for the side queue alone\n"
+    "  side     keep it for the side lane alone\n"
     "  enable   give it work of both queues\n";
 
 static const char TUNE_USAGE[] =

@@ -72,7 +72,7 @@ static bool examine_device(struct findings *findings, json_t *device) {
                       : NOTE,
             "device %.0f, %s, is %s, with the %s kernel and %s parameters", id,
             text_at(device, "name"),
-            text_is(device, "mode", "side") ? "kept for the side queue" : text_at(device, "mode"),
+            text_is(device, "mode", "side") ? "kept for the side lane" : text_at(device, "mode"),
             text_at(device, "kernel"), text_at(device, "parameter_source"));
     if (failed)
         advise(findings, "%s; only a restart of the daemon regains it", text_at(device, "fault"));

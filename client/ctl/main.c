@@ -16,7 +16,7 @@ static const char USAGE[] = "Usage: dgemmctl [--socket PATH] COMMAND [ARGUMENT..
                             "  bench     time DGEMM and DTRSM, and check the results\n"
                             "  doctor    explain what keeps this node from its full speed\n"
                             "  cancel    end a job early\n"
-                            "  device    drain a device, keep it for the side queue, or enable it\n"
+                            "  device    drain a device, keep it for the side lane, or enable it\n"
                             "  tune      search for the fastest kernels on this node\n"
                             "\n"
                             "Each command has its own --help. --version prints the version.\n";

@@ -43,7 +43,7 @@ dgemmctl - run programs with dgemmd, and watch, measure and steer it
 	Ask for an early end of a job that *status* lists.
 
 *device* _n_ *drain*|*side*|*enable*
-	Give a device no more work, keep it for the side queue, or give it all work
+	Give a device no more work, keep it for the side lane, or give it all work
 	again. No job is lost. Only root and the daemon's user may.
 
 *tune* [*--seconds* _n_] [*--devices* _list_] [*--kernel* _name_] [*--tuning-file* _file_]
