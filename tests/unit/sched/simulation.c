@@ -1,15 +1,12 @@
 #include "tests/unit/sched/simulation.h"
 
-#include "daemon/sched/model/cost.h"
 #include "tests/system/support/testing.h"
+#include "tests/unit/sched/hardware.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const double launch_seconds = 1e-5;
-/* What is left of each direction's rate while both run, as measured on PCIe 5. */
-static const double duplex_shares[] = {[QUEUE_UPLOAD] = 0.6, [QUEUE_DOWNLOAD] = 0.83};
 static double now;
 
 double sim_now(void) {
@@ -49,12 +46,13 @@ struct sim *sim_create(unsigned cpu_threads) {
 
 void sim_add_device(struct sim *sim, double flops, size_t budget) {
     join(sim, &sim->devices[sim->device_count++],
-         (struct worker_spec){.rates = {flops, sim_link, sim_link, 1.5e-4},
-                              .methods[METHOD_FP64] = {{128, 128, 64}, 1},
-                              .budget = budget,
-                              .buffer_max = budget,
-                              .transfer_max = size_min(budget / 128, 32 << 20),
-                              .compute_units = 132});
+         (struct worker_spec){
+             .rates = {flops, sim_link, sim_link, 1.5e-4},
+             .methods[METHOD_FP64] = {{HARDWARE_TILE, HARDWARE_TILE, HARDWARE_ROUND_DEPTH}, 1},
+             .budget = budget,
+             .buffer_max = budget,
+             .transfer_max = size_min(budget / 128, 32 << 20),
+             .compute_units = HARDWARE_UNITS});
 }
 
 void sim_destroy(struct sim *sim) {
@@ -92,58 +90,27 @@ void sim_submit(struct sched_client *client, struct task task, struct job_option
     require(job->job);
 }
 
-static double amount_of(const struct sim_worker *worker, const struct step *step) {
+static double amount_of(const struct sim_worker *worker, enum queue queue,
+                        const struct step *step) {
+    const double peak = worker->spec.rates.flops;
     if (worker->spec.is_pool)
         return task_flops(&step->task) + 1;
-    const struct profile profile = profile_of(&worker->spec, METHOD_FP64, ELEMENT_DOUBLE),
-                         *spec = &profile;
-    require(step->b_row % spec->padding.depth == 0 && step->b_col % spec->padding.cols == 0);
-    if (step->kind == STEP_SOLVE)
-        return cost_solve(spec, step->rows, step->cols, step->depth);
-    if (step->kind == STEP_MULTIPLY || step->kind == STEP_SCALE)
-        return cost_product(spec, step->rows, step->cols, step->depth) +
-               launch_seconds * spec->rates.flops;
-    return (double)matrix_bytes(step->host) + launch_seconds * sim_link;
-}
-
-uint64_t sim_digest;
-
-static void record(const struct sim_worker *worker, const struct step *step) {
-    const uint64_t facts[] = {worker->spec.budget,
-                              step->kind,
-                              (uintptr_t)step->host.data,
-                              step->host.rows,
-                              step->host.cols,
-                              step->row,
-                              step->col,
-                              step->rows,
-                              step->cols,
-                              step->depth,
-                              step->b_row,
-                              step->b_col,
-                              step->add,
-                              (uintptr_t)step->task.c.data,
-                              step->task.c.rows,
-                              step->task.c.cols,
-                              step->task.a.cols,
-                              step->columns.count,
-                              (uint64_t)(now * 1e7)};
-    for (size_t i = 0; i < COUNT_OF(facts); i++)
-        sim_digest = (sim_digest ^ facts[i]) * 0x100000001b3U;
+    require(step->b_row % HARDWARE_ROUND_DEPTH == 0 && step->b_col % HARDWARE_TILE == 0);
+    return queue == QUEUE_COMPUTE ? hardware_kernel_seconds(step, peak) * peak
+                                  : hardware_transfer_bytes(step->host, sim_link);
 }
 
 static void fill(struct sim_worker *worker) {
     const bool pool = worker->spec.is_pool;
     struct buffer retired;
     worker->awake = false;
-    for (enum queue q = QUEUE_UPLOAD; q < QUEUE_COUNT; q++) {
+    for (enum queue q = QUEUE_UPLOAD; q < QUEUE_COUNT && !worker->hung; q++) {
         const size_t depth = pool ? (size_t)(q == QUEUE_COMPUTE) * SIM_QUEUE_MAX : 2;
         struct step *step = NULL;
         while (worker->queued[q] < depth && (step = worker_next(worker->worker, q))) {
             step->ran.start = now;
-            record(worker, step);
             worker->queues[q][worker->queued[q]++] =
-                (struct sim_step){step, amount_of(worker, step)};
+                (struct sim_step){step, amount_of(worker, q, step)};
         }
     }
     while (worker_retire(worker->worker, &retired)) {
@@ -181,10 +148,7 @@ static double link_rate(const struct sim_worker *device, size_t q) {
     if (!device->queued[q])
         return 0;
     const bool both = device->queued[QUEUE_UPLOAD] && device->queued[QUEUE_DOWNLOAD];
-    const struct matrix stored = matrix_stored(device->queues[q][0].step->host);
-    const double share =
-        stored.rows == stored.ld ? 1 : cost_run_efficiency(stored.rows * sizeof(double));
-    return sim_link * share * (both ? duplex_shares[q] : 1);
+    return sim_link * hardware_link_share(device->queues[q][0].step->host, (enum queue)q, both);
 }
 
 static size_t devices_merging(const struct sim *sim) {
@@ -243,7 +207,7 @@ static size_t list_running(struct sim *sim, struct running *running) {
     size_t count = 0;
     for (size_t w = 0; w <= sim->device_count; w++) {
         struct sim_worker *worker = worker_at(sim, w);
-        for (size_t q = 0; q < SIM_QUEUES; q++) {
+        for (size_t q = 0; q < SIM_QUEUES && !worker->hung; q++) {
             const double rate = rate_of(sim, worker, q, share);
             const size_t at_once = worker->spec.is_pool ? SIM_QUEUE_MAX : 1;
             for (size_t i = 0; rate > 0 && i < size_min(worker->queued[q], at_once); i++)

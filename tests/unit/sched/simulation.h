@@ -20,6 +20,7 @@ struct sim_worker {
     struct worker_spec spec;
     double speed; /* of its arithmetic, as a share of what it told the scheduler */
     bool awake;
+    bool hung; /* it neither takes nor finishes steps */
     struct sim_step queues[SIM_QUEUES][SIM_QUEUE_MAX];
     size_t queued[SIM_QUEUES];
     size_t memory_peak;
@@ -45,7 +46,6 @@ struct sim *sim_create(unsigned cpu_threads);
 void sim_add_device(struct sim *sim, double flops, size_t budget);
 void sim_destroy(struct sim *sim);
 double sim_now(void);
-extern uint64_t sim_digest; /* of all steps so far */
 
 /* C += A B, or a solve with m rows and n right-hand sides, on addresses that no other task has. */
 struct task sim_gemm(size_t m, size_t n, size_t k);
