@@ -94,8 +94,12 @@ static bool search_lanes(struct step_search *search, struct worker *worker) {
             place_has_small_side_job(worker->placed))
             return false;
     }
-    return place_find_write_back(search) || search_lane(search, worker, LANE_MAIN) ||
-           (!side_first && search_lane(search, worker, LANE_SIDE));
+    if (place_find_write_back(search) || search_lane(search, worker, LANE_MAIN))
+        return true;
+    /* The side lane's blocks may fill the room that the main lane's panels wait for, so those that
+     * have begun must be able to finish. */
+    search->no_panels = false;
+    return !side_first && search_lane(search, worker, LANE_SIDE);
 }
 
 static void charge(struct worker *worker, const struct placed_step *step) {

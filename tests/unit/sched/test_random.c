@@ -8,7 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CLIENTS_MAX = 400, ACTIONS_MAX = 1200, MATRICES = 3, SEEDS = UNLESS_SANITIZED(40, 6) };
+enum { CLIENTS_MAX = 400, ACTIONS_MAX = 900, MATRICES = 3, MANY_MAX = 24 };
+enum { JOBS_MAX = ACTIONS_MAX * MANY_MAX + CLIENTS_MAX * MATRICES };
+enum { SEEDS = UNLESS_SANITIZED(30, 10) };
 
 enum trouble { CANCELS = 1, MODES = 2, SHORTAGES = 4, FAULTS = 8, NO_MEMORY = 16 };
 
@@ -25,8 +27,8 @@ static struct {
     struct sim *sim;
     struct client clients[CLIENTS_MAX];
     size_t client_count, job_count, edge_max;
-    struct sim_job jobs[ACTIONS_MAX + CLIENTS_MAX * MATRICES];
-    size_t cols[ACTIONS_MAX + CLIENTS_MAX * MATRICES]; /* of each job that computes */
+    struct sim_job jobs[JOBS_MAX];
+    size_t cols[JOBS_MAX]; /* of each job that computes */
     bool shedding[SIM_DEVICES_MAX];
     bool allocations_fail;
 } run;
@@ -90,12 +92,25 @@ static struct task random_task(const struct client *client) {
     }
 }
 
-static void submit(struct client *client) {
+static void submit(struct client *client, struct task task, struct job_options options) {
+    struct sim_job *job = options.owner = next_job(task.c.cols);
+    if (!(job->job = sched_submit(client->handle, &task, &options)))
+        return;
+    client->latest = job;
+    run.job_count++;
+}
+
+/* More than a worker looks at of one client, or a chain that keeps a held output on a device. */
+static void submit_many(struct client *client) {
+    const struct job_options options = {.lane = one_in(3) ? LANE_SIDE : LANE_MAIN};
+    for (size_t count = pick(2, MANY_MAX); count > 0; count--)
+        submit(client, client->product, options);
+}
+
+static void submit_any(struct client *client) {
     const struct task task = random_task(client);
-    struct sim_job *job = next_job(task.c.cols);
     const bool follows = client->latest && client->latest->ended == 0 && one_in(4);
-    const struct job_options options = {.owner = job,
-                                        .lane = one_in(3) ? (enum lane)pick(0, 1) : LANE_BY_SIZE,
+    const struct job_options options = {.lane = one_in(3) ? (enum lane)pick(0, 1) : LANE_BY_SIZE,
                                         .gated = one_in(5),
                                         .verify = one_in(10),
                                         .lookahead = one_in(10) ? pick(1, task.c.cols) : 0,
@@ -103,10 +118,7 @@ static void submit(struct client *client) {
                                         .only_devices = one_in(30) ? pick(1, 3) : 0,
                                         .after = follows ? &client->latest->job : NULL,
                                         .after_count = follows};
-    if (!(job->job = sched_submit(client->handle, &task, &options)))
-        return;
-    client->latest = job;
-    run.job_count++;
+    submit(client, task, options);
 }
 
 static void fetch(struct sched_hold **hold, enum fetch how) {
@@ -192,12 +204,16 @@ static void resume_empty_devices(void) {
 
 static void disturb_device(void) {
     const size_t d = pick(0, run.sim->device_count - 1);
+    /* Trouble matters most while the device has changed a block, so it often waits for that. */
+    const size_t awaited = pick(QUEUE_UPLOAD, QUEUE_DOWNLOAD);
+    for (size_t steps = 0; steps < 100 && !run.sim->devices[d].queued[awaited]; steps++)
+        sim_advance(run.sim, INFINITY);
     if (run.troubles & MODES && one_in(2))
         sched_set_mode(run.sim->sched, d,
                        one_in(2) ? DEVICE_ENABLED : (enum device_mode)pick(0, 2));
     else if (run.troubles & SHORTAGES && one_in(2))
         run_short(d);
-    else if (run.troubles & FAULTS && one_in(8) && !has_failed(d))
+    else if (run.troubles & FAULTS && one_in(5) && !has_failed(d))
         fail_or_hang(d);
     else
         worker_set_width(run.sim->pool.worker, (unsigned)pick(1, 14));
@@ -206,8 +222,10 @@ static void disturb_device(void) {
 static void act(void) {
     struct client *client = &run.clients[pick(0, run.client_count - 1)];
     const size_t what = pick(0, 39);
-    if (what < 22)
-        submit(client);
+    if (what == 0)
+        submit_many(client);
+    else if (what < 22)
+        submit_any(client);
     else if (what < 28)
         hold_or_fetch(client);
     else if (what < 37)
@@ -231,7 +249,10 @@ static void start(uint32_t seed, unsigned troubles) {
     for (size_t c = 0; c < run.client_count; c++) {
         run.clients[c].handle = sched_client_open(run.sim->sched, (uint32_t)pick(1, users));
         require(run.clients[c].handle);
-        run.clients[c].product = sim_gemm(edge(), edge(), edge());
+        struct task *product = &run.clients[c].product;
+        *product = sim_gemm(edge(), edge(), edge());
+        if (one_in(3))
+            product->b = matrix_transpose(sim_gemm(product->b.cols, product->b.rows, 1).c);
     }
     run.allocations_fail = troubles & NO_MEMORY;
 }
@@ -268,6 +289,16 @@ static void judge(const struct job_news *news, size_t cols) {
     results[news->result]++;
 }
 
+static void stop(void) {
+    for (size_t j = 0; j < run.job_count; j++)
+        judge(&run.jobs[j].news, run.cols[j]);
+    for (size_t d = 0; d < run.sim->device_count; d++)
+        require(run.sim->devices[d].memory_peak <= run.sim->devices[d].spec.budget);
+    for (size_t c = 0; c < run.client_count; c++)
+        sched_client_close(run.clients[c].handle);
+    sim_destroy(run.sim);
+}
+
 static void run_seed(uint32_t seed, unsigned troubles) {
     start(seed, troubles);
     const int64_t burst = one_in(2) ? 400 : 3; /* actions, on average, between two pauses */
@@ -278,13 +309,7 @@ static void run_seed(uint32_t seed, unsigned troubles) {
             resume_empty_devices();
     }
     finish(seed);
-    for (size_t j = 0; j < run.job_count; j++)
-        judge(&run.jobs[j].news, run.cols[j]);
-    for (size_t d = 0; d < run.sim->device_count; d++)
-        require(run.sim->devices[d].memory_peak <= run.sim->devices[d].spec.budget);
-    for (size_t c = 0; c < run.client_count; c++)
-        sched_client_close(run.clients[c].handle);
-    sim_destroy(run.sim);
+    stop();
 }
 
 /* `expected` shows that the trouble took place. */
@@ -310,8 +335,33 @@ static void every_job_ends_when_the_host_runs_out_of_memory(void **state) {
     run_seeds(CANCELS | SHORTAGES | NO_MEMORY, JOB_NO_MEMORY);
 }
 
+/* Side jobs fill a small device with blocks, past what the main lane may use. A main job that then
+ * waits for room for a panel must not keep them from finishing. */
+static void both_lanes_finish_on_a_crowded_device(void **state) {
+    (void)state;
+    for (uint32_t seed = 0; seed < 6 * SEEDS; seed++) {
+        memset(&run, 0, sizeof run);
+        run.rng = rng_seeded(seed);
+        run.sim = sim_create(0);
+        sim_add_device(run.sim, sim_gpu_flops, pick(1, 4) << 24);
+        const struct task tasks[LANE_COUNT] = {
+            [LANE_MAIN] = sim_gemm(pick(1, 8) * 256, pick(1, 8) * 512, pick(1, 8) * 256),
+            [LANE_SIDE] = sim_gemm(pick(1, 8) * 128, pick(1, 8) * 256, pick(1, 8) * 128)};
+        for (; run.client_count < 32; run.client_count++) {
+            struct client *client = &run.clients[run.client_count];
+            const enum lane lane = run.client_count < 3 ? LANE_MAIN : LANE_SIDE;
+            client->handle = sched_client_open(run.sim->sched, 0);
+            require(client->handle);
+            submit(client, tasks[lane], (struct job_options){.lane = lane});
+        }
+        finish(seed);
+        stop();
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(both_lanes_finish_on_a_crowded_device),
         cmocka_unit_test(modes_and_shortages_fail_no_job),
         cmocka_unit_test(every_job_ends_despite_cancels_and_faults),
         cmocka_unit_test(every_job_ends_when_the_host_runs_out_of_memory),
