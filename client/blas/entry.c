@@ -19,6 +19,7 @@ static inline void *enter_routine(struct binding *binding, struct frame *frame) 
 static void *enter_dlsym(const struct binding *binding, struct frame *frame) {
     const char *symbol = frame->words[1].pointer;
     void *result = NULL;
+    imports_note_handle(frame->words[0].pointer);
     if (binding_kind_of(symbol) == BINDING_FREE ||
         !lookup_symbol(frame->words[0].pointer, symbol, frame->return_address, &result))
         return binding->function;

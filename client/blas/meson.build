@@ -6,8 +6,8 @@
 dgemmblas_lib = shared_library('dgemmblas',
   'arguments.c', 'binding.c', 'dispatch.c', 'entry.c', 'policy.c', 'remote.c', 'report.c', 'say.c',
   'settings.c', 'spelling.c', 'stubs.S', 'width.c',
-  'loader/fallback.c', 'loader/imports.c', 'loader/lookup.c', 'loader/object.c', 'loader/scope.c',
-  'loader/unload.c',
+  'loader/fallback.c', 'loader/imports.c', 'loader/linked.c', 'loader/lookup.c', 'loader/object.c',
+  'loader/scope.c', 'loader/unload.c',
   include_directories: root_include,
   dependencies: [
     dependency('msgpack-c', 'msgpack', static: true, include_type: 'system'),

@@ -144,6 +144,29 @@ static void plugins_of_a_profiled_program_reach_their_own_blas(void **state) {
         WORDS("lazy:libp64.so", "lazy:libp32.so", "dgemm:libp32.so:tail", "run:libp32.so:call");
     expect_output(start, steps, NULL, KEPT("narrow") KEPT("narrow"));
     expect_output(start, steps, WORDS(INSISTING), SERVED SERVED);
+    expect_output(start, WORDS("now:libp64.so", "now:libp32.so", "dgemm:libp32.so:tail"), NULL,
+                  KEPT("narrow"));
+}
+
+static void a_plugin_in_another_namespace_may_link_the_drop_in(void **state) {
+    (void)state;
+    expect_output(WORDS("./host"), WORDS("apart:liblinked.so", "dgemm:liblinked.so:tail"),
+                  WORDS(INSISTING), SERVED);
+}
+
+static void under_an_unknown_loader_calls_stay_local_with_one_warning(void **state) {
+    (void)state;
+    struct output output = run_ok(WORDS("env", preload, "./foreign-host"), WORDS(INSISTING));
+    assert_string_equal(output.err, "");
+    output_free(&output);
+    output = run_ok(WORDS("env", preload, "./foreign-host", "now:libp64.so", "lazy:libp32.so",
+                          "now:libnoplt.so", "dgemm:libp32.so:tail", "run:libp64.so:call",
+                          "dgemm:libnoplt.so:tail"),
+                    WORDS(INSISTING));
+    assert_string_equal(output.out, KEPT("narrow") KEPT("wide") KEPT("narrow"));
+    assert_int_equal(count_in(output.err, "loader is not recognised"), 1);
+    assert_int_equal(count_in(output.err, "\n"), 1);
+    output_free(&output);
 }
 
 /* The program's BLAS was dropped by the linker, so this shows too that one is loaded. */
@@ -202,6 +225,8 @@ int main(void) {
         cmocka_unit_test(a_plugins_own_functions_are_not_displaced),
         cmocka_unit_test(a_plugin_may_link_the_drop_in_itself),
         cmocka_unit_test(plugins_of_a_profiled_program_reach_their_own_blas),
+        cmocka_unit_test(a_plugin_in_another_namespace_may_link_the_drop_in),
+        cmocka_unit_test(under_an_unknown_loader_calls_stay_local_with_one_warning),
         cmocka_unit_test(other_floating_point_modes_stay_local),
         cmocka_unit_test(the_drop_ins_own_sums_spring_no_trap),
         cmocka_unit_test(the_call_after_a_jump_out_of_the_local_blas_is_served),

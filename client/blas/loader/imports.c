@@ -1,9 +1,11 @@
 #include "client/blas/loader/imports.h"
 
 #include "client/blas/loader/fallback.h"
+#include "client/blas/loader/linked.h"
 #include "client/blas/loader/unload.h"
 #include "client/blas/say.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -11,8 +13,22 @@
 
 enum { EXIT_UNDEFINED_SYMBOL = 127 }; /* as the loader's */
 
+/* Under a loader that is not recognised, the drop-in only leads imports past its own exports. */
 static bool is_taken(const char *symbol) {
-    return binding_kind_of(symbol) != BINDING_FREE;
+    return binding_kind_of(symbol) != BINDING_FREE &&
+           (scope_is_readable() || fallback_covers(symbol));
+}
+
+static struct definition definition_of(const struct import *import) {
+    return scope_is_readable() ? scope_find(import->importer, import->name, import->version)
+                               : linked_find(import);
+}
+
+static void warn_of_loader(void) {
+    static bool warned; /* under the list lock */
+    if (!warned)
+        say("this C library's loader is not recognised, so every call stays with the local BLAS");
+    warned = true;
 }
 
 static bool is_informal(const char *symbol) {
@@ -34,6 +50,10 @@ static void write_slot(void **slot, void *value) {
 }
 
 static void *stub_for(const struct import *import, struct definition found) {
+    if (!scope_is_readable()) {
+        warn_of_loader();
+        return found.address;
+    }
     if (!unload_note_use(import->importer, found.object))
         say_and_abort("more than %d objects use a BLAS that they were not linked with", STUB_COUNT);
     return binding_stub(import->name, found);
@@ -42,12 +62,13 @@ static void *stub_for(const struct import *import, struct definition found) {
 struct arrival {
     const void *address; /* in an object that has just been loaded */
     const char *dropped; /* a symbol whose BLAS the linker dropped */
+    bool at_start;       /* of the program */
 };
 
 static void rewrite(const struct import *import, void *context) {
     struct arrival *arrival = context;
     void *const bound = *import->slot;
-    const struct definition found = scope_find(import->importer, import->name, import->version);
+    const struct definition found = definition_of(import);
     const bool to_export = bound && bound == object_function(scope_dropin(), import->name, NULL);
     /* Until its first call, a slot that is bound late points into its own object. */
     const bool unbound =
@@ -60,7 +81,9 @@ static void rewrite(const struct import *import, void *context) {
     const bool linked = object_needs(import->importer, scope_dropin());
     if (!found.address && linked && fallback_covers(import->name))
         arrival->dropped = import->name;
-    if (found.address && !(unbound && routine)) {
+    /* Nothing loaded later can come before what the program started with. Binding at once spares
+     * the first call the list lock, which in a forked child may be held for ever. */
+    if (found.address && (!unbound || !routine || arrival->at_start)) {
         write_slot(import->slot, stub_for(import, found));
     } else if (to_export && import->weak && !linked) {
         write_slot(import->slot, NULL);
@@ -75,9 +98,12 @@ static void rewrite(const struct import *import, void *context) {
  * be relocated only if the arrival is one of them: else another thread is still loading them. */
 static void rewrite_new_objects(void *context) {
     static unsigned long long loads_seen;
-    const struct arrival *arrival = context;
-    if (scope_loads() == loads_seen || !scope_dropin())
+    struct arrival *arrival = context;
+    if (scope_loads() == loads_seen)
         return;
+    linked_note_start();
+    arrival->at_start = loads_seen == 0 && scope_is_readable() &&
+                        scope_of_handle_has(scope_program(), scope_dropin());
     const struct link_map *const arrived = scope_locate(arrival->address).object;
     const struct link_map *first = scope_program();
     while (first->l_next)
@@ -91,13 +117,14 @@ static void rewrite_new_objects(void *context) {
         return;
     loads_seen = scope_loads();
     for (const struct link_map *object = first; object; object = object->l_next)
-        if (object != scope_dropin() && scope_has_dropin(object))
+        if (object != scope_dropin() && (!scope_is_readable() || scope_has_dropin(object)))
             object_imports(object, is_taken, rewrite, context);
 }
 
 __attribute__((noinline)) static void arrive(const void *address) {
     const int saved = errno;
     struct arrival arrival = {.address = address};
+    scope_start();
     scope_locked(rewrite_new_objects, &arrival);
     /* Now, while this thread may use the loader: at the first call, it might have to wait. */
     if (arrival.dropped)
@@ -123,8 +150,16 @@ __attribute__((visibility("default"), no_sanitize("address", "thread"))) void __
 }
 
 /* A program built with -pg has that hook itself. */
+static bool hook_is_hidden;
+
 __attribute__((constructor)) static void arrive_at_start(void) {
     arrive(stubs);
+    hook_is_hidden = object_function(scope_program(), "__gmon_start__", NULL);
+}
+
+void imports_note_handle(const void *handle) {
+    if (hook_is_hidden && handle != RTLD_DEFAULT && handle != RTLD_NEXT)
+        arrive(((const struct link_map *)handle)->l_ld);
 }
 
 struct bind_request {
@@ -138,7 +173,7 @@ struct bind_request {
 static void bind_import(void *context) {
     struct bind_request *request = context;
     const struct import *import = &request->import;
-    struct definition found = scope_find(import->importer, import->name, import->version);
+    struct definition found = definition_of(import);
     if (!found.address)
         found = fallback_find(import->name);
     request->exported = fallback_covers(import->name);
@@ -176,7 +211,7 @@ static void consider(const struct import *import, void *context) {
     if (strcmp(import->name, request->import.name) != 0 ||
         *import->slot != object_function(scope_dropin(), import->name, NULL))
         return;
-    const struct definition found = scope_find(import->importer, import->name, import->version);
+    const struct definition found = definition_of(import);
     request->ambiguous |= request->import.slot && found.address != request->found.address;
     request->import = *import;
     request->found = found;
@@ -197,6 +232,7 @@ static void find_importer(void *context) {
 
 void *imports_bind_export(const char *symbol, const void *return_address) {
     struct bind_request request = {.import.name = symbol, .return_address = return_address};
+    scope_start(); /* a constructor may call before any hook has run */
     scope_locked(find_importer, &request);
     if (request.ambiguous)
         say_and_abort("cannot tell which of several BLAS libraries a call of %s is for; build the "

@@ -14,4 +14,8 @@ void *imports_bind_late(struct binding *late);
  */
 void *imports_bind_export(const char *symbol, const void *return_address);
 
+/* Call when the program looks something up in `handle`, whose libraries are relocated by then. A
+ * program built with -pg gives no earlier sign of them. */
+void imports_note_handle(const void *handle);
+
 #endif

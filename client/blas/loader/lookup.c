@@ -11,7 +11,7 @@ struct lookup {
     const void *handle, *return_address;
     const char *symbol;
     void *result;
-    bool exported; /* by the drop-in, which the real dlsym() might therefore find */
+    bool exported; /* by the drop-in, where the real dlsym() might find it */
 };
 
 static struct definition find(const struct lookup *lookup, const struct link_map *caller) {
@@ -31,14 +31,14 @@ static void look_up(void *context) {
     caller = caller ? caller : scope_program();
     const bool by_handle = lookup->handle != RTLD_DEFAULT && lookup->handle != RTLD_NEXT;
     void *export = object_function(scope_dropin(), lookup->symbol, NULL);
-    lookup->exported = export;
+    const bool sees_dropin = !by_handle || scope_of_handle_has(lookup->handle, scope_dropin());
+    lookup->exported = export && sees_dropin;
     if (lookup->handle == scope_dropin()) { /* whoever opens the drop-in means its exports */
         lookup->result = export;
         return;
     }
     struct definition found = find(lookup, caller);
-    if (!found.address && (by_handle ? scope_of_handle_has(lookup->handle, scope_dropin())
-                                     : lookup->handle == RTLD_DEFAULT))
+    if (!found.address && sees_dropin && lookup->handle != RTLD_NEXT)
         found = fallback_find(lookup->symbol);
     if (!found.address || (!export && !binding_takes(lookup->symbol, found)))
         return;

@@ -1,12 +1,12 @@
 #include "client/blas/loader/scope.h"
 
-#include "client/blas/say.h"
 #include "client/blas/signals.h"
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 /* These two mirror glibc's r_scope_elem and a run of members in the private part of its link_map.
- * The run's offset differs between releases, so scopes_of() finds it by its contents. */
+ * The run's offset differs between releases, so it is found by its contents. */
 struct scope {
     const struct link_map *const *objects;
     unsigned count;
@@ -32,6 +32,10 @@ struct locked {
     void *context;
 };
 
+/* Constant after scope_start(). */
+static const struct link_map *program, *dropin;
+static size_t scopes_offset; /* 0 if the loader is not recognised */
+
 static unsigned long long loads; /* under the list lock */
 
 static int run_locked(struct dl_phdr_info *info, size_t size, void *context) {
@@ -52,8 +56,33 @@ unsigned long long scope_loads(void) {
     return loads;
 }
 
+/* The program's own list is the inline one, and starts with its own scope, the global one. */
+READS_LOADER static size_t find_scopes_offset(void) {
+    for (size_t offset = sizeof *program; offset <= SCOPES_OFFSET_MAX; offset += sizeof(void *)) {
+        const struct scopes *scopes = (const void *)((const char *)program + offset);
+        if (scopes->list == scopes->inline_list && scopes->capacity == SCOPES_INLINE &&
+            scopes->own == scopes->inline_list[0])
+            return offset;
+    }
+    return 0;
+}
+
+void scope_start(void) {
+    if (dropin)
+        return;
+    Dl_info ignored;
+    dladdr1(_DYNAMIC, &ignored, (void **)&dropin, RTLD_DL_LINKMAP);
+    for (program = dropin; program->l_prev;)
+        program = program->l_prev;
+    scopes_offset = find_scopes_offset();
+}
+
+bool scope_is_readable(void) {
+    return scopes_offset > 0;
+}
+
 const struct link_map *scope_program(void) {
-    return _r_debug.r_map;
+    return program;
 }
 
 READS_LOADER static const struct link_map *with_dynamic_section(const void *section) {
@@ -64,9 +93,6 @@ READS_LOADER static const struct link_map *with_dynamic_section(const void *sect
 }
 
 const struct link_map *scope_dropin(void) {
-    static const struct link_map *dropin;
-    if (!dropin)
-        dropin = with_dynamic_section(_DYNAMIC);
     return dropin;
 }
 
@@ -77,18 +103,8 @@ READS_LOADER bool scope_is_loaded(const struct link_map *object) {
     return loaded;
 }
 
-/* The program's own list is the inline one, and holds just its own scope, the global one. */
-READS_LOADER static const struct scopes *scopes_of(const struct link_map *object) {
-    static size_t offset;
-    for (size_t tried = sizeof *object; !offset; tried += sizeof(void *)) {
-        if (tried > SCOPES_OFFSET_MAX)
-            say_and_abort("this C library's loader is not supported; run without libdgemmblas");
-        const struct scopes *scopes = (const void *)((const char *)scope_program() + tried);
-        if (scopes->list == scopes->inline_list && scopes->capacity == SCOPES_INLINE &&
-            scopes->own == scopes->inline_list[0])
-            offset = tried;
-    }
-    return (const void *)((const char *)object + offset);
+static const struct scopes *scopes_of(const struct link_map *object) {
+    return (const void *)((const char *)object + scopes_offset);
 }
 
 /* NULL just past the last. */

@@ -18,13 +18,30 @@ struct definition {
  * constructor runs. `action` must not call dlopen(), dlsym() or dlclose(). */
 void scope_locked(void (*action)(void *context), void *context);
 
+/* Comes before all else, in a thread that may use the loader. Only the first call does anything. */
+void scope_start(void);
+/* Whether the loader's records are recognised. */
+bool scope_is_readable(void);
+
 /* The rest needs the list lock. */
 
+/* In a namespace of dlmopen(), this is the first library there. */
 const struct link_map *scope_program(void);
 const struct link_map *scope_dropin(void);
 /* The count of objects ever loaded. Each new one is at the end of the list. */
 unsigned long long scope_loads(void);
 bool scope_is_loaded(const struct link_map *object);
+
+/* Where an address lies. `object` is NULL if in none. */
+struct location {
+    const struct link_map *object;
+    bool executable, writable;
+    bool sealed; /* writable until the loader had relocated it, and read-only since */
+};
+struct location scope_locate(const void *address);
+
+/* The rest also needs scope_is_readable(). */
+
 /* Whether the loader searches the drop-in for this object's imports. */
 bool scope_has_dropin(const struct link_map *importer);
 /* Whether `object` is among the libraries that dlopen() loaded for `handle`. */
@@ -36,13 +53,5 @@ struct definition scope_find(const struct link_map *importer, const char *name,
 /* The same for dlsym() with a handle, and with RTLD_NEXT. */
 struct definition scope_find_in(const struct link_map *handle, const char *name);
 struct definition scope_find_next(const struct link_map *caller, const char *name);
-
-/* Where an address lies. `object` is NULL if in none. */
-struct location {
-    const struct link_map *object;
-    bool executable, writable;
-    bool sealed; /* writable until the loader had relocated it, and read-only since */
-};
-struct location scope_locate(const void *address);
 
 #endif

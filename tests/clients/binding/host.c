@@ -1,5 +1,6 @@
 /* Has no BLAS. Obeys its arguments in order, each of the form VERB:FILE[:SYMBOL].
  *   now, lazy, global, deep   open the file in that mode
+ *   apart                     open it in a new namespace
  *   close                     close it
  *   run                       call its function of no arguments
  *   dgemm                     multiply with the symbol that dlsym() finds in it; with no file, in
@@ -30,7 +31,8 @@ static void open_file(const char *verb, const char *file) {
         mode |= RTLD_GLOBAL;
     if (strcmp(verb, "deep") == 0)
         mode = RTLD_LAZY | RTLD_DEEPBIND;
-    *handle_of(file) = dlopen(file, mode);
+    *handle_of(file) =
+        strcmp(verb, "apart") == 0 ? dlmopen(LM_ID_NEWLM, file, mode) : dlopen(file, mode);
     if (!*handle_of(file))
         errx(EXIT_FAILURE, "%s", dlerror());
 }

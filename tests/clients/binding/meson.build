@@ -60,8 +60,10 @@ foreach name, recipe : {
   'host': [[], []],
   'linked-host': [[keep, dgemmblas_lib.full_path()], [dgemmblas_lib]],
   'profiled-host': [['-pg'], []],
+  'foreign-host': [[], []],
 }
   binding_programs += executable(name, 'host.c', 'plugin.c',
+    name == 'foreign-host' ? 'foreign_loader.c' : [],
     c_args: [narrow, '-DHOST'], link_args: recipe[0], link_with: recipe[1],
     build_rpath: meson.current_build_dir(),
     dependencies: dl_dep, override_options: plain)
