@@ -2,6 +2,10 @@
 
 #include <errno.h>
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
+
 static const double FAR_OFF = 1e15; /* as good as never, and still fits a time_t */
 
 double clock_now(void) {
@@ -37,5 +41,8 @@ bool clock_wait_semaphore(sem_t *semaphore, double until) {
     while (sem_clockwait(semaphore, CLOCK_MONOTONIC, &time) != 0)
         if (errno != EINTR)
             return false;
+#ifdef __SANITIZE_THREAD__
+    __tsan_acquire(semaphore); /* ThreadSanitizer knows sem_post(), but not sem_clockwait() */
+#endif
     return true;
 }
