@@ -11,7 +11,10 @@ static enum reuse reuse_of_a(const struct claim *claim, const struct profile *de
     const struct place_job *job = claim->run->job;
     const double bytes =
         algorithm_a_elements(&job->task, claim->area.rows.count) * (double)device->a_bytes;
-    if (job->request.a_owner != job->panel_owner || bytes < (double)device->budget)
+    const bool own = job->request.a_owner == job->panel_owner;
+    if (own && claim->area.cols.count == job->plan.cols) /* the band's only block */
+        return REUSE_NEVER;
+    if (!own || bytes < (double)device->budget)
         return REUSE_SOON;
     const struct claim *other = NULL;
     TAILQ_FOREACH (other, &claim->run->claims, link)

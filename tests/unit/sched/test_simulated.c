@@ -155,6 +155,15 @@ static void each_panel_is_uploaded_once_when_memory_allows(void **state) {
     sim_destroy(sim);
 }
 
+static void a_tall_product_keeps_no_panel_of_a_finished_band(void **state) {
+    (void)state;
+    struct sim *sim = node_of(1, 0);
+    const struct task task = sim_gemm(1 << 24, 1, 64);
+    sim_time(sim, task);
+    assert_in_range(sim->devices[0].memory_peak, 1, matrix_bytes(task.a) / 8);
+    sim_destroy(sim);
+}
+
 static void spare_cores_take_c_off_the_link_only_when_that_is_the_limit(void **state) {
     (void)state;
     const struct task link_bound = sim_gemm(8192, 8192, 4096), deep = sim_gemm(8192, 8192, 8192);
@@ -335,6 +344,7 @@ int main(void) {
         cmocka_unit_test(the_pool_never_delays_a_job_and_speeds_up_a_link_bound_one),
         cmocka_unit_test(the_worst_known_cases_get_no_worse),
         cmocka_unit_test(each_panel_is_uploaded_once_when_memory_allows),
+        cmocka_unit_test(a_tall_product_keeps_no_panel_of_a_finished_band),
         cmocka_unit_test(spare_cores_take_c_off_the_link_only_when_that_is_the_limit),
         cmocka_unit_test(a_small_budget_costs_few_extra_uploads),
         cmocka_unit_test(jobs_far_larger_than_the_budget_stay_within_it),
