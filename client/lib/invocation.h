@@ -1,4 +1,4 @@
-/* A caller's arguments, checked once at the door. Nothing here needs a lock. */
+/* A caller's arguments, checked once, on entry. Nothing here needs a lock. */
 #ifndef DGEMMC_INVOCATION_H
 #define DGEMMC_INVOCATION_H
 
