@@ -45,6 +45,9 @@ static const double FAILURES_POLL_SECONDS = 1e-3; /* about the time of a small t
  * place. */
 static const double READER_SECONDS = 1;
 
+/* No daemon is replaced this soon after it has answered, so the socket need not be read to see. */
+static const double JUST_HEARD_SECONDS = 100e-6;
+
 struct connection {
     pthread_mutex_t *lock;
     size_t references;
@@ -293,7 +296,8 @@ bool connection_was_taken(struct connection *connection) {
 }
 
 bool connection_is_open(struct connection *connection) {
-    catch_up(connection);
+    if (connection->pending.count > 0 || clock_now() > connection->heard_at + JUST_HEARD_SECONDS)
+        catch_up(connection);
     const struct request *hello = &connection->hello;
     return connection->state == CONNECTION_OPEN && !(hello->ended && hello->error);
 }
