@@ -163,6 +163,10 @@ static const double MERGE_HIDING_BLOCKS = 4;
 /* The side lane takes up to about 1024^3 by itself. */
 static const double SIDE_FLOPS_MAX = 2.5e9;
 enum { SIDE_BYTES_MAX = 32 * MEBI };
+/* With this many small jobs running, which take tens of milliseconds at the largest size, a user's
+ * next one gets the side lane only if it is under this share of their mean size. */
+enum { BURST_JOBS_MIN = 16 };
+static const double BURST_SIZE_SHARE = 0.25;
 /* With both lanes busy, the side lane gets this many times the main lane's service, in bursts of
  * at most this long. It starts with enough for a first job. */
 static const double SIDE_WEIGHT = 3, SIDE_BURST_SECONDS = 0.02, SIDE_FIRST_SECONDS = 1e-3;

@@ -9,6 +9,18 @@
 
 #include <stdlib.h>
 
+static bool is_small(const struct sched_job *job) {
+    return task_flops(&job->task) <= SIDE_FLOPS_MAX && task_bytes(&job->task) <= SIDE_BYTES_MAX;
+}
+
+static void count_small_job(const struct sched_job *job, int change) {
+    struct user *user = job->client->user;
+    if (!is_small(job))
+        return;
+    user->small_jobs += (size_t)change;
+    user->small_flops += change * task_flops(&job->task);
+}
+
 void job_enlist(struct sched_job *job, struct sched_job *const *after) {
     struct sched_client *client = job->client;
     job->serial = ++client->sched->serial;
@@ -29,6 +41,7 @@ static void stop_running(struct sched_job *job) {
     place_job_destroy(job->placed);
     job->placed = NULL;
     share_end_job(&client->share);
+    count_small_job(job, -1);
     share_end_job(&client->user->share);
     /* Workers look only at the first few jobs, so another may have come into view. */
     const size_t others = --client->sched->active_jobs;
@@ -66,12 +79,19 @@ void job_end_computed(struct sched_job *job) {
     job_end(job);
 }
 
+/* Clients take turns in a lane, so a burst from thousands of them would hold up a far smaller job
+ * there. A client with a job running keeps the side lane, or it would wait behind that job. */
+static bool joins_burst(const struct sched_job *job) {
+    const struct user *user = job->client->user;
+    return user->small_jobs >= BURST_JOBS_MIN && !job->client->share.running &&
+           task_flops(&job->task) * (double)user->small_jobs >=
+               BURST_SIZE_SHARE * user->small_flops;
+}
+
 static enum lane choose_lane(const struct sched_job *job, bool output_held) {
     if (job->options.lane != LANE_BY_SIZE)
         return job->options.lane;
-    const bool small =
-        task_flops(&job->task) <= SIDE_FLOPS_MAX && task_bytes(&job->task) <= SIDE_BYTES_MAX;
-    return small && !output_held ? LANE_SIDE : LANE_MAIN;
+    return is_small(job) && !output_held && !joins_burst(job) ? LANE_SIDE : LANE_MAIN;
 }
 
 /* False when out of memory. */
@@ -95,6 +115,7 @@ static bool job_start(struct sched_job *job) {
     job->state = JOB_ACTIVE;
     client->report.jobs_waiting--;
     client->sched->active_jobs++;
+    count_small_job(job, 1);
     share_start_job(&client->user->share);
     share_start_job(&client->share);
     client_set_busy(client, true);

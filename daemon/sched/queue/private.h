@@ -93,6 +93,8 @@ struct sched_hold {
 struct user {
     uint32_t id;
     size_t client_count, use_count;
+    size_t small_jobs; /* active, and of a size for the side lane */
+    double small_flops;
     struct share share;
     struct share_group clients;
     TAILQ_HEAD(, sched_client) busy; /* that may have work running or booked */

@@ -60,13 +60,10 @@ static struct call strip_of(const struct work *work, size_t index) {
     return strip;
 }
 
-/* In the main lane, which small jobs would otherwise leave for the neighbour's. */
 static bool submit(struct dgemmc_client *client, struct call call, unsigned flags,
                    struct dgemmc_job *after, struct dgemmc_job **job) {
-    const struct dgemmc_options options = {.size = sizeof options,
-                                           .flags = flags | DGEMMC_MAIN_LANE,
-                                           .after = &after,
-                                           .after_count = after != NULL};
+    const struct dgemmc_options options = {
+        .size = sizeof options, .flags = flags, .after = &after, .after_count = after != NULL};
     return product_submit(client, &call, &options, job);
 }
 

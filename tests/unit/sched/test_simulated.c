@@ -303,6 +303,30 @@ static void a_flood_of_side_jobs_does_not_starve_the_main_lane(void **state) {
     sim_destroy(sim);
 }
 
+static void a_burst_from_many_clients_does_not_hold_up_a_smaller_job(void **state) {
+    (void)state;
+    enum { CLIENTS = 500 };
+    static struct sched_client *clients[CLIENTS];
+    static struct sim_job burst[CLIENTS];
+    struct sim *sim = node_of(1, 0);
+    struct sched_client *neighbour = sched_client_open(sim->sched, 0);
+    for (size_t i = 0; i < CLIENTS; i++) {
+        clients[i] = sched_client_open(sim->sched, 0);
+        sim_submit(clients[i], sim_gemm(1024, 1024, 1024), by_size, &burst[i]);
+    }
+    for (int i = 0; i < 3; i++) {
+        struct sim_job tiny;
+        sim_submit(neighbour, sim_gemm(8, 8, 8), by_size, &tiny);
+        assert_true(sim_finish(sim, &tiny) < 0.05);
+    }
+    for (size_t i = 0; i < CLIENTS; i++) {
+        sim_finish(sim, &burst[i]);
+        sched_client_close(clients[i]);
+    }
+    sched_client_close(neighbour);
+    sim_destroy(sim);
+}
+
 static void cancelling_takes_effect_between_steps(void **state) {
     (void)state;
     struct sim *sim = node_of(1, 0);
@@ -353,6 +377,7 @@ int main(void) {
         cmocka_unit_test(a_client_does_not_pay_for_the_slowness_of_the_pool),
         cmocka_unit_test(a_side_job_overtakes_a_large_one),
         cmocka_unit_test(a_flood_of_side_jobs_does_not_starve_the_main_lane),
+        cmocka_unit_test(a_burst_from_many_clients_does_not_hold_up_a_smaller_job),
         cmocka_unit_test(cancelling_takes_effect_between_steps),
         cmocka_unit_test(offers_are_declined_once_the_node_is_booked),
     };
