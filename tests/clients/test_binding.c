@@ -202,6 +202,11 @@ static void an_output_that_overlaps_an_input_stays_local(void **state) {
     expect_mode("overlap", "0x1p+1", "kept (output overlaps an input)");
 }
 
+static void a_child_forked_with_the_loaders_list_locked_may_call(void **state) {
+    (void)state;
+    expect_output(WORDS("env", preload, "./plain-modes"), WORDS("fork"), NULL, "0x1p+0");
+}
+
 static void a_program_with_address_sanitizer_starts(void **state) {
     (void)state;
     struct output output =
@@ -231,6 +236,7 @@ int main(void) {
         cmocka_unit_test(the_drop_ins_own_sums_spring_no_trap),
         cmocka_unit_test(the_call_after_a_jump_out_of_the_local_blas_is_served),
         cmocka_unit_test(an_output_that_overlaps_an_input_stays_local),
+        cmocka_unit_test(a_child_forked_with_the_loaders_list_locked_may_call),
         cmocka_unit_test(a_program_with_address_sanitizer_starts),
     };
     preload = text_format("LD_PRELOAD=%s", built("../../client/blas/libdgemmblas.so"));

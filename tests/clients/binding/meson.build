@@ -74,6 +74,7 @@ binding_programs += [
   executable('modes', 'modes.c',
     link_with: dgemmblas_lib, export_dynamic: true, dependencies: modes_dep,
     override_options: plain),
+  executable('plain-modes', 'modes.c', dependencies: [math_dep, openblas_dep], override_options: plain),
   executable('sanitized-modes', 'modes.c',
     c_args: '-fsanitize=address', link_args: '-fsanitize=address',
     dependencies: [math_dep, openblas_dep], override_options: plain),

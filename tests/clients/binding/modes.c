@@ -2,9 +2,12 @@
  * It works linked with the drop-in and no BLAS. */
 #include <cblas.h>
 #include <fenv.h>
+#include <link.h>
 #include <setjmp.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 #ifdef __x86_64__
 #include <xmmintrin.h>
 #endif
@@ -35,12 +38,24 @@ static void jump_out_of_a_call(double *c) {
         dgemm_("?", "N", &one, &one, &one, c, c, &one, c, &one, c, c, &one, 1, 1);
 }
 
+/* The child has the loader's list locked for ever, as when another thread walks it at a fork. */
+static int fork_in_walk(struct dl_phdr_info *info, size_t size, void *child) {
+    (void)info, (void)size;
+    *(pid_t *)child = fork();
+    return 1;
+}
+
 int main(int argc, char **argv) {
     const char *way = argc > 1 ? argv[1] : "";
     double a[] = {1, 0x1p-70}, b[] = {1, 1}, c = 0;
     double *output = strcmp(way, "overlap") == 0 ? &b[1] : &c;
     if (strcmp(way, "jump") == 0)
         jump_out_of_a_call(output);
+    pid_t child = 0;
+    if (strcmp(way, "fork") == 0)
+        dl_iterate_phdr(fork_in_walk, &child);
+    if (child)
+        return waitpid(child, NULL, 0) != child;
     if (strcmp(way, "upward") == 0)
         fesetround(FE_UPWARD);
     if (strcmp(way, "flush") == 0) { /* a subnormal result */
