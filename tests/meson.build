@@ -1,6 +1,7 @@
 subdir('system/support')
 subdir('unit/proto')
 subdir('unit/sched')
+subdir('structure')
 subdir('unit/cpu')
 subdir('unit/client')
 subdir('unit/daemon')

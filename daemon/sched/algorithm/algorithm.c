@@ -33,10 +33,6 @@ double algorithm_element_flops(const struct task *task) {
     return flops > 0 ? flops / ((double)task->c.rows * (double)task->c.cols) : 2;
 }
 
-double algorithm_a_elements(const struct task *task, size_t rows) {
-    return (double)rows * (double)task->a.cols / (task->a.structure == STRUCTURE_GENERAL ? 1 : 2);
-}
-
 double algorithm_cpu_parallelism(const struct task *task) {
     const struct cpu_form *form = &algorithm_of(task)->cpu;
     const double edge = (double)form->edge_min, across = (double)task->c.cols / edge;

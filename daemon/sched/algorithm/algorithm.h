@@ -52,7 +52,9 @@ bool algorithm_changes_nothing(const struct task *task);
 /* What each element of the output costs the pool. */
 double algorithm_element_flops(const struct task *task);
 /* The elements of A that `rows` rows of the output need. */
-double algorithm_a_elements(const struct task *task, size_t rows);
+static inline double algorithm_a_elements(const struct task *task, size_t rows) {
+    return (double)rows * (double)task->a.cols / (task->a.structure == STRUCTURE_GENERAL ? 1 : 2);
+}
 
 /* How many of the pool's threads the task can occupy. */
 double algorithm_cpu_parallelism(const struct task *task);
