@@ -22,9 +22,9 @@ SPECIALISED void add_outer(real sum[OWN_ROWS][OWN_COLS], __local const real *lef
     }
 }
 
-/* The triangle is `rows` of the panel `a` from a_row on; an element has `parts` rows. Its blocks
- * times `b` from (b_row, b_col) on, times `factor`, go to `c` from c_row on. They add to what is
- * there, but for the first block if not `add`. */
+/* The triangle is `rows` of the panel `a` from (a_row, a_row) on; an element has `parts` rows. Its
+ * blocks times `b` from (b_row, b_col) on, times `factor`, go to `c` from c_row on. They add to
+ * what is there, but for the first block if not `add`. */
 __kernel __attribute__((reqd_work_group_size(APPLY_ITEMS, 1, 1))) void
 apply(__global const real *restrict a, __global const real *restrict b, __global real *restrict c,
       uint rows, uint cols, uint c_row, uint ldc, uint a_depth, uint b_depth, uint a_row,
@@ -45,7 +45,7 @@ apply(__global const real *restrict a, __global const real *restrict b, __global
         for (uint n = 0; n < ROUND * APPLY_EDGE / APPLY_ITEMS; n++) {
             const uint edge = item / ROUND + n * (APPLY_ITEMS / ROUND);
             const uint at = item % ROUND * STAGE_LD + edge;
-            stage_a[at] = a[a_index(a_row + min(top + edge, rows - 1), deep, a_depth)];
+            stage_a[at] = a[a_index(a_row + min(top + edge, rows - 1), a_row + deep, a_depth)];
             stage_b[at] = b[b_index(b_row + deep, b_col + min(left + edge, cols - 1), b_depth)];
         }
         barrier(CLK_LOCAL_MEM_FENCE);

@@ -15,9 +15,9 @@
          ? a[a_index(first + (top) + (at) % BATCH, first + (top) + (at) / BATCH, a_depth)]         \
          : (at) % parts == 0)
 
-/* The triangle starts at (a_row + first, first) of the panel `a`. Its right-hand sides are the
- * factor times the panel `b` from (b_row + first, b_col) on, plus, if `add`, the earlier updates at
- * row c_row of `c`. The solution replaces both. */
+/* The triangle starts at (a_row + first, a_row + first) of the panel `a`. Its right-hand sides are
+ * the factor times the panel `b` from (b_row + first, b_col) on, plus, if `add`, the earlier
+ * updates at row c_row of `c`. The solution replaces both. */
 #define SOLVE_PARAMETERS                                                                           \
     __global const real *restrict a, __global real *restrict b, __global real *restrict c,         \
         uint first, uint rows, uint cols, uint c_row, uint ldc, uint a_depth, uint b_depth,        \
@@ -28,7 +28,7 @@ SPECIALISED void solve_block(SOLVE_PARAMETERS, uint parts, __local real *batch,
                              __local real *triangle, __local real *reciprocals) {
     const uint row = get_local_id(0), col = get_group_id(0) * SOLVE_COLS;
     const bool inside = row < rows;
-    a += a_index(a_row, 0, a_depth);
+    a += a_index(a_row, a_row, a_depth);
     b += b_index(b_row, b_col, b_depth);
     c += c_row + row + col * ldc;
 

@@ -186,6 +186,7 @@ static struct step second_load(const struct step *step) {
 struct operands {
     const struct step *step;
     size_t parts, rows, depth, a_row, b_row;
+    size_t a_col; /* a triangle starts on its panel's diagonal */
     size_t c_row; /* where its first row and column lie in the block */
     size_t a_ld, b_ld, c_ld;
 };
@@ -197,6 +198,7 @@ static struct operands operands_of(const struct step *step) {
                              .rows = parts * step->rows,
                              .depth = parts * step->depth,
                              .a_row = parts * step->a_row,
+                             .a_col = step->kind == STEP_MULTIPLY ? 0 : parts * step->a_row,
                              .b_row = parts * step->b_row,
                              .c_row = parts * (step->row + step->col * step->c->ld),
                              .a_ld = parts * step->a->ld,
@@ -223,9 +225,10 @@ static void launch_multiply(struct launch *launch, const struct operands *on, st
         return;
     refuse_if(launch, a_row % geometry->tile_rows);
     begin_on_operands(launch, KERNEL_MULTIPLY, step);
+    /* The kernel counts the depth as A does, and adds that to b_row modulo 2^32. */
     PASS_INTEGERS(launch, a_row, on->c_row + rows.first, on->c_ld, down, across, on->a_ld, on->b_ld,
-                  on->b_row, step->b_col, depth.first,
-                  size_round_up(range_end(depth), geometry->depth));
+                  on->b_row - on->a_col, step->b_col, on->a_col + depth.first,
+                  on->a_col + size_round_up(range_end(depth), geometry->depth));
     pass_real(launch, step->kind == STEP_SOLVE ? -1 : scalar_real(step->factor));
     PASS_INTEGERS(launch, step->add || depth.first > 0);
     const size_t groups =
@@ -277,8 +280,8 @@ static void launch_triangle(struct launch *launch, const struct operands *on) {
 static void launch_on_panels(struct launch *launch, const struct step *step) {
     const struct geometry *geometry = &launch->program->geometry;
     const struct operands on = operands_of(step);
-    refuse_if(launch, on.a_row % geometry->tile_rows || on.b_row % geometry->depth ||
-                          step->b_col % geometry->tile_cols);
+    refuse_if(launch, on.a_row % geometry->tile_rows || on.a_col % geometry->depth ||
+                          on.b_row % geometry->depth || step->b_col % geometry->tile_cols);
     refuse_if(launch, step->kind != STEP_SOLVE && scalar_imaginary(step->factor) != 0);
     if (step->kind == STEP_MULTIPLY)
         launch_multiply(launch, &on, range_all(on.rows), range_all(on.depth), true);

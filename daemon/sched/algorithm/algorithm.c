@@ -36,11 +36,6 @@ double algorithm_element_flops(const struct task *task) {
     return flops > 0 ? flops / matrix_used_elements(task->c) : 2;
 }
 
-double algorithm_a_elements(const struct task *task, size_t rows) {
-    const bool triangular = task->a.structure != STRUCTURE_GENERAL && !task->a.mirrored;
-    return (double)rows * (double)(task_term_count(task) * task->a.cols) / (triangular ? 2 : 1);
-}
-
 double algorithm_cpu_parallelism(const struct task *task) {
     const struct cpu_form *form = &algorithm_of(task)->cpu;
     const double edge = (double)form->edge_min, across = (double)task->c.cols / edge;

@@ -36,6 +36,8 @@ struct algorithm {
     bool consumes_b;
     /* The rows of each slab are final once it has been computed. */
     bool rows_end_by_slab;
+    /* Verification must apply the weights of A to the output before the job overwrites that. */
+    bool multiplies_old_output;
 
     /* Fills in the grid, the depth, the opening and the slabs. False when out of memory. */
     bool (*plan)(struct plan *plan, const struct task *task, const struct plan_request *request);
@@ -61,7 +63,10 @@ bool algorithm_changes_nothing(const struct task *task);
 /* For each used element of the output. */
 double algorithm_element_flops(const struct task *task);
 /* The elements of A that `rows` rows of the output need. */
-double algorithm_a_elements(const struct task *task, size_t rows);
+static inline double algorithm_a_elements(const struct task *task, size_t rows) {
+    const bool triangular = task->a.structure != STRUCTURE_GENERAL && !task->a.mirrored;
+    return (double)rows * (double)(task_term_count(task) * task->a.cols) / (triangular ? 2 : 1);
+}
 
 /* How many of the pool's threads the task can occupy. */
 double algorithm_cpu_parallelism(const struct task *task);

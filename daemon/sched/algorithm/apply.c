@@ -38,6 +38,7 @@ const struct algorithm apply_algorithm = {
     .multiplies = true,
     .consumes_b = true,
     .rows_end_by_slab = true,
+    .multiplies_old_output = true,
     .plan = strips_plan,
     .panels = apply_panels,
     .step = apply_step,

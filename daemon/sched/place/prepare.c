@@ -13,7 +13,11 @@ static enum reuse reuse_of_a(const struct claim *claim, const struct profile *de
     const double bytes = algorithm_a_elements(&job->task, band.count) * (double)device->a_bytes;
     const bool spans_next = range_end(plan_a_panel(&job->plan, claim->prepared)) >
                             range_end(plan_slab(&job->plan, claim->prepared));
-    if (spans_next || job->request.a_owner != job->panel_owner || bytes < (double)device->budget)
+    if (spans_next || job->plan.twin || job->request.a_owner != job->panel_owner)
+        return REUSE_SOON;
+    if (claim->area.cols.count == job->plan.cols) /* the band's only block */
+        return REUSE_NEVER;
+    if (bytes < (double)device->budget)
         return REUSE_SOON;
     const struct claim *other = NULL;
     TAILQ_FOREACH (other, &claim->run->claims, link)

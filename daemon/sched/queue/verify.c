@@ -1,5 +1,6 @@
 #include "daemon/sched/queue/verify.h"
 
+#include "daemon/sched/algorithm/algorithm.h"
 #include "daemon/sched/model/constants.h"
 
 #include <stdlib.h>
@@ -79,7 +80,8 @@ bool verification_next(struct verification *verification, size_t ready, size_t c
                        struct step *step) {
     const size_t depth = verification->check.task.a.cols;
     const bool weighed = verification->weigh.finished == depth;
-    const bool may_note = weighed || verification->check.task.kind != TASK_APPLY;
+    const bool may_note =
+        weighed || !algorithm_of(&verification->check.task)->multiplies_old_output;
     return (may_note && issue(verification, STEP_CHECK_BEFORE, ready, step)) ||
            issue(verification, STEP_CHECK_WEIGH, ready ? depth : 0, step) ||
            (weighed && issue(verification, STEP_CHECK_AFTER, computed, step));

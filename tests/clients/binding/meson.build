@@ -60,8 +60,10 @@ foreach name, recipe : {
   'host': [[], []],
   'linked-host': [[keep, dgemmblas_lib.full_path()], [dgemmblas_lib]],
   'profiled-host': [['-pg'], []],
+  'foreign-host': [[], []],
 }
   binding_programs += executable(name, 'host.c', 'plugin.c',
+    name == 'foreign-host' ? 'foreign_loader.c' : [],
     c_args: [narrow, '-DHOST'], link_args: recipe[0], link_with: recipe[1],
     build_rpath: meson.current_build_dir(),
     dependencies: dl_dep, override_options: plain)
@@ -72,6 +74,7 @@ binding_programs += [
   executable('modes', 'modes.c',
     link_with: dgemmblas_lib, export_dynamic: true, dependencies: modes_dep,
     override_options: plain),
+  executable('plain-modes', 'modes.c', dependencies: [math_dep, openblas_dep], override_options: plain),
   executable('sanitized-modes', 'modes.c',
     c_args: '-fsanitize=address', link_args: '-fsanitize=address',
     dependencies: [math_dep, openblas_dep], override_options: plain),

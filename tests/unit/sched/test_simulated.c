@@ -155,6 +155,15 @@ static void each_panel_is_uploaded_once_when_memory_allows(void **state) {
     sim_destroy(sim);
 }
 
+static void a_tall_product_keeps_no_panel_of_a_finished_band(void **state) {
+    (void)state;
+    struct sim *sim = node_of(1, 0);
+    const struct task task = sim_gemm(1 << 24, 1, 64);
+    sim_time(sim, task);
+    assert_in_range(sim->devices[0].memory_peak, 1, matrix_bytes(task.a) / 8);
+    sim_destroy(sim);
+}
+
 static void spare_cores_take_c_off_the_link_only_when_that_is_the_limit(void **state) {
     (void)state;
     const struct task link_bound = sim_gemm(8192, 8192, 4096), deep = sim_gemm(8192, 8192, 8192);
@@ -294,6 +303,30 @@ static void a_flood_of_side_jobs_does_not_starve_the_main_lane(void **state) {
     sim_destroy(sim);
 }
 
+static void a_burst_from_many_clients_does_not_hold_up_a_smaller_job(void **state) {
+    (void)state;
+    enum { CLIENTS = 500 };
+    static struct sched_client *clients[CLIENTS];
+    static struct sim_job burst[CLIENTS];
+    struct sim *sim = node_of(1, 0);
+    struct sched_client *neighbour = sched_client_open(sim->sched, 0);
+    for (size_t i = 0; i < CLIENTS; i++) {
+        clients[i] = sched_client_open(sim->sched, 0);
+        sim_submit(clients[i], sim_gemm(1024, 1024, 1024), by_size, &burst[i]);
+    }
+    for (int i = 0; i < 3; i++) {
+        struct sim_job tiny;
+        sim_submit(neighbour, sim_gemm(8, 8, 8), by_size, &tiny);
+        assert_true(sim_finish(sim, &tiny) < 0.05);
+    }
+    for (size_t i = 0; i < CLIENTS; i++) {
+        sim_finish(sim, &burst[i]);
+        sched_client_close(clients[i]);
+    }
+    sched_client_close(neighbour);
+    sim_destroy(sim);
+}
+
 static void cancelling_takes_effect_between_steps(void **state) {
     (void)state;
     struct sim *sim = node_of(1, 0);
@@ -335,6 +368,7 @@ int main(void) {
         cmocka_unit_test(the_pool_never_delays_a_job_and_speeds_up_a_link_bound_one),
         cmocka_unit_test(the_worst_known_cases_get_no_worse),
         cmocka_unit_test(each_panel_is_uploaded_once_when_memory_allows),
+        cmocka_unit_test(a_tall_product_keeps_no_panel_of_a_finished_band),
         cmocka_unit_test(spare_cores_take_c_off_the_link_only_when_that_is_the_limit),
         cmocka_unit_test(a_small_budget_costs_few_extra_uploads),
         cmocka_unit_test(jobs_far_larger_than_the_budget_stay_within_it),
@@ -343,6 +377,7 @@ int main(void) {
         cmocka_unit_test(a_client_does_not_pay_for_the_slowness_of_the_pool),
         cmocka_unit_test(a_side_job_overtakes_a_large_one),
         cmocka_unit_test(a_flood_of_side_jobs_does_not_starve_the_main_lane),
+        cmocka_unit_test(a_burst_from_many_clients_does_not_hold_up_a_smaller_job),
         cmocka_unit_test(cancelling_takes_effect_between_steps),
         cmocka_unit_test(offers_are_declined_once_the_node_is_booked),
     };
