@@ -55,6 +55,31 @@ static void a_card_that_keeps_failing_verification_is_taken_out(void **state) {
     free(path);
 }
 
+static void a_suspect_card_is_tested_with_the_routine_that_failed(void **state) {
+    (void)state;
+    enum { N = 24, TEST_ORDER = 256, TEST_PASSES = 4 };
+    struct dgemmd *dgemmd =
+        dgemmd_start(WORDS("--cpu-threads", "0", "--verify"), injection_environment(NULL));
+    struct dgemmc_client *client = dgemmd_connect(dgemmd);
+    void *memory = NULL;
+    assert_ok(dgemmc_alloc(client, 4 * N * N * sizeof(double), 0, &memory));
+    double *a = memory, *c = a + 2 * N * N;
+    for (size_t i = 0; i < 2 * N * N; i++)
+        a[i] = 1;
+    inject("clEnqueueWriteBuffer", MISCHIEF_LIE, 1);
+    assert_error(dgemmc_zherk(client, DGEMMC_COL_MAJOR, DGEMMC_LOWER, DGEMMC_NO_TRANS, N, N, 1, a,
+                              N, 0, c, N, NULL),
+                 DGEMMC_VERIFY);
+    assert_true(status_number(dgemmd, "routines.zherk.failed") == 1);
+    /* A ZHERK has a little over twice the work of a DGEMM of its order. */
+    const double work = status_number(dgemmd, "devices.0.flops") / TEST_PASSES /
+                        (2.0 * TEST_ORDER * TEST_ORDER * TEST_ORDER);
+    assert_true(work > 2);
+    assert_true(status_is(dgemmd, "devices.0.mode", "enabled"));
+    dgemmc_disconnect(client);
+    dgemmd_stop(dgemmd);
+}
+
 static void a_client_that_writes_to_its_output_takes_no_card_out(void **state) {
     (void)state;
     struct dgemmd *dgemmd = dgemmd_start(WORDS(ONLY_DEVICE, "--verify"), NULL);
@@ -180,6 +205,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_corrupted_upload_fails_verification_and_is_logged),
         cmocka_unit_test(a_card_that_keeps_failing_verification_is_taken_out),
+        cmocka_unit_test(a_suspect_card_is_tested_with_the_routine_that_failed),
         cmocka_unit_test(a_client_that_writes_to_its_output_takes_no_card_out),
         cmocka_unit_test(the_work_of_a_hung_device_runs_elsewhere),
         cmocka_unit_test(a_hung_download_ends_the_process_to_return_the_output),
