@@ -30,10 +30,13 @@ dgemmctl - run programs with dgemmd, and watch, measure and steer it
 	The default _file_ is _dgemmd-trace.json_, and *-* is standard output.
 
 *bench* [_option_...] [_shape_...]
-	Time DGEMM and DTRSM from host memory to host memory, and check every
-	result. A _shape_ is _N_ or *MxNxK*; the default suits the node. The options
-	are *--routine* dgemm|dtrsm, *--processes* _n_, *--repeat* _n_,
-	*--transpose* NN|NT|TN|TT, *--memory* shared|ordinary and *--json*.
+	Time a routine from host memory to host memory, and check every result. A
+	_shape_ is _N_ or *MxNxK*; the default suits the node. *--routine* _name_
+	chooses any level-3 routine, such as sgemm or zherk, in place of dgemm and
+	dtrsm. Its flags are *--transpose* (N, T or C for A, and then for B),
+	*--side* left|right, *--uplo* lower|upper and *--diag* non-unit|unit; one
+	that the routine does not have is refused. The other options are
+	*--processes* _n_, *--repeat* _n_, *--memory* shared|ordinary and *--json*.
 
 *doctor*
 	Explain a missing GPU, OpenCL driver or permission, a low lock limit, slow
