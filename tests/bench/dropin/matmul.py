@@ -1,4 +1,4 @@
-"""Prints a line for each KIND:SIZE: that name, then the seconds of each call, or nan if it failed."""
+"""Prints each KIND:SIZE on a line, with the seconds of each call, or nan if it failed."""
 
 import argparse
 import importlib
