@@ -143,6 +143,27 @@ static void run_large(void) {
     accumulate(1600, 4100, 1600, 1);
 }
 
+/* A(i, l) = (i % 7) l, so every term of a sum differs. */
+static void run_large_triangle(void) {
+    enum { N = 3200, K = 2100 };
+    const double squares = (K - 1.0) * K * (2 * K - 1) / 6;
+    struct grid a = grid_new(NULL, DGEMMC_COL_MAJOR, N, K, 1, 0);
+    struct grid c = grid_new(NULL, DGEMMC_COL_MAJOR, N, N, 2, 0);
+    for (int l = 0; l < K; l++)
+        for (int i = 0; i < N; i++)
+            *grid_at(a, i, l) = i % 7 * l;
+    grid_fill(c, 1);
+    cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, N, K, 1, a.data, (int)a.ld, 3, c.data,
+                (int)c.ld);
+    calls++;
+    for (int j = 0; j < N; j++)
+        for (int i = 0; i < N; i++)
+            insist(*grid_at(c, i, j) == (i < j ? 1 : 3 + squares * (i % 7) * (j % 7)),
+                   "wrong DSYRK");
+    grid_free(&a);
+    grid_free(&c);
+}
+
 /* A routine that the first release's daemon lacks, between two that it has. */
 static void run_newer(void) {
     struct rng rng = rng_seeded(8);
@@ -273,7 +294,7 @@ int main(int argc, char **argv) {
         {"mix", run_mix},       {"few", run_few},         {"degenerate", run_degenerate},
         {"medium", run_medium}, {"large", run_large},     {"loop", run_loop},
         {"fork", run_fork},     {"threads", run_threads}, {"fork-busy", run_fork_busy},
-        {"bad", run_bad},       {"newer", run_newer},
+        {"bad", run_bad},       {"newer", run_newer},     {"large-triangle", run_large_triangle},
     };
     for (size_t i = 0; argc == 2 && i < COUNT_OF(scenarios); i++)
         if (strcmp(argv[1], scenarios[i].name) == 0) {

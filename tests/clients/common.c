@@ -99,7 +99,7 @@ double reported(const char *report, const char *fate) {
 
 double expect_each_reported(const struct output *output, const char *fate) {
     char *lines = text_format("\n%s", output->out);
-    double count = 0;
+    size_t count = 0;
     for (const char *name = output->out; *name; name += strcspn(name, "\n") + 1, count++) {
         const int length = (int)strcspn(name, "\n");
         char *start = text_format("\n%.*s\n", length, name);
@@ -113,7 +113,7 @@ double expect_each_reported(const struct output *output, const char *fate) {
         free(label);
     }
     free(lines);
-    return count;
+    return (double)count;
 }
 
 const char *wheels_python(void) {

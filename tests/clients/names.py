@@ -60,7 +60,9 @@ class Group:
     members: int
 
     def __post_init__(self) -> None:
-        self.values: dict[str, Any] = {name: str(RNG.choice(list(FLAGS[name][0]))) for name in FLAGS}
+        self.values: dict[str, Any] = {
+            name: str(RNG.choice(list(FLAGS[name][0]))) for name in FLAGS
+        }
         self.values.update(layout=self.layout, members=self.members)
         self.values.update(m=self.size + 3, n=self.size, k=self.size // 2 + 1)
         imaginary = 1j if self.letter in "cz" else 0
@@ -134,7 +136,7 @@ class Group:
         return np.asarray(wanted)
 
 
-def argument(name: str, groups: list[Group], cblas: bool, bits: int) -> Any:
+def argument(name: str, groups: list[Group], cblas: bool, bits: int) -> object:
     letter, stem = groups[0].letter, groups[0].stem
     grouped = stem.endswith("batch")
     values = [len(groups)] if name == "groups" else [group.values[name] for group in groups]
@@ -162,8 +164,8 @@ def kill_at_first_result(pid: int, output: np.ndarray, old: np.ndarray) -> None:
     os.kill(pid, signal.SIGKILL)
 
 
-def check_unchanged(library: ctypes.CDLL, before: int, output: Any) -> None:
-    address = output.value if isinstance(output, ctypes.c_void_p) else output.data
+def check_unchanged(library: ctypes.CDLL, before: int, output: object) -> None:
+    address = ctypes.cast(output, ctypes.c_void_p).value
     received = ctypes.c_void_p.in_dll(library, "output_received").value
     if calls_received(library) != before + 1 or received != address:
         sys.exit("the BLAS did not get the caller's own arguments")

@@ -137,17 +137,22 @@ static void auto_does_not_ask_about_every_call(void **state) {
 }
 
 /* No daemon beats the bound on a BLAS's rate with one CPU thread, so the call is split. */
-static void a_first_large_call_is_sampled_and_still_right(void **state) {
-    (void)state;
+static void expect_sampled(const char *scenario) {
     struct dgemmd *dgemmd = dgemmd_start(WORDS("--devices", "none", "--cpu-threads", "1"), NULL);
     point_at(dgemmd);
     struct output output =
-        run_ok(WORDS(built("caller"), "large"), WORDS("DGEMMD_STRICT=1", "DGEMMD_REPORT=1"));
-    assert_contains(output.err, "dgemm kept (declined)");
+        run_ok(WORDS(built("caller"), scenario), WORDS("DGEMMD_STRICT=1", "DGEMMD_REPORT=1"));
+    assert_contains(output.err, " kept (declined)");
     assert_int_equal(reported(output.err, "served") + reported(output.err, "kept (declined)"), 1);
     require(status_number(dgemmd, "jobs.declined") >= 1);
     output_free(&output);
     dgemmd_stop(dgemmd);
+}
+
+static void a_first_large_call_is_sampled_and_still_right(void **state) {
+    (void)state;
+    expect_sampled("large");
+    expect_sampled("large-triangle");
 }
 
 int main(void) {

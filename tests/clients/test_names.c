@@ -21,7 +21,8 @@ static void expect_served(struct dgemmd *dgemmd, const char *const *argv, double
     output_free(&output);
 }
 
-/* Those wheels have GEMMT, GEMMTR and GEMM3M, and CBLAS's grouped batches. */
+/* Those wheels have GEMMT, GEMMTR and GEMM3M, and CBLAS's grouped batches. Their own batches crash
+ * on small products, so those are tested only served. */
 static void the_wheels_names_are_served_at_both_widths(void **state) {
     enum { LEAST = 2 * (34 + 4 + 2) + 4 };
     expect_served(*state, WORDS(NAMES, "numpy", "64", "scipy_x_64_", "scipy_cblas_x64_"), LEAST);
@@ -37,12 +38,12 @@ static void the_systems_names_are_served_or_kept(void **state) {
 
 static void no_name_appears_that_the_blas_lacks(void **state) {
     (void)state;
-    struct output output =
-        run_ok(WORDS(dgemmctl_program(), "run", "--", "/usr/bin/python3", "-I", "-c",
-                     "import ctypes; blas = ctypes.CDLL('libblas.so.3', ctypes.RTLD_GLOBAL)\n"
-                     "for name in 'zherk_ ZHERK dgemm3m_ dherk_ zherk_64 scipy_zherk_'.split():\n"
-                     "    print(+hasattr(blas, name), +hasattr(ctypes.CDLL(None), name), end=' ')"),
-               NULL);
+    const char *script =
+        "import ctypes; blas = ctypes.CDLL('libblas.so.3', ctypes.RTLD_GLOBAL)\n"
+        "for name in 'zherk_ ZHERK dgemm3m_ dherk_ zherk_64 scipy_zherk_'.split():\n"
+        "    print(+hasattr(blas, name), +hasattr(ctypes.CDLL(None), name), end=' ')";
+    struct output output = run_ok(
+        WORDS(dgemmctl_program(), "run", "--", "/usr/bin/python3", "-I", "-c", script), NULL);
     assert_string_equal(output.out, "1 1 0 0 0 0 0 0 0 0 0 0 ");
     output_free(&output);
 }
