@@ -157,6 +157,24 @@ static void every_routine_is_right_under_any_bound(void **state) {
     stage_all(common_daemon(), "64M", 30, 0);
 }
 
+/* Large enough for helper threads, whose shares end in mid-column, and stores that bypass the
+ * cache. */
+static void a_large_triangle_is_copied_by_several_threads(void **state) {
+    (void)state;
+    setenv("DGEMMD_COPY_THREADS", "4", 1);
+    struct dgemmc_client *client = connect_with_staging(common_daemon(), "64M");
+    unsetenv("DGEMMD_COPY_THREADS");
+    struct rng rng = rng_seeded(34);
+    for (const char *const *name = WORDS("zherk", "cher2k", "ssyrk"); *name; name++) {
+        struct operation_shape shape =
+            plain_shape(blas_named(*name), (unsigned)rng_between(&rng, 0, 7));
+        shape.columns = 1501;
+        shape.beta.re *= **name != 's';
+        check_staged(client, shape, &rng);
+    }
+    dgemmc_disconnect(client);
+}
+
 static void cut_up_routines_are_right_on_a_device(void **state) {
     (void)state;
     struct dgemmd *dgemmd = dgemmd_start(WORDS("--cpu-threads", "0", "--tile", "32"), NULL);
@@ -195,6 +213,7 @@ int test_routines(void) {
         cmocka_unit_test(a_bad_argument_is_refused_by_name),
         cmocka_unit_test(a_complex_scalar_may_not_be_null),
         cmocka_unit_test(every_routine_is_right_under_any_bound),
+        cmocka_unit_test(a_large_triangle_is_copied_by_several_threads),
         cmocka_unit_test(cut_up_routines_are_right_on_a_device),
         cmocka_unit_test(a_staged_rank_update_moves_a_once_and_c_once),
     };
