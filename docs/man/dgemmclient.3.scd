@@ -2,7 +2,7 @@ dgemmclient(3)
 
 # NAME
 
-dgemmclient - DGEMM and DTRSM through the node's dgemmd
+dgemmclient - level-3 BLAS through the node's dgemmd
 
 # SYNOPSIS
 
@@ -14,7 +14,7 @@ cc program.c $(pkg-config --cflags --libs dgemmclient)
 
 # DESCRIPTION
 
-These functions send matrix products and triangular solves to *dgemmd*(8). They
+These functions send level-3 BLAS calls to *dgemmd*(8). They
 take the arguments of CBLAS, with 64-bit sizes. _dgemmclient.h_ states the
 contract of each function.
 
@@ -24,10 +24,12 @@ contract of each function.
 *dgemmc_alloc*(), *dgemmc_free*()
 	Allocate and free shared memory, which devices read and write with no copy.
 
-*dgemmc_dgemm*(), *dgemmc_dtrsm*()
-	Compute in any memory, and return when the result is there.
+*dgemmc_dgemm*(), *dgemmc_zherk*() and the other routines
+	Compute in any memory, and return when the result is there. The routines are
+	gemm, gemmt, symm, syrk, syr2k, trmm and trsm in the types s, d, c and z, and
+	hemm, herk and her2k in c and z. A complex scalar is passed by its address.
 
-*dgemmc_dgemm_submit*(), *dgemmc_dtrsm_submit*()
+*dgemmc_dgemm_submit*(), and the same form of every routine
 	Start a job in shared memory. Its matrices belong to the daemon until it has
 	ended: neither a timeout nor a cancel request returns them.
 
@@ -40,8 +42,11 @@ contract of each function.
 *dgemmc_job_ready*(), *dgemmc_job_wait_columns*()
 	Open a gated job's columns, and wait for finished ones.
 
-*dgemmc_hold*(), *dgemmc_hold_fetch*(), *dgemmc_hold_release*()
-	Keep a matrix on a device between jobs.
+*dgemmc_hold*(), *dgemmc_shold*(), *dgemmc_chold*(), *dgemmc_zhold*()
+	Keep a matrix of type d, s, c or z on a device between jobs.
+
+*dgemmc_hold_fetch*(), *dgemmc_hold_release*()
+	Bring a held matrix up to date in memory, and end its hold.
 
 *dgemmc_command*()
 	Run one of the daemon's commands, and get its JSON.
