@@ -137,6 +137,12 @@ bool recipe_is_valid(const struct recipe *recipe) {
            (!row->copies_evenly || !value[STAGES] || stage_divides_evenly(value, geometry));
 }
 
+struct recipe recipe_for_floats(const struct recipe *recipe) {
+    struct recipe wider = *recipe;
+    wider.values[VECTOR] *= sizeof(double) / sizeof(float);
+    return recipe_is_valid(&wider) ? wider : *recipe;
+}
+
 static size_t list_values(const struct recipe *recipe, const char *prefix, char *text,
                           size_t size) {
     size_t length = 0;

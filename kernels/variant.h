@@ -51,6 +51,8 @@ const char *parameter_name(enum parameter parameter);
 
 /* Whether the kernel's code is right for these values. It may still be too large for a device. */
 bool recipe_is_valid(const struct recipe *recipe);
+/* A portable recipe for floats, with as many bytes in a vector, if that is valid. */
+struct recipe recipe_for_floats(const struct recipe *recipe);
 struct geometry recipe_geometry(const struct recipe *recipe);
 /* As "GROUP_ROWS=2 GROUP_COLS=4 ...". */
 void recipe_describe(const struct recipe *recipe, char text[RECIPE_TEXT_MAX]);

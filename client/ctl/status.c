@@ -76,6 +76,8 @@ static void show_device(json_t *device) {
         text_line("  fault      %s", text_at(device, "fault"));
     text_line("  kernel     %s, with %s parameters: %s", text_at(device, "kernel"),
               text_at(device, "parameter_source"), text_at(device, "parameters"));
+    if (*text_at(device, "single"))
+        text_line("  single     %s", text_at(device, "single"));
     show_work(device, "FLOP/s");
     text_line("  transfers  %s, %s up at %s, %s down at %s", text_at(device, "transfers"),
               bytes_at(device, "bytes_up").text,

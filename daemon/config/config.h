@@ -39,6 +39,7 @@ struct config {
     uint64_t device_memory;    /* 0 for auto */
     int transfers;             /* enum transfer_method */
     int merge;                 /* enum merging */
+    int single;                /* enum single_choice */
     int kernel;                /* see config_kernel() */
     char tuning_file[CONFIG_TEXT_MAX], exclude_cores[CONFIG_TEXT_MAX];
     bool require_gpu, verify;

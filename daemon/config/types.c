@@ -141,6 +141,8 @@ static void write_choice(const struct config_type *type, const void *field, char
 
 static const char *const TRANSFERS[] = {
     [TRANSFERS_AUTO] = "auto", [TRANSFERS_DIRECT] = "direct", [TRANSFERS_STAGED] = "staged", NULL};
+static const char *const SINGLES[] = {
+    [SINGLE_AUTO] = "auto", [SINGLE_FP32] = "fp32", [SINGLE_WIDENED] = "widened", NULL};
 static const char *const MERGES[] = {
     [MERGING_AUTO] = "auto", [MERGING_ON_DEVICE] = "device", [MERGING_ON_HOST] = "host", NULL};
 static const char *const LEVELS[] = {[LOG_LEVEL_ERROR] = "error",
@@ -151,6 +153,8 @@ static const char *const LEVELS[] = {[LOG_LEVEL_ERROR] = "error",
 
 const struct config_type TYPE_TRANSFERS = {"METHOD", "auto, direct or staged", CHOICE_TYPE,
                                            .words = TRANSFERS};
+const struct config_type TYPE_SINGLE = {"METHOD", "auto, fp32 or widened", CHOICE_TYPE,
+                                        .words = SINGLES};
 const struct config_type TYPE_MERGE = {"PLACE", "auto, device or host", CHOICE_TYPE,
                                        .words = MERGES};
 const struct config_type TYPE_LOG_LEVEL = {"LEVEL", "error, warning, info or debug", CHOICE_TYPE,

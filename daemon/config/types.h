@@ -17,7 +17,8 @@ struct config_type {
 /* char[CONFIG_TEXT_MAX] */
 extern const struct config_type TYPE_SOCKET, TYPE_PATH, TYPE_GROUP, TYPE_CORES;
 /* int */
-extern const struct config_type TYPE_MODE, TYPE_TRANSFERS, TYPE_MERGE, TYPE_KERNEL, TYPE_LOG_LEVEL;
+extern const struct config_type TYPE_MODE, TYPE_TRANSFERS, TYPE_MERGE, TYPE_KERNEL, TYPE_SINGLE,
+    TYPE_LOG_LEVEL;
 /* int64_t */
 extern const struct config_type TYPE_THREADS, TYPE_TILE;
 /* uint64_t */

@@ -8,6 +8,7 @@ enum { DEVICES_MAX = 64, DEVICE_TEXT_MAX = 256 };
 
 enum device_choice { DEVICES_AUTO, DEVICES_NONE, DEVICES_ALL, DEVICES_LISTED };
 enum transfer_method { TRANSFERS_AUTO, TRANSFERS_DIRECT, TRANSFERS_STAGED };
+enum single_choice { SINGLE_AUTO, SINGLE_FP32, SINGLE_WIDENED };
 
 struct device_info {
     unsigned index; /* among all OpenCL devices with FP64, as --devices counts them */
@@ -21,6 +22,7 @@ struct device_info {
     char parameters[DEVICE_TEXT_MAX]; /* the kernel's build options */
     const char *parameter_source;     /* "tuned", "architecture", "vendor" or "default" */
     bool direct;                      /* transfers reach pinned regions with no copy */
+    bool fp32;                        /* single precision runs in FP32, and is not widened */
 };
 
 struct device_settings {
@@ -28,6 +30,7 @@ struct device_settings {
     uint64_t listed; /* bit i stands for index i */
     size_t memory;   /* the budget of each device; 0 for half of its memory */
     enum transfer_method transfers;
+    enum single_choice single;
     const char *kernel;      /* use no other kernel than this one; NULL for the best */
     const char *tuning_file; /* may be NULL, or not exist */
     /* Called on each thread that serves a device, before it allocates anything. Optional. */

@@ -3,6 +3,7 @@
 #include "proto/clock.h"
 
 #include <CL/cl_ext.h>
+#include <math.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -10,6 +11,7 @@
 #include <string.h>
 
 enum { PLATFORMS_MAX = 16, NVIDIA_VENDOR_ID = 0x10de };
+enum { NVIDIA_FP32_FLOPS_PER_CYCLE = 256 }; /* of a multiprocessor, at most, since Maxwell */
 
 /* From cl_nv_device_attribute_query; the Khronos headers lack them. */
 enum { NV_PCI_BUS = 0x4008, NV_PCI_SLOT = 0x4009, NV_PCI_DOMAIN = 0x400a };
@@ -67,6 +69,10 @@ static struct card describe(cl_device_id id, size_t index) {
     if (card.capability)
         (void)snprintf(card.info.architecture, sizeof card.info.architecture, "sm_%u",
                        card.capability);
+    const double hertz = 1e6 * ask_uint(id, CL_DEVICE_MAX_CLOCK_FREQUENCY);
+    card.fp32_peak = card.capability && hertz > 0
+                         ? NVIDIA_FP32_FLOPS_PER_CYCLE * hertz * (double)card.compute_units
+                         : INFINITY;
     describe_place(&card);
     return card;
 }

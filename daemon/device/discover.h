@@ -11,6 +11,7 @@ struct card {
     struct device_info info;
     unsigned capability; /* NVIDIA's compute capability times ten, else 0 */
     size_t compute_units, buffer_max;
+    double fp32_peak;           /* flops per second that it cannot exceed; infinite if unknown */
     bool rounds_float_division; /* correctly, if a build option asks for it */
 };
 

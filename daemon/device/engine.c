@@ -20,6 +20,8 @@ enum { NVIDIA_BUDGET_MIN = 8 << 20, GPU_BUDGET_MIN = 1 << 20, CPU_BUDGET_MIN = 2
 
 /* Pinning costs time and locked memory, so it must gain more than the probe's noise. */
 static const double pinning_gain_min = 1.2;
+/* FP32 is less accurate than widening, so it must gain more than the trials' noise. */
+static const double fp32_gain_min = 1.4;
 /* Staging is bound by memcpy, which reaches about this on a few threads. Only a first guess. */
 static const double staged_rate = 1.5e10;
 /* Four commands in a row, each seen to finish before the next is enqueued. */
@@ -41,10 +43,21 @@ size_t engine_budget_min(const struct card *card) {
                              : CPU_BUDGET_MIN;
 }
 
-static bool try_choice(struct engine *engine, const struct kernel_choice *choice, size_t memory) {
+static struct trial trial_of(const struct engine *engine, enum method method) {
+    return (struct trial){engine->context, engine->pipeline.queues[QUEUE_COMPUTE],
+                          &engine->programs[method],
+                          size_min(engine->spec.budget, engine->card.buffer_max)};
+}
+
+static void offer_method(struct engine *engine, enum method method, double speed) {
+    const struct program *program = &engine->programs[method];
+    engine->spec.methods[method] =
+        (struct method_spec){program_padding(program, program->element), speed};
+}
+
+static bool try_choice(struct engine *engine, const struct kernel_choice *choice) {
     struct program *program = &engine->programs[METHOD_FP64];
-    const struct trial trial = {engine->context, engine->pipeline.queues[QUEUE_COMPUTE], program,
-                                memory};
+    const struct trial trial = trial_of(engine, METHOD_FP64);
     struct device_info *info = &engine->card.info;
     char error[DEVICE_TEXT_MAX];
     info->kernel = variant_name(choice->recipe.variant);
@@ -61,18 +74,52 @@ static bool try_choice(struct engine *engine, const struct kernel_choice *choice
     return false;
 }
 
-static bool choose_kernel(struct engine *engine, const char *kernel, const json_t *tuning,
-                          size_t memory) {
+static bool choose_kernel(struct engine *engine, const char *kernel, const json_t *tuning) {
     struct kernel_choice choices[CHOICES_MAX];
     const size_t count = tuning_choices(tuning, &engine->card, kernel, choices);
     for (size_t i = 0; i < count; i++)
-        if (try_choice(engine, &choices[i], memory))
+        if (try_choice(engine, &choices[i]))
             return true;
     if (count)
         add_warning(engine, "not used, because no kernel passed its self-test");
     else
         add_warning(engine, "not used, because it cannot run the %s kernel", kernel);
     return false;
+}
+
+/* Offers FP32 if its rate is at least `needed`. False if the kernel fails, and not if it is slow.
+ */
+static bool try_fp32(struct engine *engine, const struct kernel_choice *choice, double needed) {
+    struct program *program = &engine->programs[METHOD_FP32];
+    const struct trial trial = trial_of(engine, METHOD_FP32);
+    const struct recipe recipe = recipe_for_floats(&choice->recipe);
+    char error[DEVICE_TEXT_MAX];
+    double rate = 0;
+    if (program_build(program, engine->context, &engine->card, &recipe, METHOD_FP32, error))
+        rate = trial_rate(&trial, TRIAL_EDGE, 0, error);
+    const bool failed = !(rate > 0) || (rate >= needed && !trial_check(&trial, error));
+    if (failed)
+        add_warning(engine, "the FP32 kernel with %s parameters %s", choice->source, error);
+    engine->card.info.fp32 = !failed && rate >= needed;
+    /* The scheduler takes the faster method, so one that is forced must count as that. */
+    if (engine->card.info.fp32)
+        offer_method(engine, METHOD_FP32, fmax(rate / engine->spec.rates.flops, nextafter(1, 2)));
+    else
+        program_release(program);
+    return !failed;
+}
+
+static void choose_single(struct engine *engine, enum single_choice single, const json_t *tuning) {
+    const double needed = single == SINGLE_AUTO ? fp32_gain_min * engine->spec.rates.flops : 0;
+    if (single == SINGLE_WIDENED || engine->card.fp32_peak < needed)
+        return;
+    struct kernel_choice choices[CHOICES_MAX];
+    const size_t count =
+        tuning_choices(tuning, &engine->card, variant_name(VARIANT_PORTABLE), choices);
+    for (size_t i = 0; i < count; i++)
+        if (try_fp32(engine, &choices[i], needed))
+            return;
+    add_warning(engine, "single precision is widened, because no FP32 kernel passed its self-test");
 }
 
 static struct link_rates probe(const struct engine *engine, bool pin) {
@@ -130,18 +177,18 @@ bool engine_open(struct engine *engine, const struct device_settings *settings,
     }
     struct worker_spec *spec = &engine->spec;
     spec->budget = budget - SLOTS * slot_bytes;
-    if (!choose_kernel(engine, settings->kernel, tuning,
-                       size_min(spec->budget, card->buffer_max)) ||
+    if (!choose_kernel(engine, settings->kernel, tuning) ||
         !choose_transfers(engine, settings->transfers))
         return false;
-    spec->methods[METHOD_FP64] =
-        (struct method_spec){program_padding(&engine->programs[METHOD_FP64], ELEMENT_DOUBLE), 1};
+    offer_method(engine, METHOD_FP64, 1);
+    choose_single(engine, settings->single, tuning);
     /* Kernels count elements in 32 bits. */
     spec->buffer_max = size_min(card->buffer_max, (size_t)INT32_MAX * sizeof(double));
     spec->transfer_max = slot_bytes;
     spec->compute_units = card->compute_units;
     spec->rates.latency = job_latency;
     engine->pipeline.programs = engine->programs;
+    engine->pipeline.methods = spec->methods;
     engine->pipeline.rates[QUEUE_UPLOAD] = spec->rates.up;
     engine->pipeline.rates[QUEUE_COMPUTE] = spec->rates.flops;
     engine->pipeline.rates[QUEUE_DOWNLOAD] = spec->rates.down;

@@ -5,7 +5,7 @@
 #include "daemon/device/pipeline.h"
 #include "daemon/device/tuning.h"
 
-enum { ENGINE_WARNINGS_MAX = 4 };
+enum { ENGINE_WARNINGS_MAX = 8 };
 
 struct engine {
     struct card card;

@@ -208,7 +208,9 @@ static bool queue_has_room(struct pipeline *pipeline, enum queue queue) {
             is_adding(operation))
             continue;
         if (running)
-            behind += queue == QUEUE_COMPUTE ? step_flops(step) : (double)matrix_bytes(step->host);
+            behind += queue == QUEUE_COMPUTE
+                          ? step_flops(step) / pipeline->methods[step->method].speed
+                          : (double)matrix_bytes(step->host);
         running = true;
     }
     return behind < queued_seconds[queue] * pipeline->rates[queue] &&

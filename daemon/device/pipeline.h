@@ -48,6 +48,7 @@ enum direct_memory { DIRECT_NONE, DIRECT_PINNED, DIRECT_ALL };
 struct pipeline {
     cl_context context;
     const struct program *programs; /* by method */
+    const struct method_spec *methods;
     struct worker *worker;
     struct copier *copier;
     enum direct_memory direct;

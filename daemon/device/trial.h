@@ -11,7 +11,8 @@ struct trial {
     size_t memory; /* that a trial may use */
 };
 
-/* Runs each kernel on ragged, transposed and subnormal data. False, with the cause in `error`. */
+/* Runs each kernel on ragged, transposed and subnormal data, of each element that the program
+ * takes. False, with the cause in `error`. */
 bool trial_check(const struct trial *trial, char error[DEVICE_TEXT_MAX]);
 
 /* Flops per second on a product of up to `edge` cubed, smaller on a slow device, repeated for

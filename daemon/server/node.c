@@ -91,6 +91,7 @@ static bool open_devices(struct node *node, const struct config *config) {
         .listed = config->devices.listed,
         .memory = config->device_memory,
         .transfers = (enum transfer_method)config->transfers,
+        .single = (enum single_choice)config->single,
         .kernel = config_kernel(config),
         .tuning_file = text_or_null(config->tuning_file),
         .place_thread = on_device_thread,

@@ -117,6 +117,7 @@ static json_t *describe_device(struct server *server, size_t id, double uptime) 
         {"gpu", json_boolean(info->is_gpu)}, {"kernel", json_text(info->kernel)},
         {"parameters", json_text(info->parameters)},
         {"parameter_source", json_text(info->parameter_source)},
+        {"single", json_string(info->fp32 ? "fp32" : "widened")},
         {"transfers", json_string(info->direct ? "direct" : "staged")},
         {"mode", json_string(status_mode_name(report.mode))},
         {"fault", json_text(report.mode == DEVICE_FAILED ? report.fault : NULL)},
