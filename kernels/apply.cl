@@ -9,6 +9,19 @@
 #define ROUND 16
 #define STAGE_LD (APPLY_EDGE + 2) /* spreads a column of a stage over the banks */
 
+/* A GPU needs whole unrolling to keep the sums in registers. A CPU's driver would take seconds to
+ * compile that. */
+#if ON_GPU
+#define UNROLL_ON_GPU UNROLL
+#else
+#define UNROLL_ON_GPU _Pragma("unroll 1")
+#endif
+#define EACH_OWN                                                                                   \
+    UNROLL_ON_GPU for (uint j = 0; j < OWN_COLS; j++)                                              \
+        UNROLL_ON_GPU for (uint i = 0; i < OWN_ROWS; i++)
+#define IS_INSIDE_BLOCK (row + i < rows && left + across + j * ITEMS_ACROSS < cols)
+#define IN_C c[i + j * ITEMS_ACROSS * ldc]
+
 /* Adds one outer product to the rows from `from` on. */
 SPECIALISED void add_outer(real sum[OWN_ROWS][OWN_COLS], __local const real *left,
                            __local const real *right, int from) {
@@ -19,6 +32,15 @@ SPECIALISED void add_outer(real sum[OWN_ROWS][OWN_COLS], __local const real *lef
             for (int j = 0; j < OWN_COLS; j++)
                 sum[i][j] += left[i] * right[j * ITEMS_ACROSS];
         }
+    }
+}
+
+SPECIALISED void add_rows(real sum[OWN_ROWS][OWN_COLS], __local const real *right) {
+    UNROLL
+    for (int i = 0; i < OWN_ROWS; i++) {
+        UNROLL
+        for (int j = 0; j < OWN_COLS; j++)
+            sum[i][j] += right[i * STAGE_LD + j * ITEMS_ACROSS];
     }
 }
 
@@ -41,7 +63,7 @@ apply(__global const real *restrict a, __global const real *restrict b, __global
     for (uint done = first; done < min(top + APPLY_EDGE, rows); done += ROUND) {
         const uint deep = min(done + item % ROUND, rows - 1);
         barrier(CLK_LOCAL_MEM_FENCE);
-        UNROLL
+        UNROLL_ON_GPU
         for (uint n = 0; n < ROUND * APPLY_EDGE / APPLY_ITEMS; n++) {
             const uint edge = item / ROUND + n * (APPLY_ITEMS / ROUND);
             const uint at = item % ROUND * STAGE_LD + edge;
@@ -60,36 +82,17 @@ apply(__global const real *restrict a, __global const real *restrict b, __global
                 add_outer(sum, stage_a + k * STAGE_LD + down, stage_b + k * STAGE_LD + across,
                           (int)(from - row));
             }
-            UNROLL
-            for (uint i = 0; i < OWN_ROWS; i++) {
-                UNROLL
-                for (uint j = 0; j < OWN_COLS; j++) {
-                    if (unit_diagonal)
-                        sum[i][j] +=
-                            stage_b[(row - done + i) * STAGE_LD + across + j * ITEMS_ACROSS];
-                }
-            }
+            if (unit_diagonal)
+                add_rows(sum, stage_b + (row - done) * STAGE_LD + across);
         }
     }
 
-    UNROLL
-    for (uint j = 0; j < OWN_COLS; j++) {
-        const uint col = left + across + j * ITEMS_ACROSS;
-        __global real *out = c + c_row + row + col * ldc;
-        UNROLL
-        for (uint i = 0; i < OWN_ROWS; i++) {
-            if (row + i < rows && col < cols)
-                sum[i][j] = add || first ? factor * sum[i][j] + out[i] : factor * sum[i][j];
-        }
-    }
-    /* Apart from the loads above, which would otherwise each wait for a store. */
-    UNROLL
-    for (uint j = 0; j < OWN_COLS; j++) {
-        const uint col = left + across + j * ITEMS_ACROSS;
-        UNROLL
-        for (uint i = 0; i < OWN_ROWS; i++) {
-            if (row + i < rows && col < cols)
-                c[c_row + row + i + col * ldc] = sum[i][j];
-        }
+    c += c_row + row + (left + across) * ldc;
+    /* All the loads come first, or each would wait for a store. */
+    EACH_OWN sum[i][j] =
+        IS_INSIDE_BLOCK && (add || first) ? factor * sum[i][j] + IN_C : factor * sum[i][j];
+    EACH_OWN {
+        if (IS_INSIDE_BLOCK)
+            IN_C = sum[i][j];
     }
 }

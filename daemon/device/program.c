@@ -33,9 +33,10 @@ bool program_build(struct program *program, cl_context context, const struct car
     char options[BUILD_OPTIONS_MAX];
     cl_int status = CL_SUCCESS;
     recipe_build_options(recipe, single ? "float" : "double", options);
-    if (single && card->rounds_float_division)
-        (void)snprintf(options + strlen(options), sizeof options - strlen(options),
-                       " -cl-fp32-correctly-rounded-divide-sqrt");
+    const size_t length = strlen(options);
+    (void)snprintf(options + length, sizeof options - length, " -DON_GPU=%d%s", card->info.is_gpu,
+                   single && card->rounds_float_division ? " -cl-fp32-correctly-rounded-divide-sqrt"
+                                                         : "");
     *program = (struct program){.geometry = recipe_geometry(recipe),
                                 .element = single ? ELEMENT_FLOAT : ELEMENT_DOUBLE,
                                 .compute_units = card->compute_units};

@@ -142,6 +142,7 @@ static bool check_triangle(const struct trial *trial, enum element element,
     for (size_t k = 0; right && k < depth; k++)
         for (size_t i = 0; i < data.a.rows; i++)
             data_set(data.a, i, k, i < k ? scalar_of(NAN, NAN) : triangle_entry(&data, i, k));
+    data.a.structure = STRUCTURE_LOWER;
     data_move(&data, STEP_LOAD_A, data.a);
     if (!right || !triangle_step_is_right(&data, STEP_APPLY))
         return data_close(&data, false, "a product with a triangle", error);

@@ -73,8 +73,8 @@ bool data_open(struct trial_data *data, const struct trial *trial, enum element 
     const struct padding padding = program_padding(trial->program, element);
     const size_t m = size_round_up(rows, padding.rows), n = size_round_up(cols, padding.cols);
     const size_t k = size_round_up(depth, padding.depth);
-    const size_t a_row = inset * padding.rows, b_row = inset * padding.depth,
-                 b_col = inset * padding.cols;
+    const size_t a_row = inset * size_max(padding.rows, padding.depth),
+                 b_row = inset * padding.depth, b_col = inset * padding.cols;
     *data = (struct trial_data){.trial = trial,
                                 .element = element,
                                 .a_row = a_row,
@@ -85,7 +85,8 @@ bool data_open(struct trial_data *data, const struct trial *trial, enum element 
     data->b = matrix_transpose(host_matrix(data, cols, depth));
     data->c = host_matrix(data, rows, cols);
     data->buffers[0] = (struct buffer){
-        .ld = k, .memory = device_memory(data, element_parts(element) * (a_row + m) * k)};
+        .ld = a_row + k,
+        .memory = device_memory(data, element_parts(element) * (a_row + m) * (a_row + k))};
     data->buffers[1] =
         (struct buffer){.ld = b_row + k, .memory = device_memory(data, (b_row + k) * (b_col + n))};
     data->buffers[2] = (struct buffer){.ld = m, .memory = device_memory(data, m * n)};
@@ -144,11 +145,14 @@ double data_run(struct trial_data *data, struct step step) {
 
 void data_move(struct trial_data *data, enum step_kind kind, struct matrix host) {
     struct step step = {.kind = kind, .host = host};
-    if (kind == STEP_LOAD_A)
+    if (kind == STEP_LOAD_A) {
         step.row = data->a_row;
-    else if (kind == STEP_LOAD_B)
-        step = (struct step){
-            .kind = kind, .host = host, .row = data->b_row, .col = data->b_col, .factor = 1};
+        step.col = host.structure == STRUCTURE_LOWER ? data->a_row : 0;
+    } else if (kind == STEP_LOAD_B) {
+        step.row = data->b_row;
+        step.col = data->b_col;
+        step.factor = 1;
+    }
     step.rows = step.row + host.rows;
     step.cols = step.col + host.cols;
     data_run(data, step);

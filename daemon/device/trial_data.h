@@ -39,7 +39,7 @@ void data_set(struct matrix m, size_t i, size_t j, scalar value);
 /* Runs a step to its end, and returns the seconds that its first kernel took. A load of A that has
  * a factor packs B too. */
 double data_run(struct trial_data *data, struct step step);
-/* Loads or stores a whole matrix. */
+/* Loads or stores a whole matrix. A lower triangle goes on its panel's diagonal. */
 void data_move(struct trial_data *data, enum step_kind kind, struct matrix host);
 /* Runs a step on the whole of both panels. */
 double data_compute(struct trial_data *data, enum step_kind kind, scalar factor, bool add);
