@@ -8,14 +8,15 @@
 extern const struct test_list gemm_tests, trsm_tests, routine_tests;
 /* Tests of every level-3 routine, which share the daemons of the groups below. */
 extern const struct test_list routine_control_tests, routine_control_tests_on_cpu,
-    routine_traffic_tests, routine_roomy_tests, routine_tight_tests, routine_cut_tests,
-    routine_tiny_tests, routine_hybrid_tests;
+    routine_roomy_tests, routine_tight_tests, routine_cut_tests, routine_tiny_tests,
+    routine_hybrid_tests;
 
 int test_paths(void);
 int test_large(void);
 int test_devices(void);
 int test_control(void);
 int test_holds(void);
+int test_traffic(void);
 int test_sequences(void);
 int test_verification(void);
 int test_faults(void);

@@ -1,8 +1,6 @@
 /* Matrices held on a device: what moves, and that results never depend on it. */
 #include "tests/system/numerics/groups.h"
 
-#include <stdio.h>
-
 enum { N = 200, K = 70, C_BYTES = N * N * 8, INPUT_BYTES = 2 * N * K * 8 };
 
 /* C += A B in small integers, with `before` kept as what C should be. */
@@ -274,8 +272,7 @@ int test_holds(void) {
     };
     /* Room for any one test's matrices, padded, but not for six clients' outputs. */
     const char *budget = test_on_gpu() ? "8M" : "2M";
-    char tile[24];
-    snprintf(tile, sizeof tile, "%d", (int)traffic_tile());
-    return rig_run_with("holds", ON_DEVICE("--tile", tile, "--device-memory", budget), tests,
-                        routine_traffic_tests);
+    return rig_run("holds",
+                   ON_DEVICE("--tile", test_on_gpu() ? "90" : "64", "--device-memory", budget),
+                   tests);
 }

@@ -1,11 +1,11 @@
 numerics_exe = executable('test-numerics',
   'control.c', 'devices.c', 'each.c', 'faults.c', 'gemm.c', 'holds.c', 'large.c', 'main.c',
   'oclgrind.c', 'paths.c', 'projection.c', 'rig.c', 'routine_control.c', 'routine_large.c',
-  'routine_traffic.c', 'routines.c', 'sequences.c', 'trsm.c', 'verification.c',
+  'routines.c', 'sequences.c', 'traffic.c', 'trsm.c', 'verification.c',
   dependencies: support_dep)
 
 foreach group : [
-  'paths', 'large', 'devices', 'control', 'holds',
+  'paths', 'large', 'devices', 'control', 'holds', 'traffic',
   'sequences', 'verification', 'faults', 'oclgrind',
 ]
   test(group, numerics_exe, args: group, env: test_env, timeout: 600,

@@ -152,10 +152,6 @@ struct traffic traffic_now(void) {
     return traffic_since((struct traffic){0});
 }
 
-int64_t traffic_tile(void) {
-    return test_on_gpu() ? 90 : 64;
-}
-
 /* Commands share the connection with jobs. */
 void catch_up(void) {
     char *answer = NULL;

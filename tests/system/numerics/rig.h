@@ -80,8 +80,6 @@ struct traffic {
 
 struct traffic traffic_now(void);
 struct traffic traffic_since(struct traffic start);
-/* The --tile of the daemon whose traffic is counted. */
-int64_t traffic_tile(void);
 
 /* Returns once the daemon has seen all that rig.client has sent. */
 void catch_up(void);

@@ -120,20 +120,16 @@ static void routines_finish_their_lookahead_first(void **state) {
 
 /* The second job overwrites what the first reads and writes, and the first waits at its gate. */
 static bool check_order(const struct blas *blas) {
-    struct operation_shape shape = exact_shape_of(blas, ROWS, ROWS, DEPTH);
-    if (blas_is_in_place(blas))
-        shape.blas = blas_of(TRMM, blas->name[0]);
-    struct operation first = rig_operation(shape), second = first, model = first;
-    second.blas = blas;
+    struct operation first = rig_operation(exact_shape_of(blas, ROWS, ROWS, DEPTH)), second = first;
+    if (blas->family == TRSM) /* then the second undoes the first, in small integers */
+        first.blas = blas_of(TRMM, blas->name[0]);
     second.alpha = (struct number){1, 0};
     struct dgemmc_job *earlier = operation_submit(&first, OPTIONS(.flags = DGEMMC_GATED));
     struct dgemmc_job *later = operation_submit(
         &second, OPTIONS(.flags = DGEMMC_SIDE_LANE, .after = &earlier, .after_count = 1));
     catch_up();
     const bool waited = !dgemmc_job_test(later) && operation_matches(&first, 0, 0);
-    for (int i = 0; i < MATRIX_COUNT; i++)
-        model.matrices[i] = first.before[i];
-    operation_compute(&model, ROWS, ROWS);
+    operation_compute_before(&first);
     assert_ok(dgemmc_job_ready(earlier, ROWS));
     job_finish(earlier);
     return ends_right(&second, later, waited);

@@ -57,8 +57,8 @@ static struct tiles check_all(struct dgemmc_client *client, int64_t size, bool o
         const int64_t columns = size + rng_between(&rig.rng, 0, size / 10);
         struct operation_shape shape = exact_shape_of(&blas_routines[i], rows, columns, size + 1);
         shape.beta = rng_one_in(&rig.rng, 4) ? (struct number){0, 0} : shape.beta;
-        shape.ordinary = ordinary ? (unsigned)(rng_between(&rig.rng, 4, 12) % 8) : 0;
-        shape.ordinary = ordinary && rng_one_in(&rig.rng, 2) ? 7 : shape.ordinary;
+        if (ordinary)
+            shape.ordinary = rng_one_in(&rig.rng, 2) ? 7 : (unsigned)rng_between(&rig.rng, 1, 6);
         batch.shapes[batch.count] = shape;
         batch.rngs[batch.count] = rng_seeded(rig.seed + (uint32_t)i);
         batch.count += routine_is_chosen(shape.blas);
@@ -94,6 +94,19 @@ static void routines_are_exact_through_little_staging_memory(void **state) {
     dgemmc_disconnect(client);
 }
 
+/* Here the daemon chooses the tiles. */
+static void a_large_syrk_uploads_a_once(void **state) {
+    (void)state;
+    const int64_t n = test_on_gpu() ? 6001 : 701, k = test_on_gpu() ? 1003 : 43;
+    struct operation_shape shape = exact_shape_of(blas_named("dsyrk"), n, n, k);
+    shape.beta = (struct number){0, 0};
+    const struct traffic start = traffic_now();
+    assert_true(check(rig.client, shape, &rig.rng));
+    const struct traffic moved = traffic_since(start);
+    assert_int_equal(moved.up, n * k * 8);
+    assert_in_range(moved.down, n * n * 4, n * n * (test_on_gpu() ? 6 : 8));
+}
+
 static bool check_deep(const struct blas *blas) {
     const int64_t depth = test_on_gpu() ? 5003 : UNLESS_SANITIZED(1031, 131);
     return shape_check(shape_of(blas, blas_has_side(blas) ? depth / 5 : 7, 9, depth));
@@ -104,9 +117,12 @@ static void long_sums_keep_to_the_rounding_bound(void **state) {
     each_routine_on_intended_workers(check_deep);
 }
 
+/* With a GPU's padding, a complex triangle's strip may not fit, and then runs on the pool. */
 static void routines_are_exact_in_a_small_budget(void **state) {
     (void)state;
-    check_all_on_devices(rig.client, test_on_gpu() ? 700 : 130, false);
+    const struct tiles tiles = check_all(rig.client, test_on_gpu() ? 700 : 130, false);
+    assert_true(tiles.devices > 0 && (tiles.cpu == 0 || test_on_gpu()));
+    assert_in_range(injection->device_bytes_peak, 1, test_on_gpu() ? 8 << 20 : 256 << 10);
 }
 
 static void routines_are_exact_in_many_blocks_and_slabs(void **state) {
@@ -171,6 +187,7 @@ static void the_routines_checks_notice_one_wrong_element(void **state) {
 static const struct CMUnitTest roomy[] = {
     RIG_TEST(large_routines_are_exact),
     RIG_TEST(routines_are_exact_through_little_staging_memory),
+    RIG_TEST(a_large_syrk_uploads_a_once),
     RIG_TEST(long_sums_keep_to_the_rounding_bound),
 };
 static const struct CMUnitTest tight[] = {RIG_TEST(routines_are_exact_in_a_small_budget)};

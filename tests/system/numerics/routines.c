@@ -34,9 +34,10 @@ static struct operation_shape random_shape(const struct blas *blas) {
 static bool check_flags(const struct blas *blas) {
     const unsigned count = blas_variants(blas) * (test_long() ? 10 : 1);
     const bool all = test_long() || (rig.every_flag && UNLESS_SANITIZED(true, false));
-    for (unsigned i = 0; i < (all ? count : UNLESS_SANITIZED(6, 2)); i++) {
+    for (unsigned i = 0; i < (all ? count : 4); i++) {
         struct operation_shape shape = random_shape(blas);
-        shape.variant = all ? i : shape.variant;
+        /* A sample has each layout with each triangle. */
+        shape.variant = all ? i : shape.variant / 4 * 4 + i;
         if (!shape_check(shape))
             return false;
     }

@@ -72,5 +72,7 @@ bool operation_projects_exactly(const struct operation *operation, struct rng *r
 /* Computes the first `done` columns in place, as a model of the daemon, and makes those up to
  * `touched` NaN. It needs no `before`. */
 void operation_compute(const struct operation *operation, int64_t done, int64_t touched);
+/* Does to `before` what the daemon is to do to the matrices. */
+void operation_compute_before(const struct operation *operation);
 
 #endif

@@ -322,3 +322,10 @@ void operation_compute(const struct operation *operation, int64_t done, int64_t 
     }
     evaluator_free(&evaluator);
 }
+
+void operation_compute_before(const struct operation *operation) {
+    struct operation model = *operation;
+    for (int i = 0; i < MATRIX_COUNT; i++)
+        model.matrices[i] = operation->before[i];
+    operation_compute(&model, operation_columns(&model), operation_columns(&model));
+}

@@ -3,9 +3,8 @@
 #include "tests/system/numerics/groups.h"
 
 #include <stdio.h>
-#include <string.h>
 
-enum { N = 100, K = 70 };
+enum { TILE = 50, N = 72, K = 60 };
 
 static bool is_within(const struct operation *operation, const char *what, double amount,
                       double least, double most) {
@@ -32,7 +31,7 @@ static bool run_measured(const struct operation *operation, struct traffic *traf
 static bool check_triangle_traffic(const struct blas *blas) {
     bool right = true;
     for (int beta = 0; right && blas_writes_triangle(blas) && beta < 2; beta++) {
-        const int64_t n = 5 * traffic_tile(), k = 9;
+        const int64_t n = 5 * TILE, k = 9;
         struct operation_shape shape = exact_shape_of(blas, n, n, k);
         shape.beta = (struct number){beta, 0};
         struct operation operation = rig_operation(shape);
@@ -86,13 +85,6 @@ static void every_routine_uploads_its_held_inputs_once(void **state) {
     each_routine_on_intended_workers(check_held_inputs);
 }
 
-/* Does to `before` what the daemon is to do to the matrices. */
-static void compute_before(const struct operation *operation) {
-    struct operation model = *operation;
-    memcpy(model.matrices, operation->before, sizeof model.matrices);
-    operation_compute(&model, operation_columns(&model), operation_columns(&model));
-}
-
 static bool check_held_output(const struct blas *blas) {
     if (blas_is_in_place(blas))
         return true;
@@ -101,7 +93,7 @@ static bool check_held_output(const struct blas *blas) {
     struct traffic moved;
     bool right = run_measured(&operation, &moved) &&
                  is_within(&operation, "bytes down before a fetch", moved.down, 0, 0);
-    compute_before(&operation);
+    operation_compute_before(&operation);
     right = right && run_measured(&operation, &moved) &&
             is_within(&operation, "bytes down before a fetch", moved.down, 0, 0);
     right = operation_succeeded(&operation, dgemmc_hold_release(hold)) && right &&
@@ -134,7 +126,7 @@ static struct operation operation_on(const struct blas *blas, const struct array
 
 static void run_and_model(const struct operation *operation) {
     require(operation_succeeded(operation, operation_call(rig.client, operation, NULL, NULL)));
-    compute_before(operation);
+    operation_compute_before(operation);
 }
 
 /* A solve undoes a product with the same triangle, which keeps the integers small. */
@@ -213,11 +205,12 @@ static void one_hold_serves_different_routines_and_types_in_turn(void **state) {
     assert_intended_workers_since(start);
 }
 
-static const struct CMUnitTest tests[] = {
-    RIG_TEST(a_triangular_output_costs_half_and_its_inputs_go_up_once),
-    RIG_TEST(every_routine_uploads_its_held_inputs_once),
-    RIG_TEST(every_product_accumulates_in_a_held_output),
-    RIG_TEST(one_hold_serves_different_routines_and_types_in_turn),
-};
-
-const struct test_list routine_traffic_tests = {tests, COUNT_OF(tests)};
+int test_traffic(void) {
+    const struct CMUnitTest tests[] = {
+        RIG_TEST(a_triangular_output_costs_half_and_its_inputs_go_up_once),
+        RIG_TEST(every_routine_uploads_its_held_inputs_once),
+        RIG_TEST(every_product_accumulates_in_a_held_output),
+        RIG_TEST(one_hold_serves_different_routines_and_types_in_turn),
+    };
+    return rig_run("traffic", ON_DEVICE("--tile", "50"), tests);
+}
