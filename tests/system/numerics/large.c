@@ -197,9 +197,12 @@ int test_large(void) {
         RIG_TEST(the_checks_notice_one_wrong_element),
     };
     int failed =
-        rig_run_with("default tiles", ON_DEVICE("--tile", "auto"), roomy, routine_roomy_tests);
+        rig_run_with("default tiles", ON_DEVICE("--single", "widened"), roomy, routine_roomy_tests);
     failed += rig_run_with("tight budget", ON_DEVICE("--device-memory", tight_budget()), tight,
                            routine_tight_tests);
+    struct rig_settings fp32 = ON_DEVICE("--single", "fp32");
+    fp32.singles_only = true;
+    failed += rig_run_lists("default tiles in FP32", fp32, &routine_roomy_tests, 1);
     if (test_on_gpu())
         failed += rig_run_lists("small tiles", ON_DEVICE("--tile", "500", "--device-memory", "1G"),
                                 &routine_cut_tests, 1);

@@ -35,18 +35,22 @@ static bool check_routine(const struct blas *blas) {
     return right;
 }
 
-static void the_portable_kernels_are_clean(void **state) {
+static void check_kernels(void **state, bool fp32) {
     char *report = scratch_path("oclgrind.log"), *log = text_format("OCLGRIND_LOG=%s", report);
     char *driver =
         text_format("OCL_ICD_VENDORS=%s", test_setting("DGEMMD_TEST_OCLGRIND",
                                                        "/usr/lib/oclgrind/liboclgrind-rt-icd.so"));
     rig.on_cpu = false;
-    rig.dgemmd = dgemmd_start(WORDS("--cpu-threads", "0", "--device-memory", "4M", "--tile", "64"),
+    rig.dgemmd = dgemmd_start(WORDS("--cpu-threads", "0", "--device-memory", "4M", "--tile", "64",
+                                    "--single", fp32 ? "fp32" : "widened"),
                               WORDS(driver, log, "OCLGRIND_DATA_RACES=1", "OCLGRIND_CHECK_API=1"));
     assert_true(status_is(rig.dgemmd, "devices.0.name", "Oclgrind Simulator"));
     rig_connect(state);
-    run_jobs();
+    rig.singles_only = fp32;
+    if (!fp32)
+        run_jobs();
     each_routine_on_intended_workers(check_routine);
+    rig.singles_only = false;
     rig_disconnect(state);
     dgemmd_stop(rig.dgemmd);
     rig.dgemmd = NULL;
@@ -59,7 +63,16 @@ static void the_portable_kernels_are_clean(void **state) {
     free(report);
 }
 
+static void the_portable_kernels_are_clean(void **state) {
+    check_kernels(state, false);
+}
+
+static void the_fp32_kernels_are_clean(void **state) {
+    check_kernels(state, true);
+}
+
 int test_oclgrind(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_portable_kernels_are_clean)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_portable_kernels_are_clean),
+                                       cmocka_unit_test(the_fp32_kernels_are_clean)};
     return test_on_gpu() ? 0 : cmocka_run_group_tests_name("oclgrind", tests, NULL, NULL);
 }

@@ -26,8 +26,12 @@ static void the_host_merges_only_when_asked(void **state) {
 static int run_path(const struct path *path) {
     const struct CMUnitTest first = cmocka_unit_test(the_status_shows_the_path);
     const struct CMUnitTest last = cmocka_unit_test(the_host_merges_only_when_asked);
-    const struct test_list lists[] = {
-        {&first, path->key != NULL}, gemm_tests, trsm_tests, routine_tests, {&last, 1}};
+    const bool doubles = !path->settings.singles_only;
+    const struct test_list lists[] = {{&first, path->key != NULL},
+                                      {gemm_tests.tests, doubles ? gemm_tests.count : 0},
+                                      {trsm_tests.tests, doubles ? trsm_tests.count : 0},
+                                      routine_tests,
+                                      {&last, 1}};
     path_in_use = path;
     int failed = rig_run_lists(path->name, path->settings, lists, COUNT_OF(lists));
     path_in_use = NULL;
@@ -43,7 +47,7 @@ int test_paths(void) {
          .key = "devices.0.transfers",
          .value = "direct"},
         {.name = "staged",
-         .settings = ON_DEVICE("--transfers", "staged", "--tile", "50"),
+         .settings = ON_DEVICE("--transfers", "staged", "--tile", "50", "--single", "fp32"),
          .key = "devices.0.transfers",
          .value = "staged"},
         {.name = "merged",
@@ -54,7 +58,8 @@ int test_paths(void) {
          .key = "devices.0.kernel",
          .value = "portable"},
         {.name = "fp32",
-         .settings = ON_DEVICE("--single", "fp32", "--tile", "70"),
+         .settings = {WORDS("--cpu-threads", "0", "--single", "fp32", "--tile", "48"),
+                      .every_flag = true, .singles_only = true},
          .key = "devices.0.single",
          .value = "fp32"},
         {.name = "mma",

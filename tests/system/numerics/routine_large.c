@@ -98,13 +98,15 @@ static void routines_are_exact_through_little_staging_memory(void **state) {
 static void a_large_syrk_uploads_a_once(void **state) {
     (void)state;
     const int64_t n = test_on_gpu() ? 6001 : 701, k = test_on_gpu() ? 1003 : 43;
-    struct operation_shape shape = exact_shape_of(blas_named("dsyrk"), n, n, k);
+    struct operation_shape shape =
+        exact_shape_of(blas_named(rig.singles_only ? "ssyrk" : "dsyrk"), n, n, k);
     shape.beta = (struct number){0, 0};
     const struct traffic start = traffic_now();
     assert_true(check(rig.client, shape, &rig.rng));
     const struct traffic moved = traffic_since(start);
-    assert_int_equal(moved.up, n * k * 8);
-    assert_in_range(moved.down, n * n * 4, n * n * (test_on_gpu() ? 6 : 8));
+    const int64_t bytes = type_bytes(shape.blas->name[0]);
+    assert_int_equal(moved.up, n * k * bytes);
+    assert_in_range(moved.down, n * n * bytes / 2, n * n * bytes * (test_on_gpu() ? 3 : 4) / 4);
 }
 
 static bool check_deep(const struct blas *blas) {

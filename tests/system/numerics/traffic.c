@@ -4,7 +4,15 @@
 
 #include <stdio.h>
 
-enum { TILE = 50, N = 72, K = 60 };
+/* A rank update uploads its inputs once only if tiles are multiples of the kernel's padding. */
+static int64_t tile(void) {
+    return test_on_gpu() ? 128 : 64;
+}
+
+/* An even size of two tiles, the second of them ragged. */
+static int64_t order(void) {
+    return tile() + 10;
+}
 
 static bool is_within(const struct operation *operation, const char *what, double amount,
                       double least, double most) {
@@ -31,7 +39,7 @@ static bool run_measured(const struct operation *operation, struct traffic *traf
 static bool check_triangle_traffic(const struct blas *blas) {
     bool right = true;
     for (int beta = 0; right && blas_writes_triangle(blas) && beta < 2; beta++) {
-        const int64_t n = 5 * TILE, k = 9;
+        const int64_t n = 5 * tile(), k = 9;
         struct operation_shape shape = exact_shape_of(blas, n, n, k);
         shape.beta = (struct number){beta, 0};
         struct operation operation = rig_operation(shape);
@@ -65,7 +73,7 @@ static struct dgemmc_hold *hold_of(const struct array *array) {
 }
 
 static bool check_held_inputs(const struct blas *blas) {
-    struct operation operation = rig_operation(shape_of(blas, N, N, K));
+    struct operation operation = rig_operation(shape_of(blas, order(), order(), order()));
     struct dgemmc_hold *a = hold_of(&operation.matrices[MATRIX_A]);
     struct dgemmc_hold *b = hold_of(&operation.matrices[MATRIX_B]);
     struct traffic moved;
@@ -88,7 +96,7 @@ static void every_routine_uploads_its_held_inputs_once(void **state) {
 static bool check_held_output(const struct blas *blas) {
     if (blas_is_in_place(blas))
         return true;
-    struct operation operation = rig_operation(exact_shape_of(blas, N, N, K));
+    struct operation operation = rig_operation(exact_shape_of(blas, order(), order(), order()));
     struct dgemmc_hold *hold = hold_of(&operation.matrices[MATRIX_C]);
     struct traffic moved;
     bool right = run_measured(&operation, &moved) &&
@@ -198,10 +206,11 @@ static void check_turns(const char *types, int64_t complex_rows, int64_t cols) {
 static void one_hold_serves_different_routines_and_types_in_turn(void **state) {
     (void)state;
     const struct tiles start = tiles_now(rig.dgemmd);
-    check_turns("dz", N, N);
-    check_turns("dz", N / 2, N);
-    check_turns("sc", N, N);
-    check_turns("sc", N / 2, N);
+    for (int64_t halves = 1; halves <= 2; halves++) {
+        if (!rig.singles_only)
+            check_turns("dz", order() * halves / 2, order());
+        check_turns("sc", order() * halves / 2, order());
+    }
     assert_intended_workers_since(start);
 }
 
@@ -212,5 +221,9 @@ int test_traffic(void) {
         RIG_TEST(every_product_accumulates_in_a_held_output),
         RIG_TEST(one_hold_serves_different_routines_and_types_in_turn),
     };
-    return rig_run("traffic", ON_DEVICE("--tile", "50"), tests);
+    const char *size = test_on_gpu() ? "128" : "64";
+    struct rig_settings fp32 = ON_DEVICE("--tile", size, "--single", "fp32");
+    fp32.singles_only = true;
+    const int failed = rig_run("traffic", ON_DEVICE("--tile", size, "--single", "widened"), tests);
+    return failed + rig_run("traffic in FP32", fp32, tests);
 }
