@@ -17,14 +17,15 @@
 
 /* The triangle starts at (a_row + first, a_row + first) of the panel `a`. Its right-hand sides are
  * the factor times the panel `b` from (b_row + first, b_col) on, plus, if `add`, the earlier
- * updates at row c_row of `c`. The solution replaces both. */
-#define SOLVE_PARAMETERS                                                                           \
-    __global const real *restrict a, __global real *restrict b, __global real *restrict c,         \
+ * updates at row c_row of `c`. The solution replaces both.
+ * Only the kernels say `restrict`: Oclgrind cannot run a function that was inlined with it. */
+#define SOLVE_PARAMETERS(qualifier)                                                                \
+    __global const real *qualifier a, __global real *qualifier b, __global real *qualifier c,      \
         uint first, uint rows, uint cols, uint c_row, uint ldc, uint a_depth, uint b_depth,        \
         uint a_row, uint b_row, uint b_col, uint unit_diagonal, uint add, real factor,             \
         real factor_imaginary
 
-SPECIALISED void solve_block(SOLVE_PARAMETERS, uint parts, __local real *batch,
+SPECIALISED void solve_block(SOLVE_PARAMETERS(), uint parts, __local real *batch,
                              __local real *triangle, __local real *reciprocals) {
     const uint row = get_local_id(0), col = get_group_id(0) * SOLVE_COLS;
     const bool inside = row < rows;
@@ -105,7 +106,8 @@ SPECIALISED void solve_block(SOLVE_PARAMETERS, uint parts, __local real *batch,
 }
 
 #define SOLVE_KERNEL(name, parts)                                                                  \
-    __kernel __attribute__((reqd_work_group_size(SOLVE_ROWS, 1, 1))) void name(SOLVE_PARAMETERS) { \
+    __kernel __attribute__((reqd_work_group_size(SOLVE_ROWS, 1, 1))) void name(                    \
+        SOLVE_PARAMETERS(restrict)) {                                                              \
         __local real batch[BATCH * SOLVE_COLS] __attribute__((aligned(16)));                       \
         __local real triangle[BATCH * BATCH] __attribute__((aligned(16)));                         \
         __local real reciprocals[BATCH];                                                           \
