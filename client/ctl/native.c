@@ -3,11 +3,10 @@
 #include <stdlib.h>
 
 /* Each list of arguments, from the variables `client` and `call`. */
-#define FLAG(type, member) (enum type) call->member
-#define TRANSA FLAG(dgemmc_transpose, transa)
-#define TRANSB FLAG(dgemmc_transpose, transb)
-#define SIDE FLAG(dgemmc_side, side)
-#define UPLO FLAG(dgemmc_uplo, uplo)
+#define TRANSA ((enum dgemmc_transpose)call->transa)
+#define TRANSB ((enum dgemmc_transpose)call->transb)
+#define SIDE ((enum dgemmc_side)call->side)
+#define UPLO ((enum dgemmc_uplo)call->uplo)
 #define A call->operands[OPERAND_A].data, call->operands[OPERAND_A].ld
 #define B call->operands[OPERAND_B].data, call->operands[OPERAND_B].ld
 #define C call->operands[OPERAND_C].data, call->operands[OPERAND_C].ld
@@ -15,7 +14,8 @@
 
 #define GEMM(one) WITH(TRANSA, TRANSB, call->m, call->n, call->k, one, A, B, one, C)
 #define GEMMT(one) WITH(UPLO, TRANSA, TRANSB, call->n, call->k, one, A, B, one, C)
-#define TRSM(one) WITH(SIDE, UPLO, TRANSA, FLAG(dgemmc_diag, diag), call->m, call->n, one, A, B)
+#define TRSM(one)                                                                                  \
+    WITH(SIDE, UPLO, TRANSA, ((enum dgemmc_diag)call->diag), call->m, call->n, one, A, B)
 #define SYMM(one) WITH(SIDE, UPLO, call->m, call->n, one, A, B, one, C)
 #define SYRK(one) WITH(UPLO, TRANSA, call->n, call->k, one, A, one, C)
 #define SYR2K(alpha, beta) WITH(UPLO, TRANSA, call->n, call->k, alpha, A, B, beta, C)

@@ -1,5 +1,6 @@
 /* compute_task() for every kind of task and element, against the definitions. */
 #include "daemon/cpu/compute.h"
+#include "proto/sum.h"
 #include "tests/unit/cpu/tasks.h"
 
 #include <complex.h>
@@ -220,6 +221,29 @@ static void a_real_beta_scales_each_part_alone(void **state) {
     }
 }
 
+static void runs_of_every_element_are_added(void **state) {
+    (void)state;
+    enum { ROOM = 40 };
+    for (unsigned round = 0; round < 2 * ELEMENT_COUNT * (ROOM - 1); round++) {
+        const enum element element = round % ELEMENT_COUNT;
+        const size_t count = round / (2 * ELEMENT_COUNT);
+        const scalar factor = rounded(element, round / ELEMENT_COUNT % 2 ? 3 - 2 * I : 3);
+        const struct matrix m = {
+            .data = calloc(2 * ROOM, sizeof(scalar)), .ld = ROOM, .element = element};
+        assert_non_null(m.data);
+        for (size_t i = 0; i < ROOM; i++) {
+            put(m, i, 0, scalar_of((double)i, 5));
+            put(m, i, 1, scalar_of(7, (double)i));
+        }
+        sum_run(element, m.data, matrix_at(m, 0, 1), factor, count);
+        for (size_t i = 0; i < ROOM; i++) {
+            const scalar old = rounded(element, scalar_of((double)i, 5));
+            assert_true(stored(m, i, 0) == (i < count ? stored(m, i, 1) + factor * old : old));
+        }
+        free(m.data);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_of_task_is_right),
@@ -229,6 +253,7 @@ int main(void) {
         cmocka_unit_test(triangles_spread_no_nan_to_what_does_not_depend_on_it),
         cmocka_unit_test(complex_division_does_not_overflow_early),
         cmocka_unit_test(a_real_beta_scales_each_part_alone),
+        cmocka_unit_test(runs_of_every_element_are_added),
     };
     return cmocka_run_group_tests(tests, open_openblas, NULL);
 }
