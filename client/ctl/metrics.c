@@ -10,7 +10,7 @@
 static const char USAGE[] = "Usage: dgemmctl metrics\n"
                             "Prints the daemon's status in Prometheus's text format.\n";
 
-enum { LABELS_MAX = 8 };
+enum { LABELS_MAX = 9 };
 
 struct label {
     const char *name, *path;
@@ -37,7 +37,8 @@ static const struct source DEVICE_INFO = {.prefix = "device_",
                                                      {"mode", "mode"},
                                                      {"kernel", "kernel"},
                                                      {"parameter_source", "parameter_source"},
-                                                     {"transfers", "transfers"}}};
+                                                     {"transfers", "transfers"},
+                                                     {"single", "single"}}};
 static const struct source ROUTINE = {
     .prefix = "routine_", .from = "routines", .labels = {{"routine", "name"}}, .by_name = true};
 static const struct source USER = {
