@@ -131,12 +131,9 @@ struct worker_report {
 };
 
 struct client_report {
-    uint64_t jobs_completed, jobs_failed;
     size_t jobs_waiting, jobs_running;
-    double flops;
 };
 
-size_t sched_device_count(struct sched *sched);
 struct worker_report sched_device_report(struct sched *sched, size_t device);
 struct worker_report sched_cpu_report(struct sched *sched);
 struct client_report sched_client_report(struct sched_client *client);

@@ -168,7 +168,7 @@ static void check_nothing_is_left(void) {
     for (enum quota quota = 0; quota < QUOTA_COUNT; quota++)
         insist(!server->accounts.used[quota]);
     insist(!server->jobs.active && !server->scheduled && !server->holds && !server->queued_replies);
-    for (size_t i = 0; i < sched_device_count(server->node.sched); i++)
+    for (size_t i = 0; i < devices_count(server->node.devices); i++)
         insist(sched_set_mode(server->node.sched, i, DEVICE_ENABLED));
 }
 

@@ -16,14 +16,15 @@ const struct algorithm *algorithm_of(const struct task *task) {
 
 bool algorithm_plan(struct plan *plan, const struct task *task,
                     const struct plan_request *request) {
-    *plan = (struct plan){.method = request->device.method,
+    *plan = (struct plan){.task = task,
+                          .method = request->device.method,
                           .rows = task->c.rows,
                           .cols = task->c.cols,
                           .structure = task->c.structure,
                           .terms = task_term_count(task),
                           .lookahead = request->lookahead,
                           .opening = {.lead = 1, .b_blocks = 1}};
-    return algorithm_of(task)->plan(plan, task, request);
+    return algorithm_of(task)->plan(plan, request);
 }
 
 bool algorithm_changes_nothing(const struct task *task) {

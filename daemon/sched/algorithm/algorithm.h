@@ -40,13 +40,12 @@ struct algorithm {
     bool multiplies_old_output;
 
     /* Fills in the grid, the depth, the opening and the slabs. False when out of memory. */
-    bool (*plan)(struct plan *plan, const struct task *task, const struct plan_request *request);
-    struct panel_forms (*panels)(const struct task *task, const struct plan *plan,
-                                 struct area block, size_t slab);
+    bool (*plan)(struct plan *plan, const struct plan_request *request);
+    struct panel_forms (*panels)(const struct plan *plan, struct area block, size_t slab);
     /* Fills in the kind, position and factor of the step that computes a slab of a block, whose
      * size is there already. Returns what it costs the device, in flops. */
-    double (*step)(const struct task *task, const struct plan *plan, const struct profile *device,
-                   struct area block, size_t slab, struct step *step);
+    double (*step)(const struct plan *plan, const struct profile *device, struct area block,
+                   size_t slab, struct step *step);
     /* Of an area of the output on a device, without the panels of A. */
     struct cost (*cost)(const struct task *task, const struct profile *device, struct area area);
     struct cpu_form cpu;
@@ -56,7 +55,7 @@ extern const struct algorithm product_algorithm, solve_algorithm, apply_algorith
 
 const struct algorithm *algorithm_of(const struct task *task);
 
-/* False when out of memory. Free the plan either way. */
+/* The task must outlive the plan. False when out of memory. Free the plan either way. */
 bool algorithm_plan(struct plan *plan, const struct task *task, const struct plan_request *request);
 
 bool algorithm_changes_nothing(const struct task *task);

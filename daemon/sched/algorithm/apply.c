@@ -9,22 +9,20 @@
 #include "daemon/sched/algorithm/strips.h"
 #include "daemon/sched/model/constants.h"
 
-static struct panel_forms apply_panels(const struct task *task, const struct plan *plan,
-                                       struct area block, size_t slab) {
-    return strips_panels(task, plan, block, slab, factor_in_panel(task->beta));
+static struct panel_forms apply_panels(const struct plan *plan, struct area block, size_t slab) {
+    return strips_panels(plan, block, slab, factor_in_panel(plan->task->beta));
 }
 
 static double apply_flops(const struct profile *device, size_t rows, size_t cols, size_t depth) {
     return cost_product(device, rows - depth / 2, cols, depth);
 }
 
-static double apply_step(const struct task *task, const struct plan *plan,
-                         const struct profile *device, struct area block, size_t slab,
-                         struct step *step) {
+static double apply_step(const struct plan *plan, const struct profile *device, struct area block,
+                         size_t slab, struct step *step) {
     (void)block;
     step->kind = STEP_APPLY;
-    step->factor = factor_in_kernel(task->beta);
-    strips_place_step(task, plan, slab, step);
+    step->factor = factor_in_kernel(plan->task->beta);
+    strips_place_step(plan, slab, step);
     return apply_flops(device, step->rows, step->cols, step->depth);
 }
 

@@ -6,7 +6,6 @@
 
 struct band_model {
     const struct plan *plan;
-    const struct task *task;
     const struct plan_request *request;
     struct rates rates;
     size_t rows, width; /* of a block */
@@ -33,7 +32,7 @@ double opening_upload_seconds(const struct plan_request *request, struct matrix 
 /* Seconds to upload the panel of B that begins with this slab, if one does. */
 static double b_seconds(const struct band_model *model, const struct opening *opening,
                         struct range slab) {
-    const struct matrix b = model->task->b;
+    const struct matrix b = model->plan->task->b;
     if (model->plan->twin)
         return 0;
     if (opening->b_depth)
@@ -46,7 +45,7 @@ static double b_seconds(const struct band_model *model, const struct opening *op
  * arrives, and the other blocks follow one by one. More lead gives the device more to do early;
  * less lets the downloads begin sooner. */
 static double band_seconds(const struct band_model *model, const struct opening *opening) {
-    const struct task *task = model->task;
+    const struct task *task = model->plan->task;
     const double lead = (double)opening->lead, blocks = fmax(lead, model->blocks);
     const double panels = fmax(1, blocks / (double)opening->b_blocks);
     const double lead_panels = fmin(panels, (double)size_parts(opening->lead, opening->b_blocks));
@@ -106,7 +105,7 @@ static void search(struct band_model *model, struct opening opening) {
 static bool may_share_b(const struct band_model *model) {
     const struct plan_request *request = model->request;
     const struct padding padding = request->device.padding;
-    const struct matrix a = model->task->a, b = model->task->b;
+    const struct matrix a = model->plan->task->a, b = model->plan->task->b;
     const size_t operands =
         a.rows * a.cols * request->device.a_bytes + b.rows * b.cols * request->device.b_bytes;
     return !request->input_held && model->plan->structure == STRUCTURE_GENERAL &&
@@ -118,7 +117,7 @@ static bool may_share_b(const struct band_model *model) {
 static void search_long_runs(struct band_model *model, size_t panel_max) {
     const struct plan *plan = model->plan;
     const struct plan_request *request = model->request;
-    const struct matrix b = model->task->b;
+    const struct matrix b = model->plan->task->b;
     const size_t edge_max = request->tile ? request->tile : SIZE_MAX;
     if (!b.transposed) {
         if (b.rows <= size_min(edge_max, panel_max / plan->grid.width))
@@ -133,10 +132,8 @@ static void search_long_runs(struct band_model *model, size_t panel_max) {
             search(model, (struct opening){.b_blocks = 2 * blocks});
 }
 
-static struct band_model model_of(const struct plan *plan, const struct task *task,
-                                  const struct plan_request *request) {
+static struct band_model model_of(const struct plan *plan, const struct plan_request *request) {
     struct band_model model = {.plan = plan,
-                               .task = task,
                                .request = request,
                                .rates = request->device.rates,
                                .rows = size_min(plan->grid.band_rows, plan->rows),
@@ -146,14 +143,14 @@ static struct band_model model_of(const struct plan *plan, const struct task *ta
     model.blocks =
         (double)plan->cols / (double)(model.width * size_parts(request->devices, plan->bands));
     /* Of a triangle, blocks and lead count by their area. */
-    model.blocks *= matrix_used_elements(task->c) / ((double)plan->rows * (double)plan->cols);
+    model.blocks *= matrix_used_elements(plan->task->c) / ((double)plan->rows * (double)plan->cols);
     model.rates.up = upload_rate(request);
     return model;
 }
 
-struct opening opening_of_product(const struct plan *plan, const struct task *task,
-                                  const struct plan_request *request, size_t panel_max) {
-    struct band_model model = model_of(plan, task, request);
+struct opening opening_of_product(const struct plan *plan, const struct plan_request *request,
+                                  size_t panel_max) {
+    struct band_model model = model_of(plan, request);
     search(&model, model.best);
     if (may_share_b(&model))
         search_long_runs(&model, panel_max);

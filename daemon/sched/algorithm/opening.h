@@ -5,8 +5,8 @@
 #include "daemon/sched/algorithm/plan.h"
 
 /* For a plan that has its grid and its depth. `panel_max` is in elements. */
-struct opening opening_of_product(const struct plan *plan, const struct task *task,
-                                  const struct plan_request *request, size_t panel_max);
+struct opening opening_of_product(const struct plan *plan, const struct plan_request *request,
+                                  size_t panel_max);
 
 /* The time to upload a rows x cols part of `whole`. */
 double opening_upload_seconds(const struct plan_request *request, struct matrix whole, size_t rows,

@@ -55,6 +55,7 @@ struct panel_form {
 };
 
 struct plan {
+    const struct task *task; /* borrowed */
     enum method method;
     size_t rows, cols;
     enum structure structure; /* of the output, whose diagonal starts in its corner */

@@ -59,8 +59,9 @@ static size_t fill_rounds(size_t width, size_t limit, size_t rows, const struct 
     return best * unit;
 }
 
-static size_t choose_width(const struct plan *plan, const struct task *task,
-                           const struct plan_request *request, struct plan_bounds bounds) {
+static size_t choose_width(const struct plan *plan, const struct plan_request *request,
+                           struct plan_bounds bounds) {
+    const struct task *task = plan->task;
     const struct profile *device = &request->device;
     const size_t rows = size_round_up(plan->grid.band_rows, device->padding.rows);
     size_t bytes = size_min(size_max(task->a.cols * BLOCK_BYTES_PER_DEPTH, BLOCK_BYTES_SHALLOW),
@@ -109,12 +110,11 @@ static enum twin twin_of(const struct task *task) {
 }
 
 /* A twin is entered at a whole tile, and saves nothing unless all of A stays on the device. */
-static bool may_use_twins(const struct plan *plan, const struct task *task,
-                          const struct plan_request *request) {
+static bool may_use_twins(const struct plan *plan, const struct plan_request *request) {
     const struct profile *device = &request->device;
     const size_t unit = device->padding.cols;
     const double bytes =
-        algorithm_a_elements(task, plan->rows) * (double)(device->a_bytes + device->b_bytes);
+        algorithm_a_elements(plan->task, plan->rows) * (double)(device->a_bytes + device->b_bytes);
     const size_t shallowest = size_round_up(size_min(plan->grid.band_rows, plan->rows),
                                             size_max(unit, device->padding.rows)) *
                               device->padding.depth;
@@ -123,8 +123,8 @@ static bool may_use_twins(const struct plan *plan, const struct task *task,
            (plan->bands == 1 || plan->grid.band_rows % unit == 0);
 }
 
-static bool plan_product(struct plan *plan, const struct task *task,
-                         const struct plan_request *request) {
+static bool plan_product(struct plan *plan, const struct plan_request *request) {
+    const struct task *task = plan->task;
     const struct profile *device = &request->device;
     struct plan_bounds bounds = plan_bounds_of(request);
     const size_t k = task->a.cols;
@@ -134,10 +134,10 @@ static bool plan_product(struct plan *plan, const struct task *task,
             (struct grid){choose_band_rows(task, request, bounds), 0, device->padding.rows};
     plan->bands = size_parts(plan->rows, plan->grid.band_rows);
     if (!plan->grid.width)
-        plan->grid.width = choose_width(plan, task, request, bounds);
+        plan->grid.width = choose_width(plan, request, bounds);
     plan->width_min =
         request->output_held ? plan->grid.width : plan_narrowest(plan->grid.band_rows, device);
-    plan->twin = may_use_twins(plan, task, request) ? twin_of(task) : TWIN_NONE;
+    plan->twin = may_use_twins(plan, request) ? twin_of(task) : TWIN_NONE;
     if (plan->twin)
         bounds.panel /= 2;
     /* A held output's blocks must follow from its grid alone. */
@@ -147,7 +147,7 @@ static bool plan_product(struct plan *plan, const struct task *task,
         plan->tile_cols = device->padding.cols;
     }
     plan->depth = choose_depth(plan, request, bounds);
-    plan->opening = opening_of_product(plan, task, request, bounds.panel);
+    plan->opening = opening_of_product(plan, request, bounds.panel);
     /* When A streams through the memory, equal slabs can take over one another's buffers. */
     const double a_elements =
         algorithm_a_elements(task, size_min(plan->grid.band_rows, plan->rows));
@@ -162,34 +162,32 @@ static bool plan_product(struct plan *plan, const struct task *task,
 }
 
 /* The twin of one term's A serves the other term, if there are two. */
-static struct panel_form panel_of_a(const struct task *task, const struct plan *plan, size_t term,
-                                    size_t row, size_t slab) {
-    const scalar alpha = task_term(task, plan->terms - 1 - term).alpha;
-    return (struct panel_form){
-        STEP_LOAD_A, plan->twin, term == 1, plan->twin ? factor_in_panel(alpha) : 1,
-        matrix_block(task_term(task, term).a, plan_band_at(plan, row), plan_slab(plan, slab))};
+static struct panel_form panel_of_a(const struct plan *plan, size_t term, size_t row, size_t slab) {
+    const scalar alpha = task_term(plan->task, plan->terms - 1 - term).alpha;
+    return (struct panel_form){STEP_LOAD_A, plan->twin, term == 1,
+                               plan->twin ? factor_in_panel(alpha) : 1,
+                               matrix_block(task_term(plan->task, term).a, plan_band_at(plan, row),
+                                            plan_slab(plan, slab))};
 }
 
-static struct panel_forms product_panels(const struct task *task, const struct plan *plan,
-                                         struct area block, size_t slab) {
+static struct panel_forms product_panels(const struct plan *plan, struct area block, size_t slab) {
     const size_t term = slab % plan->terms;
-    const struct panel_form a = panel_of_a(task, plan, term, block.rows.first, slab);
+    const struct panel_form a = panel_of_a(plan, term, block.rows.first, slab);
     if (plan->twin)
         return (struct panel_forms){
-            a, panel_of_a(task, plan, plan->terms - 1 - term, block.cols.first, slab)};
-    const struct task own = task_term(task, term);
+            a, panel_of_a(plan, plan->terms - 1 - term, block.cols.first, slab)};
+    const struct task own = task_term(plan->task, term);
     const struct area b = plan_b_panel(plan, block.cols, slab);
     return (struct panel_forms){a,
                                 {STEP_LOAD_B, TWIN_NONE, term == 0, factor_in_panel(own.alpha),
                                  matrix_block(own.b, b.rows, b.cols)}};
 }
 
-static double product_step(const struct task *task, const struct plan *plan,
-                           const struct profile *device, struct area block, size_t slab,
-                           struct step *step) {
+static double product_step(const struct plan *plan, const struct profile *device, struct area block,
+                           size_t slab, struct step *step) {
     const struct area b = plan_b_panel(plan, block.cols, slab);
     step->kind = STEP_MULTIPLY;
-    step->factor = factor_in_kernel(task->alpha);
+    step->factor = factor_in_kernel(plan->task->alpha);
     step->a_row = block.rows.first - plan_band_at(plan, block.rows.first).first;
     step->b_row = plan_slab(plan, slab).first - b.rows.first;
     step->b_col = block.cols.first - b.cols.first;

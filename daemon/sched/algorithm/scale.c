@@ -2,11 +2,10 @@
 #include "daemon/sched/algorithm/algorithm.h"
 #include "daemon/sched/model/constants.h"
 
-static bool plan_scale(struct plan *plan, const struct task *task,
-                       const struct plan_request *request) {
+static bool plan_scale(struct plan *plan, const struct plan_request *request) {
     const struct plan_bounds bounds = plan_bounds_of(request);
     const size_t rows = size_min(size_min(plan->rows, BAND_ROWS_MAX), bounds.tile);
-    const size_t elements = BLOCK_BYTES_SHALLOW / element_bytes(task->c.element);
+    const size_t elements = BLOCK_BYTES_SHALLOW / element_bytes(plan->task->c.element);
     plan->grid = (struct grid){rows, size_min(size_parts(elements, rows), bounds.tile), 1};
     plan->bands = size_parts(plan->rows, rows);
     plan->width_min = plan->grid.width;

@@ -8,18 +8,16 @@
 #include "daemon/sched/algorithm/strips.h"
 #include "daemon/sched/model/constants.h"
 
-static struct panel_forms solve_panels(const struct task *task, const struct plan *plan,
-                                       struct area block, size_t slab) {
-    return strips_panels(task, plan, block, slab, 1);
+static struct panel_forms solve_panels(const struct plan *plan, struct area block, size_t slab) {
+    return strips_panels(plan, block, slab, 1);
 }
 
-static double solve_step(const struct task *task, const struct plan *plan,
-                         const struct profile *device, struct area block, size_t slab,
-                         struct step *step) {
+static double solve_step(const struct plan *plan, const struct profile *device, struct area block,
+                         size_t slab, struct step *step) {
     (void)block;
     step->kind = STEP_SOLVE;
-    step->factor = task->beta;
-    strips_place_step(task, plan, slab, step);
+    step->factor = plan->task->beta;
+    strips_place_step(plan, slab, step);
     return cost_solve(device, step->rows, step->cols, step->depth);
 }
 

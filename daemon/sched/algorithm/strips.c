@@ -18,11 +18,10 @@ static size_t choose_width(const struct plan *plan, const struct plan_request *r
 
 /* A slab's depth is the length of the runs in which a transposed triangle travels, and a strip that
  * is not transposed. So their panels, of this length, span several slabs. */
-static size_t choose_span(const struct plan *plan, const struct task *task,
-                          struct plan_bounds bounds, size_t length) {
-    const size_t most = size_min(
-        size_min(STRIP_RUN_BYTES / element_bytes(task->c.element), plan->rows / STRIP_SPANS_MIN),
-        size_min(bounds.panel / length, bounds.tile));
+static size_t choose_span(const struct plan *plan, struct plan_bounds bounds, size_t length) {
+    const size_t most = size_min(size_min(STRIP_RUN_BYTES / element_bytes(plan->task->c.element),
+                                          plan->rows / STRIP_SPANS_MIN),
+                                 size_min(bounds.panel / length, bounds.tile));
     return size_round_down(most, plan->depth);
 }
 
@@ -33,8 +32,7 @@ struct strip_times {
     double arithmetic;      /* of one strip */
 };
 
-static struct strip_times times_of(const struct plan *plan, const struct task *task,
-                                   const struct plan_request *request) {
+static struct strip_times times_of(const struct plan *plan, const struct plan_request *request) {
     const size_t width = size_min(plan->grid.width, plan->cols);
     const size_t a_depth = size_max(plan->opening.a_depth, plan->depth),
                  b_depth = size_max(plan->opening.b_depth, plan->depth);
@@ -42,9 +40,9 @@ static struct strip_times times_of(const struct plan *plan, const struct task *t
                  b_panels = (double)plan->rows / (double)b_depth;
     return (struct strip_times){
         .strips = (double)plan->cols / (double)(width * request->devices),
-        .triangle =
-            (a_panels + 1) / 2 * opening_upload_seconds(request, task->a, plan->rows, a_depth),
-        .strip = b_panels * opening_upload_seconds(request, task->c, b_depth, width),
+        .triangle = (a_panels + 1) / 2 *
+                    opening_upload_seconds(request, plan->task->a, plan->rows, a_depth),
+        .strip = b_panels * opening_upload_seconds(request, plan->task->c, b_depth, width),
         .arithmetic = cost_solve(&request->device, plan->rows, width, plan->rows) /
                       request->device.rates.flops};
 }
@@ -62,7 +60,7 @@ static size_t choose_lead(struct strip_times times) {
     return (size_t)fmax(1, fmin(enough, fmin(ceil(times.strips / 2), GROUP_BLOCKS_MAX)));
 }
 
-bool strips_plan(struct plan *plan, const struct task *task, const struct plan_request *request) {
+bool strips_plan(struct plan *plan, const struct plan_request *request) {
     const struct profile *device = &request->device;
     const struct plan_bounds bounds = plan_bounds_of(request);
     const size_t rows = size_round_up(plan->rows, device->padding.rows);
@@ -79,33 +77,34 @@ bool strips_plan(struct plan *plan, const struct task *task, const struct plan_r
                             size_min(STRIP_DEPTH_MAX, bounds.tile));
     depth = size_min(depth, bounds.panel / size_max(rows, plan->grid.width));
     plan->depth = plan->opening.first_slab = size_min(size_round_down(depth, unit), plan->rows);
-    const bool spans = !link_has_time(times_of(plan, task, request));
-    if (spans && task->a.transposed)
-        plan->opening.a_depth = choose_span(plan, task, bounds, rows);
-    if (spans && !task->c.transposed)
+    const bool spans = !link_has_time(times_of(plan, request));
+    if (spans && plan->task->a.transposed)
+        plan->opening.a_depth = choose_span(plan, bounds, rows);
+    if (spans && !plan->task->c.transposed)
         plan->opening.b_depth =
-            choose_span(plan, task, bounds, size_round_up(plan->grid.width, device->padding.cols));
-    plan->opening.lead = choose_lead(times_of(plan, task, request));
+            choose_span(plan, bounds, size_round_up(plan->grid.width, device->padding.cols));
+    plan->opening.lead = choose_lead(times_of(plan, request));
     return plan_cut_slabs(plan, plan->rows);
 }
 
-struct panel_forms strips_panels(const struct task *task, const struct plan *plan,
-                                 struct area block, size_t slab, scalar factor) {
+struct panel_forms strips_panels(const struct plan *plan, struct area block, size_t slab,
+                                 scalar factor) {
     const struct range depth = plan_a_panel(plan, slab);
     return (struct panel_forms){
         {STEP_LOAD_A, .factor = 1,
-         .host = matrix_block(task->a, range_between(depth.first, task->a.rows), depth)},
+         .host =
+             matrix_block(plan->task->a, range_between(depth.first, plan->task->a.rows), depth)},
         {STEP_LOAD_B, .of_b = true, .factor = factor,
-         .host = matrix_block(task->c, plan_b_panel(plan, block.cols, slab).rows, block.cols)}};
+         .host =
+             matrix_block(plan->task->c, plan_b_panel(plan, block.cols, slab).rows, block.cols)}};
 }
 
-void strips_place_step(const struct task *task, const struct plan *plan, size_t slab,
-                       struct step *step) {
+void strips_place_step(const struct plan *plan, size_t slab, struct step *step) {
     step->row = plan_slab(plan, slab).first;
     step->rows -= step->row;
     step->a_row = step->row - plan_a_panel(plan, slab).first;
     step->b_row = step->row - plan_b_panel(plan, range_all(0), slab).rows.first;
-    step->unit_diagonal = task->a.unit_diagonal;
+    step->unit_diagonal = plan->task->a.unit_diagonal;
 }
 
 struct cost strips_cost(const struct task *task, struct area area, double flops) {

@@ -6,13 +6,12 @@
 
 #include "daemon/sched/algorithm/algorithm.h"
 
-bool strips_plan(struct plan *plan, const struct task *task, const struct plan_request *request);
+bool strips_plan(struct plan *plan, const struct plan_request *request);
 /* The triangle from the slab's diagonal down, and `factor` times the slab's rows of the strip. */
-struct panel_forms strips_panels(const struct task *task, const struct plan *plan,
-                                 struct area block, size_t slab, scalar factor);
+struct panel_forms strips_panels(const struct plan *plan, struct area block, size_t slab,
+                                 scalar factor);
 /* Narrows a step to the rows from the slab on. */
-void strips_place_step(const struct task *task, const struct plan *plan, size_t slab,
-                       struct step *step);
+void strips_place_step(const struct plan *plan, size_t slab, struct step *step);
 /* Each strip goes up and comes down once. */
 struct cost strips_cost(const struct task *task, struct area area, double flops);
 size_t strips_cpu_depth(const struct task *task, struct area piece);

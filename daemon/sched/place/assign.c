@@ -1,10 +1,9 @@
-#include "daemon/sched/place/assign.h"
-
+/* Who takes which block. A worker takes one only if the job would not end sooner without it. */
 #include "daemon/sched/place/candidates.h"
-#include "daemon/sched/place/changes.h"
 #include "daemon/sched/place/claim.h"
 #include "daemon/sched/place/estimate.h"
 #include "daemon/sched/place/run.h"
+#include "daemon/sched/place/search.h"
 
 #include <math.h>
 
@@ -37,7 +36,7 @@ static size_t bytes_of_block(const struct place_job *job, const struct place_wor
 static bool a_streams(const struct place_job *job, const struct place_worker *device,
                       size_t first) {
     const size_t rows =
-        job->request.progress
+        job->request.options->progress
             ? job->plan.rows
             : plan_band_at(&job->plan, plan_block(&job->plan, first).rows.first).count;
     const double bytes =
@@ -68,8 +67,9 @@ static double share_of_whole_block(const struct plan *plan, struct area area) {
                                                   size_min(plan->grid.width, plan->cols));
 }
 
-static struct group group_from(const struct place_job *job, const struct candidates *candidates,
+static struct group group_from(const struct candidates *candidates,
                                const struct place_worker *worker, size_t first, double deadline) {
+    const struct place_job *job = candidates->job;
     if (worker->spec.is_pool)
         return (struct group){.first = first, .count = 1};
     const struct plan *plan = &job->plan;
@@ -83,7 +83,7 @@ static struct group group_from(const struct place_job *job, const struct candida
     if (streams || candidates->devices == 1)
         deadline += group.a_bytes / worker_rates(worker).up;
     /* Blocks that hide behind the upload of A are as good as free, however late that ends. */
-    deadline = fmax(deadline, GROUP_SLACK * candidate_block_finish(job, candidates, worker, first));
+    deadline = fmax(deadline, GROUP_SLACK * candidate_block_finish(candidates, worker, first));
     const size_t bytes_max = group_bytes_max(job, worker, first);
     const bool leading = plan_block(plan, first).cols.first < plan->lookahead;
     struct cost cost = {.up = group.a_bytes};
@@ -100,7 +100,7 @@ static struct group group_from(const struct place_job *job, const struct candida
             job->board.blocks[block].state == BLOCK_FREE ? bytes_of_block(job, worker, area) : 0;
         cost = cost_add(cost, own);
         if (group.count && (group.bytes + bytes > bytes_max ||
-                            candidate_finish(job, candidates, worker, cost, own.down) > deadline))
+                            candidate_finish(candidates, worker, cost, own.down) > deadline))
             break;
         group.bytes += bytes;
         group.count++;
@@ -124,10 +124,11 @@ static bool make_room(struct step_search *search, const struct place_job *job, s
     return room == ROOM_ENOUGH;
 }
 
-static bool claim_group(struct step_search *search, struct place_job *job,
-                        const struct candidates *candidates, size_t first, double deadline) {
+static bool claim_group(struct step_search *search, const struct candidates *candidates,
+                        size_t first, double deadline) {
+    struct place_job *job = candidates->job;
     struct place_worker *worker = search->worker;
-    const struct group group = group_from(job, candidates, worker, first, deadline);
+    const struct group group = group_from(candidates, worker, first, deadline);
     /* Making room may have sent a resident of the group away. */
     const size_t resident = job->board.resident;
     if (!worker->spec.is_pool &&
@@ -143,7 +144,7 @@ static bool claim_group(struct step_search *search, struct place_job *job,
         struct cost cost = estimate_block(job, worker, block);
         cost.up += opened ? 0 : group.a_bytes;
         if (!claim_open(job, worker, block, cost, awaits_a)) {
-            job_fail(job, PLACE_NO_MEMORY);
+            job_fail(job, JOB_NO_MEMORY);
             return false;
         }
     }
@@ -161,8 +162,8 @@ static bool may_be_stolen(const struct claim *claim) {
 }
 
 /* Frees the last block of the device that will end last, if `thief` would finish it sooner. */
-static size_t steal(struct place_job *job, const struct candidates *candidates,
-                    const struct place_worker *thief) {
+static size_t steal(const struct candidates *candidates, const struct place_worker *thief) {
+    struct place_job *job = candidates->job;
     struct claim *victim = NULL;
     double latest = 0;
     const struct run *run = NULL;
@@ -181,7 +182,7 @@ static size_t steal(struct place_job *job, const struct candidates *candidates,
         }
     }
     if (!victim ||
-        candidate_block_finish(job, candidates, thief, victim->block) * STEAL_MARGIN >= latest)
+        candidate_block_finish(candidates, thief, victim->block) * STEAL_MARGIN >= latest)
         return NO_BLOCK;
     const size_t block = victim->block;
     job->board.blocks[block].stolen = true;
@@ -210,7 +211,7 @@ static bool has_enough(const struct place_job *job, const struct place_worker *d
 static void make_blocks_of_open_columns(struct place_job *job) {
     if (!job->board.free && job->open > cuts_end(&job->plan.columns) &&
         !(plan_cut_columns(&job->plan, job->open) && board_grow(&job->board, &job->plan)))
-        job_fail(job, PLACE_NO_MEMORY);
+        job_fail(job, JOB_NO_MEMORY);
 }
 
 bool claim_more_blocks(struct step_search *search, struct place_job *job) {
@@ -225,21 +226,21 @@ bool claim_more_blocks(struct step_search *search, struct place_job *job) {
     size_t block =
         job->board.resident ? held_next_block(job->request.output, worker->store) : NO_BLOCK;
     if (block != NO_BLOCK)
-        return claim_group(search, job, &candidates, block, 0);
+        return claim_group(search, &candidates, block, 0);
     if (!candidates_include(&candidates, worker))
         return false;
     if (!job->board.free) {
-        block = steal(job, &candidates, worker);
-        return block != NO_BLOCK && claim_group(search, job, &candidates, block, 0);
+        block = steal(&candidates, worker);
+        return block != NO_BLOCK && claim_group(search, &candidates, block, 0);
     }
 
-    block = candidate_block(job, &candidates, worker);
-    const struct forecast forecast = candidates_forecast(job, &candidates, worker, block);
+    block = candidate_block(&candidates, worker);
+    const struct forecast forecast = candidates_forecast(&candidates, worker, block);
     if (forecast.quickest &&
-        candidate_block_finish(job, &candidates, worker, block) > forecast.without) {
+        candidate_block_finish(&candidates, worker, block) > forecast.without) {
         if (!forecast.quickest->in_flight_count)
             worker_wake(forecast.quickest);
         return false;
     }
-    return claim_group(search, job, &candidates, block, forecast.together);
+    return claim_group(search, &candidates, block, forecast.together);
 }

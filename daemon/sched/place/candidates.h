@@ -7,6 +7,7 @@
 
 /* The devices come first. */
 struct candidates {
+    struct place_job *job;
     struct place_worker *workers[WORKERS_MAX];
     size_t count, devices;
 };
@@ -20,19 +21,18 @@ struct forecast {
     double together; /* and with it */
 };
 
-struct candidates candidates_of(const struct place_job *job);
+struct candidates candidates_of(struct place_job *job);
 bool candidates_include(const struct candidates *candidates, const struct place_worker *worker);
 
 /* The free block that the worker would take next. */
-size_t candidate_block(struct place_job *job, const struct candidates *candidates,
-                       const struct place_worker *worker);
+size_t candidate_block(const struct candidates *candidates, const struct place_worker *worker);
 /* When the worker would be through with `cost` more, whose last download is `tail` bytes. */
-double candidate_finish(const struct place_job *job, const struct candidates *candidates,
-                        const struct place_worker *worker, struct cost cost, double tail);
+double candidate_finish(const struct candidates *candidates, const struct place_worker *worker,
+                        struct cost cost, double tail);
 /* When it would be through with one more block, or with the whole of a small job. */
-double candidate_block_finish(const struct place_job *job, const struct candidates *candidates,
+double candidate_block_finish(const struct candidates *candidates,
                               const struct place_worker *worker, size_t block);
-struct forecast candidates_forecast(struct place_job *job, const struct candidates *candidates,
+struct forecast candidates_forecast(const struct candidates *candidates,
                                     const struct place_worker *worker, size_t own_block);
 
 #endif

@@ -1,6 +1,5 @@
 #include "daemon/sched/place/claim.h"
 
-#include "daemon/sched/place/changes.h"
 #include "daemon/sched/place/merge.h"
 #include "daemon/sched/place/run.h"
 

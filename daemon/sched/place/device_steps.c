@@ -1,12 +1,10 @@
-#include "daemon/sched/place/device_steps.h"
+/* The steps of a device's claims, in the order that hides their transfers best. */
 
-#include "daemon/sched/place/assign.h"
-#include "daemon/sched/place/changes.h"
 #include "daemon/sched/place/claim.h"
 #include "daemon/sched/place/estimate.h"
 #include "daemon/sched/place/merge.h"
-#include "daemon/sched/place/prepare.h"
 #include "daemon/sched/place/run.h"
+#include "daemon/sched/place/search.h"
 
 static bool load_output(struct claim *claim, struct op *op) {
     const struct place_job *job = claim->run->job;
@@ -137,8 +135,7 @@ static bool compute(struct claim *claim, struct op *op) {
         step->b = panel_buffer(panels.b, STEP_LOAD_B);
         step->add = claim->has_contents;
         step->depth = plan_slab(&job->plan, slab).count;
-        op->placed.cost.flops =
-            job->algorithm->step(&job->task, &job->plan, &device, claim->area, slab, step);
+        op->placed.cost.flops = job->algorithm->step(&job->plan, &device, claim->area, slab, step);
     }
     claim->has_contents = true;
     claim->touched |= claim->resident != NULL;
@@ -225,7 +222,7 @@ bool device_step_done(const struct op *op) {
         !tally_finished(claim->store.steps))
         return false;
     if (!keep_if_held(claim)) {
-        job_fail(claim->run->job, PLACE_NO_MEMORY);
+        job_fail(claim->run->job, JOB_NO_MEMORY);
         return false;
     }
     claim->touched = true;

@@ -10,7 +10,7 @@ bool worker_serves(const struct place_worker *worker, enum lane lane) {
 }
 
 struct rates worker_rates(const struct place_worker *worker) {
-    const double now = worker->place->now;
+    const double now = *worker->place->now;
     return (struct rates){
         .flops = meter_rate(&worker->meters[QUEUE_COMPUTE], now) * worker->width,
         .up = meter_rate(&worker->meters[QUEUE_UPLOAD], now),
@@ -109,7 +109,7 @@ double place_estimate(const struct place *place, const struct task *task, enum l
 
 void job_panel_keys(const struct place_job *job, struct area area, size_t slab, uint64_t b_owner,
                     struct panel_key keys[2]) {
-    const struct panel_forms forms = job->algorithm->panels(&job->task, &job->plan, area, slab);
+    const struct panel_forms forms = job->algorithm->panels(&job->plan, area, slab);
     const uint64_t owners[2] = {job->request.a_owner,
                                 job->algorithm->consumes_b ? b_owner : job->request.b_owner};
     keys[0] = (struct panel_key){owners[forms.a.of_b], job->plan.method, forms.a};

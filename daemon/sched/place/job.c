@@ -1,5 +1,4 @@
 /* A running job as placement sees it: its plan, its board, and how far it has come. */
-#include "daemon/sched/place/changes.h"
 #include "daemon/sched/place/claim.h"
 #include "daemon/sched/place/estimate.h"
 #include "daemon/sched/place/merge.h"
@@ -10,6 +9,7 @@
 static bool make_plan(struct place_job *job) {
     const struct place *place = job->place;
     const struct place_request *own = &job->request;
+    const struct job_options *options = own->options;
     const struct held_layout *layout = own->output ? held_layout(own->output) : NULL;
     const struct worker_spec typical = typical_device(place);
     const enum element element = job->task.c.element;
@@ -17,16 +17,16 @@ static bool make_plan(struct place_job *job) {
         .device = profile_of(&typical, layout ? layout->method : method_choose(&typical, element),
                              element),
         .devices = job->small ? 1 : place_device_count(place, own->lane),
-        .tile = place->tile,
-        .lookahead = own->lookahead,
-        .cut_anywhere = job_runs_front_to_back(job) || own->verified,
-        .cut_off_tiles = own->gated || own->lookahead || own->verified,
+        .tile = place->settings->tile,
+        .lookahead = options->lookahead,
+        .cut_anywhere = job_runs_front_to_back(job) || options->verify,
+        .cut_off_tiles = options->gated || options->lookahead || options->verify,
         .input_held = own->a_owner != job->panel_owner || own->b_owner != job->panel_owner,
         .output_held = own->output != NULL,
         .host_merges = merge_is_possible(job),
     };
-    if (own->max_devices)
-        request.devices = size_min(request.devices, own->max_devices);
+    if (options->max_devices)
+        request.devices = size_min(request.devices, options->max_devices);
     if (layout)
         request.grid = layout->grid;
     return algorithm_plan(&job->plan, &job->task, &request);

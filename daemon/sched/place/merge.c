@@ -7,12 +7,12 @@ unsigned merge_threads(const struct place_worker *device) {
     const struct place *place = device->place;
     const struct place_worker *pool = place->pool;
     const unsigned spare = pool->spec.threads ? pool->spare : 0;
-    if (place->merging != MERGING_AUTO)
-        return place->merging == MERGING_ON_HOST ? (unsigned)size_max(spare, 1) : 0;
+    if (place->settings->merge != MERGING_AUTO)
+        return place->settings->merge == MERGING_ON_HOST ? (unsigned)size_max(spare, 1) : 0;
     /* Against the link's first rate, which stands still: a block that the upload queue has just
      * left to the host must not be refused by the download queue a moment later. */
     const double least = MERGE_WORTHWHILE_SHARE * device->spec.rates.up;
-    return spare > 1 && meter_rate(&device->merging, place->now) >= least ? spare : 0;
+    return spare > 1 && meter_rate(&device->merging, *place->now) >= least ? spare : 0;
 }
 
 /* Whether the spare cores are best spent on adding this job's products. */
@@ -22,7 +22,8 @@ static bool deserves_cores(const struct place_job *job, const struct place_worke
     if (job->request.output || job->small || job_runs_front_to_back(job))
         return false;
     /* On a shallow product, the pool keeps more off the link by doing whole blocks. */
-    const double flops = meter_rate(&pool->meters[QUEUE_COMPUTE], device->place->now) * pool->spare;
+    const double flops =
+        meter_rate(&pool->meters[QUEUE_COMPUTE], *device->place->now) * pool->spare;
     const double bytes =
         flops / algorithm_element_flops(&job->task) * (double)element_bytes(job->task.c.element);
     return merge_threads(device) && bytes < MERGE_WORTHWHILE_SHARE * device->spec.rates.up;
@@ -51,7 +52,7 @@ static enum merge choose(const struct claim *claim, bool awaits_a) {
     if (device->spec.is_pool || !claim->load.steps.total)
         return MERGE_FIRST;
     const bool comes_down = job->request.output == NULL;
-    if (comes_down && device->place->merging == MERGING_ON_HOST)
+    if (comes_down && device->place->settings->merge == MERGING_ON_HOST)
         return MERGE_ON_HOST;
     if (comes_down && !job->small && !run_is_compute_bound(claim->run))
         return deserves_cores(job, device) ? MERGE_OPEN : MERGE_LAST;

@@ -1,13 +1,13 @@
 /* What the rest of placement shares: the node's record, and the changes that it reports. */
-#include "daemon/sched/place/changes.h"
+#include "daemon/sched/place/private.h"
 
 #include <stdlib.h>
 
-struct place *place_create(size_t tile, enum merging merging) {
+struct place *place_create(const struct sched_settings *settings, const double *now) {
     struct place *place = malloc(sizeof *place);
     if (!place)
         return NULL;
-    *place = (struct place){.tile = tile, .merging = merging};
+    *place = (struct place){.settings = settings, .now = now};
     TAILQ_INIT(&place->changed);
     return place;
 }
@@ -19,10 +19,6 @@ void place_destroy(struct place *place) {
         free(place->workers[i]);
     }
     free(place);
-}
-
-void place_set_time(struct place *place, double now) {
-    place->now = now;
 }
 
 void place_wake_all(const struct place *place) {
@@ -42,9 +38,9 @@ void job_forget_change(struct place_job *job) {
     job->changed = false;
 }
 
-void job_fail(struct place_job *job, enum place_failure failure) {
+void job_fail(struct place_job *job, enum job_result failure) {
     job->stopped = true;
-    if (!job->failure)
+    if (job->failure == JOB_RUNNING)
         job->failure = failure;
     job_note_change(job);
 }
@@ -63,7 +59,7 @@ void follow_residents(struct place_worker *device) {
     while (residents_take_departure(device->store, &departure)) {
         struct place_job *writer = departure.writer;
         if (writer && departure.lost)
-            job_fail(writer, PLACE_DEVICE_FAILED);
+            job_fail(writer, JOB_DEVICE_FAILED);
         if (writer && writer->board.blocks[departure.block].state == BLOCK_RESIDENT)
             board_set(&writer->board, &writer->plan, departure.block, BLOCK_FREE);
         any = true;

@@ -5,6 +5,7 @@
 #define DGEMMD_SCHED_PLACE_PLACE_H
 
 #include "daemon/sched/model/cost.h"
+#include "daemon/sched/sched.h"
 #include "daemon/sched/store/resident.h"
 
 struct place;
@@ -13,11 +14,10 @@ struct place_job;
 
 enum { WORKERS_MAX = 65 }; /* 64 devices and the pool */
 
-/* `tile` caps every tile dimension; 0 for no cap. NULL when out of memory. */
-struct place *place_create(size_t tile, enum merging merging);
+/* Borrows the settings, and the time, which the caller keeps current. NULL when out of memory. */
+struct place *place_create(const struct sched_settings *settings, const double *now);
 /* Frees the workers too. */
 void place_destroy(struct place *place);
-void place_set_time(struct place *place, double now);
 void place_wake_all(const struct place *place);
 
 /* Workers */
@@ -39,27 +39,19 @@ void place_lose_device(struct place_worker *device);
 void place_forget_steps(struct place_worker *device);
 bool place_take_retired(struct place_worker *worker, struct buffer *retired);
 
-struct place_worker_state {
-    struct rates rates; /* as measured; for the pool, of one thread */
-    struct store_usage memory;
-    size_t budget;
-    size_t jobs[LANE_COUNT]; /* with blocks claimed here */
-    size_t steps;            /* in flight */
-};
-
-struct place_worker_state place_worker_state(const struct place_worker *worker);
+/* Claimed or resident. */
+bool place_has_blocks(const struct place_worker *device);
+/* Has only the measured rates, the memory, and the counts of jobs and steps. */
+struct worker_report place_worker_report(const struct place_worker *worker);
 
 /* Jobs */
 
 struct place_request {
     void *owner; /* the caller's own name for the job */
     enum lane lane;
-    bool gated, progress, verified;
-    size_t lookahead;
-    unsigned max_devices;
-    uint64_t only_devices;
-    uint64_t a_owner, b_owner;  /* of the panels of a held input; or 0 */
-    struct held_output *output; /* in which its blocks are to stay; or NULL */
+    const struct job_options *options; /* borrowed until the job is destroyed */
+    uint64_t a_owner, b_owner;         /* of the panels of a held input; or 0 */
+    struct held_output *output;        /* in which its blocks are to stay; or NULL */
 };
 
 /* Plans the job. No block can be claimed until columns are opened. NULL when out of memory. */
@@ -72,14 +64,12 @@ void place_job_open(struct place_job *job, size_t columns);
 /* It gets no more blocks, and gives up those that have not begun their download. */
 void place_job_stop(struct place_job *job);
 
-enum place_failure { PLACE_NO_FAILURE, PLACE_NO_MEMORY, PLACE_DEVICE_FAILED };
-
 struct place_job_state {
     size_t done, touched; /* columns */
     size_t handed_out;    /* columns, if workers have taken every block so far; else SIZE_MAX */
     bool has_claims;
-    enum place_failure failure;
-    uint64_t devices; /* bit i is set if device i has had a block */
+    enum job_result failure; /* JOB_RUNNING for none */
+    uint64_t devices;        /* bit i is set if device i has had a block */
 };
 
 struct place_job_state place_job_state(const struct place_job *job);

@@ -1,8 +1,8 @@
-#include "daemon/sched/place/pool_steps.h"
+/* The steps of the pool's claims. A block is cut into pieces for its threads, and each piece is
+ * computed in place, a few milliseconds at a time. */
 
-#include "daemon/sched/place/assign.h"
-#include "daemon/sched/place/changes.h"
 #include "daemon/sched/place/run.h"
+#include "daemon/sched/place/search.h"
 
 #include <stdlib.h>
 
@@ -20,7 +20,7 @@ static struct cpu_piece *next_piece(struct claim *claim) {
     if (tally_issued(claim->piece_tally))
         return NULL;
     if (!(piece = malloc(sizeof *piece))) {
-        job_fail(job, PLACE_NO_MEMORY);
+        job_fail(job, JOB_NO_MEMORY);
         return NULL;
     }
     const struct area area = pieces_at(claim->pieces, claim->piece_tally.issued++);

@@ -1,9 +1,8 @@
-#include "daemon/sched/place/prepare.h"
+/* Finding the panels for a claim's next slab, and deciding how long they are kept. */
 
-#include "daemon/sched/place/assign.h"
-#include "daemon/sched/place/changes.h"
 #include "daemon/sched/place/claim.h"
 #include "daemon/sched/place/estimate.h"
+#include "daemon/sched/place/search.h"
 
 /* A panel that would be evicted before its next use is better dropped at once: its buffer then goes
  * to the next of its size, whereas freeing one to allocate another stalls the device. */
@@ -65,7 +64,7 @@ bool prepare_slab(struct step_search *search, struct claim *claim) {
     for (size_t i = 0; i < 2 && room == ROOM_ENOUGH; i++)
         if (!panels[i] && !(i && (panels[i] = panel_use(store, &keys[i]))) &&
             !(panels[i] = panel_create(store, &device, &keys[i])))
-            job_fail(job, PLACE_NO_MEMORY);
+            job_fail(job, JOB_NO_MEMORY);
     const struct panel_pair pair = {panels[0], panels[1]};
     if (!pair.a || !pair.b) {
         claim_release_panels(claim, pair);

@@ -15,9 +15,8 @@
 #include <sys/queue.h>
 
 struct place {
-    size_t tile;
-    enum merging merging;
-    double now;
+    const struct sched_settings *settings;
+    const double *now;
     double reviewed_at; /* when idle workers last looked at the work again */
     uint64_t last_panel_owner;
     struct place_worker *workers[WORKERS_MAX], *pool;
@@ -68,7 +67,7 @@ struct place_job {
 
     size_t open, touched; /* columns */
     bool stopped;
-    enum place_failure failure;
+    enum job_result failure;       /* JOB_RUNNING for none */
     bool small;                    /* not worth splitting */
     struct place_worker *taker;    /* of a small job */
     size_t last_band[WORKERS_MAX]; /* plus one; 0 for a worker that has had no block */
@@ -143,7 +142,19 @@ static inline struct profile job_profile(const struct place_job *job,
 }
 
 static inline bool job_runs_front_to_back(const struct place_job *job) {
-    return job->request.progress || job->request.gated;
+    return job->request.options->progress || job->request.options->gated;
 }
+
+/* Changes that someone else must hear of, in place.c: */
+
+/* queue/ is to look at the job again, or no longer. */
+void job_note_change(struct place_job *job);
+void job_forget_change(struct place_job *job);
+/* It gets no more blocks. Its first failure is the one reported. */
+void job_fail(struct place_job *job, enum job_result failure);
+
+/* Call after anything that may flush, evict or lose a resident of the device. Frees the blocks of
+ * those that have left for other workers, and wakes whoever that gives work. */
+void follow_residents(struct place_worker *device);
 
 #endif

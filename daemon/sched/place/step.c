@@ -1,10 +1,8 @@
 /* A step's life: the search for it, its time in flight, and its end. */
-#include "daemon/sched/place/changes.h"
 #include "daemon/sched/place/claim.h"
-#include "daemon/sched/place/device_steps.h"
 #include "daemon/sched/place/estimate.h"
-#include "daemon/sched/place/pool_steps.h"
 #include "daemon/sched/place/run.h"
+#include "daemon/sched/place/search.h"
 
 #include <assert.h>
 #include <math.h>
@@ -173,9 +171,9 @@ void place_forget_steps(struct place_worker *device) {
 
 void place_review(struct place_worker *worker) {
     struct place *place = worker->place;
-    if (worker->in_flight_count && place->now < place->reviewed_at + REVIEW_SECONDS)
+    if (worker->in_flight_count && *place->now < place->reviewed_at + REVIEW_SECONDS)
         return;
-    place->reviewed_at = place->now;
+    place->reviewed_at = *place->now;
     for (size_t i = 0; i < place->worker_count; i++)
         if (place->workers[i] != worker && !place->workers[i]->in_flight_count)
             worker_wake(place->workers[i]);

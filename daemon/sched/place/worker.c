@@ -1,5 +1,4 @@
 /* Workers joining, changing and failing. */
-#include "daemon/sched/place/changes.h"
 #include "daemon/sched/place/claim.h"
 #include "daemon/sched/place/estimate.h"
 #include "daemon/sched/place/merge.h"
@@ -84,7 +83,7 @@ static void lose_claim(struct claim *claim) {
     if (claim->touched && claim->resident)
         resident_mark_lost(claim->resident);
     if (claim->touched)
-        job_fail(claim->run->job, PLACE_DEVICE_FAILED);
+        job_fail(claim->run->job, JOB_DEVICE_FAILED);
     claim->in_flight = 0;
     claim_abandon(claim);
 }
@@ -111,12 +110,19 @@ bool place_take_retired(struct place_worker *worker, struct buffer *retired) {
     return store_take_retired(worker->store, retired);
 }
 
-struct place_worker_state place_worker_state(const struct place_worker *worker) {
-    struct place_worker_state state = {.rates = worker_rates(worker),
-                                       .memory = store_usage(worker->store),
-                                       .budget = worker->spec.budget,
-                                       .jobs = {worker->run_count[0], worker->run_count[1]},
-                                       .steps = worker->in_flight_count};
-    state.rates.flops /= worker->width;
-    return state;
+struct worker_report place_worker_report(const struct place_worker *worker) {
+    const struct rates rates = worker_rates(worker);
+    const struct store_usage memory = store_usage(worker->store);
+    return (struct worker_report){.flop_rate = rates.flops / worker->width,
+                                  .up_rate = rates.up,
+                                  .down_rate = rates.down,
+                                  .memory_budget = worker->spec.budget,
+                                  .memory_used = memory.used,
+                                  .memory_held = memory.residents,
+                                  .jobs = {worker->run_count[0], worker->run_count[1]},
+                                  .steps = worker->in_flight_count};
+}
+
+bool place_has_blocks(const struct place_worker *device) {
+    return store_usage(device->store).blocks > 0;
 }

@@ -2,7 +2,6 @@
 #include "daemon/sched/queue/hold.h"
 #include "daemon/sched/queue/job.h"
 #include "daemon/sched/queue/lifecycle.h"
-#include "daemon/sched/queue/trace.h"
 #include "daemon/sched/queue/verify.h"
 
 #include <math.h>
@@ -124,8 +123,7 @@ struct step *worker_next(struct worker *worker, enum queue queue) {
         worker->heard_at = sched->now;
     if (place_begin_search(&search, worker->placed, queue) && search_lanes(&search, worker))
         charge(worker, search.found);
-    jobs_start_and_end(sched);
-    sched_unlock(sched);
+    jobs_start_and_end_then_unlock(sched);
     return search.found ? &search.found->step : NULL;
 }
 
@@ -166,6 +164,5 @@ void worker_done(struct worker *worker, struct step *step) {
         place_finish_step(worker->placed, (struct placed_step *)step);
     else
         finish_step(worker, (struct placed_step *)step);
-    jobs_start_and_end(worker->sched);
-    sched_unlock(worker->sched);
+    jobs_start_and_end_then_unlock(worker->sched);
 }

@@ -4,7 +4,7 @@
 
 #include "daemon/sched/queue/private.h"
 
-/* Something has changed, so jobs_start_and_end() is to look at the job. */
+/* Something has changed, so jobs_start_and_end_then_unlock() is to look at the job. */
 void job_mark_due(struct sched_job *job);
 /* One thing less keeps the job from starting. */
 void job_clear_obstacle(struct sched_job *job);

@@ -28,7 +28,7 @@ void job_enlist(struct sched_job *job, struct sched_job *const *after) {
         (struct tree_node){.key = {{job->serial}}, .owner = job};
     TAILQ_INIT(&job->followers);
     TAILQ_INSERT_TAIL(&client->jobs, job, client_link);
-    client->report.jobs_waiting += !job->fetches;
+    client->jobs_waiting += !job->fetches;
     job_follow(job, after);
     uses_line_up(job);
 }
@@ -56,7 +56,7 @@ static void job_end(struct sched_job *job) {
     if (job->placed)
         stop_running(job);
     else
-        client->report.jobs_waiting -= !job->fetches;
+        client->jobs_waiting -= !job->fetches;
     if (job->result == JOB_DONE)
         job->done = job->task.c.cols;
     job->touched = size_max(job->touched, job->done);
@@ -66,11 +66,6 @@ static void job_end(struct sched_job *job) {
     TAILQ_REMOVE(&client->jobs, job, client_link);
     free(job->verification);
     job->verification = NULL;
-    if (!job->fetches) {
-        client->report.jobs_completed += job->result == JOB_DONE;
-        client->report.jobs_failed += job->result != JOB_DONE;
-        client->report.flops += job->result == JOB_DONE ? task_flops(&job->task) : 0;
-    }
     job_announce(job);
 }
 
@@ -98,13 +93,7 @@ static enum lane choose_lane(const struct sched_job *job, bool output_held) {
 static bool job_start(struct sched_job *job) {
     struct sched_client *client = job->client;
     const struct job_options *options = &job->options;
-    struct place_request request = {.owner = job,
-                                    .gated = options->gated,
-                                    .progress = options->progress,
-                                    .verified = options->verify,
-                                    .lookahead = options->lookahead,
-                                    .max_devices = options->max_devices,
-                                    .only_devices = options->only_devices};
+    struct place_request request = {.owner = job, .options = options};
     holds_attach(job, &request);
     job->lane = request.lane = choose_lane(job, request.output != NULL);
     if (options->verify && algorithm_of(&job->task)->multiplies &&
@@ -113,7 +102,7 @@ static bool job_start(struct sched_job *job) {
     if (!(job->placed = place_job_create(client->sched->place, &job->task, &request)))
         return false;
     job->state = JOB_ACTIVE;
-    client->report.jobs_waiting--;
+    client->jobs_waiting--;
     client->sched->active_jobs++;
     count_small_job(job, 1);
     share_start_job(&client->user->share);
@@ -150,8 +139,8 @@ static void follow_progress(struct sched_job *job) {
     job->done = done;
     /* A cancel that comes too late changes nothing. */
     if (job->result == JOB_RUNNING || job->result == JOB_CANCELLED) {
-        if (state.failure) {
-            job->result = state.failure == PLACE_NO_MEMORY ? JOB_NO_MEMORY : JOB_DEVICE_FAILED;
+        if (state.failure != JOB_RUNNING) {
+            job->result = state.failure;
         } else if (done == job->task.c.cols) {
             job->result = JOB_DONE;
             job->verdict = verification ? VERDICT_PASSED : VERDICT_UNCHECKED;
@@ -178,7 +167,7 @@ static struct sched_job *next_due(struct sched *sched) {
     return job;
 }
 
-void jobs_start_and_end(struct sched *sched) {
+void jobs_start_and_end_then_unlock(struct sched *sched) {
     for (struct sched_job *job; (job = next_due(sched));) {
         if (job->state == JOB_ENDED)
             continue;
@@ -191,4 +180,5 @@ void jobs_start_and_end(struct sched *sched) {
         else
             job_update_visibility(job);
     }
+    sched_unlock(sched);
 }

@@ -10,7 +10,7 @@ void job_enlist(struct sched_job *job, struct sched_job *const *after);
 void job_end_computed(struct sched_job *job);
 
 /* Starts and ends the jobs that now can, and reports progress. Whoever may have made a job due
- * calls this before unlocking. Only here do jobs leave their lists, so all else can walk those. */
-void jobs_start_and_end(struct sched *sched);
+ * unlocks with this. Only here do jobs leave their lists, so all else can walk those. */
+void jobs_start_and_end_then_unlock(struct sched *sched);
 
 #endif

@@ -121,7 +121,7 @@ struct sched_client {
     struct booking booking;
     bool busy;
     TAILQ_ENTRY(sched_client) busy_link;
-    struct client_report report;
+    size_t jobs_waiting; /* without fetches */
 };
 
 struct worker {
@@ -168,11 +168,13 @@ struct sched {
 static inline void sched_lock(struct sched *sched) {
     pthread_mutex_lock(&sched->lock);
     sched->now = sched->settings.clock();
-    place_set_time(sched->place, sched->now);
 }
 
 static inline void sched_unlock(struct sched *sched) {
     pthread_mutex_unlock(&sched->lock);
 }
+
+/* Adds a finished step to its worker's totals and to the timeline. */
+void trace_step(struct worker *worker, const struct placed_step *placed);
 
 #endif

@@ -24,24 +24,16 @@ bool sched_collect(struct sched *sched, struct job_news *news) {
 }
 
 static struct worker_report report_of(const struct worker *worker) {
-    const struct place_worker_state state = place_worker_state(worker->placed);
-    struct worker_report report = {
-        .mode = worker->asked_mode,
-        .tiles = worker->tiles,
-        .flops = worker->work.flops,
-        .bytes_up = worker->work.up,
-        .bytes_down = worker->work.down,
-        .bytes_merged = worker->bytes_merged,
-        .flop_rate = state.rates.flops,
-        .up_rate = state.rates.up,
-        .down_rate = state.rates.down,
-        .busy_seconds = worker->busy_seconds / (double)size_max(worker->spec.threads, 1),
-        .memory_budget = worker->shedding ? 0 : state.budget,
-        .memory_used = state.memory.used,
-        .memory_held = state.memory.residents,
-        .jobs = {state.jobs[0], state.jobs[1]},
-        .steps = state.steps,
-    };
+    struct worker_report report = place_worker_report(worker->placed);
+    report.mode = worker->asked_mode;
+    report.tiles = worker->tiles;
+    report.flops = worker->work.flops;
+    report.bytes_up = worker->work.up;
+    report.bytes_down = worker->work.down;
+    report.bytes_merged = worker->bytes_merged;
+    report.busy_seconds = worker->busy_seconds / (double)size_max(worker->spec.threads, 1);
+    if (worker->shedding)
+        report.memory_budget = 0;
     (void)snprintf(report.fault, sizeof report.fault, "%s", worker->fault);
     return report;
 }
@@ -64,17 +56,9 @@ struct worker_report sched_cpu_report(struct sched *sched) {
 
 struct client_report sched_client_report(struct sched_client *client) {
     sched_lock(client->sched);
-    struct client_report report = client->report;
-    report.jobs_running = client->share.running;
+    const struct client_report report = {client->jobs_waiting, client->share.running};
     sched_unlock(client->sched);
     return report;
-}
-
-size_t sched_device_count(struct sched *sched) {
-    sched_lock(sched);
-    const size_t count = sched->device_count;
-    sched_unlock(sched);
-    return count;
 }
 
 size_t sched_stuck_jobs(struct sched *sched) {

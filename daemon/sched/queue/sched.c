@@ -6,7 +6,7 @@
 
 struct sched *sched_create(const struct sched_settings *settings) {
     struct sched *sched = calloc(1, sizeof *sched);
-    if (!sched || !(sched->place = place_create(settings->tile, settings->merge))) {
+    if (!sched || !(sched->place = place_create(&sched->settings, &sched->now))) {
         free(sched);
         return NULL;
     }

@@ -2,7 +2,6 @@
 #include "daemon/sched/queue/job.h"
 #include "daemon/sched/queue/lifecycle.h"
 #include "daemon/sched/queue/offer.h"
-#include "daemon/sched/queue/trace.h"
 #include "daemon/sched/queue/use.h"
 #include "daemon/sched/queue/verify.h"
 
@@ -42,8 +41,7 @@ static struct sched_job *admit(struct sched_job *job, struct sched_job *const *a
         else
             job_mark_due(job);
     }
-    jobs_start_and_end(sched);
-    sched_unlock(sched);
+    jobs_start_and_end_then_unlock(sched);
     if (admitted)
         return job;
     free(job);
@@ -81,8 +79,7 @@ void sched_job_ready(struct sched_job *job, size_t columns) {
         job_mark_due(job);
         place_wake_all(sched->place);
     }
-    jobs_start_and_end(sched);
-    sched_unlock(sched);
+    jobs_start_and_end_then_unlock(sched);
 }
 
 static void cancel(struct sched_job *job) {
@@ -94,8 +91,7 @@ void sched_job_cancel(struct sched_job *job) {
     struct sched *sched = job->client->sched;
     sched_lock(sched);
     cancel(job);
-    jobs_start_and_end(sched);
-    sched_unlock(sched);
+    jobs_start_and_end_then_unlock(sched);
 }
 
 void sched_client_cancel(struct sched_client *client) {
@@ -104,8 +100,7 @@ void sched_client_cancel(struct sched_client *client) {
     TAILQ_FOREACH (job, &client->jobs, client_link)
         cancel(job);
     client->booking = (struct booking){0};
-    jobs_start_and_end(client->sched);
-    sched_unlock(client->sched);
+    jobs_start_and_end_then_unlock(client->sched);
 }
 
 void sched_job_free(struct sched_job *job) {
@@ -128,8 +123,7 @@ static bool hold_join(struct sched_hold *hold) {
     hold->serial = ++sched->serial;
     hold->panel_owner = place_new_panel_owner(sched->place);
     const bool joined = uses_add_hold(hold);
-    jobs_start_and_end(sched);
-    sched_unlock(sched);
+    jobs_start_and_end_then_unlock(sched);
     return joined;
 }
 
@@ -162,7 +156,6 @@ struct sched_job *sched_fetch(struct sched_hold *hold, enum fetch how, void *own
     sched_lock(sched);
     job_enlist(job, NULL);
     job_mark_due(job);
-    jobs_start_and_end(sched);
-    sched_unlock(sched);
+    jobs_start_and_end_then_unlock(sched);
     return job;
 }

@@ -1,4 +1,5 @@
-#include "daemon/sched/queue/trace.h"
+/* The record of finished steps: a worker's totals, and the timeline. */
+#include "daemon/sched/queue/private.h"
 
 static const struct {
     const char *track, *name;

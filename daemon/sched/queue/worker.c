@@ -64,8 +64,7 @@ void worker_failed(struct worker *worker, const char *reason) {
     if (!has_failed(worker))
         lose_device(worker, reason);
     place_forget_steps(worker->placed);
-    jobs_start_and_end(worker->sched);
-    sched_unlock(worker->sched);
+    jobs_start_and_end_then_unlock(worker->sched);
 }
 
 static void enter_mode(struct worker *device) {
@@ -80,15 +79,13 @@ void worker_shed(struct worker *worker) {
         enter_mode(worker);
         place_abandon_untouched(worker->placed);
     }
-    jobs_start_and_end(worker->sched);
-    sched_unlock(worker->sched);
+    jobs_start_and_end_then_unlock(worker->sched);
 }
 
 bool worker_skip(struct worker *worker, struct step *step) {
     sched_lock(worker->sched);
     const bool skipped = place_skip_step(worker->placed, (struct placed_step *)step);
-    jobs_start_and_end(worker->sched);
-    sched_unlock(worker->sched);
+    jobs_start_and_end_then_unlock(worker->sched);
     return skipped;
 }
 
@@ -97,13 +94,12 @@ void worker_void(struct worker *worker) {
     if (!has_failed(worker))
         place_void_steps(worker->placed);
     place_forget_steps(worker->placed);
-    jobs_start_and_end(worker->sched);
-    sched_unlock(worker->sched);
+    jobs_start_and_end_then_unlock(worker->sched);
 }
 
 bool worker_is_empty(struct worker *worker) {
     sched_lock(worker->sched);
-    const bool empty = !place_worker_state(worker->placed).memory.blocks;
+    const bool empty = !place_has_blocks(worker->placed);
     sched_unlock(worker->sched);
     return empty;
 }
@@ -114,8 +110,7 @@ void worker_resume(struct worker *worker, size_t budget) {
     worker->shedding = false;
     if (!has_failed(worker))
         enter_mode(worker);
-    jobs_start_and_end(worker->sched);
-    sched_unlock(worker->sched);
+    jobs_start_and_end_then_unlock(worker->sched);
 }
 
 /* Its transfers may still happen, at any time until the process ends. */
@@ -152,8 +147,7 @@ bool sched_watch(struct sched *sched, double patience) {
             busy = true;
     }
     sched->watched_at = sched->now;
-    jobs_start_and_end(sched);
-    sched_unlock(sched);
+    jobs_start_and_end_then_unlock(sched);
     return busy;
 }
 
@@ -165,7 +159,6 @@ bool sched_set_mode(struct sched *sched, size_t device, enum device_mode mode) {
         sched->devices[device]->asked_mode = mode;
         enter_mode(sched->devices[device]);
     }
-    jobs_start_and_end(sched);
-    sched_unlock(sched);
+    jobs_start_and_end_then_unlock(sched);
     return possible;
 }

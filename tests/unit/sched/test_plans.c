@@ -102,8 +102,7 @@ static void blocks_cover_the_output_once_and_slabs_the_depth(void **state) {
 static void assert_step_fits(const struct example *e, const struct store *store, struct area block,
                              size_t slab) {
     const struct profile *device = &e->request.device;
-    const struct panel_forms forms =
-        algorithm_of(&e->task)->panels(&e->task, &e->plan, block, slab);
+    const struct panel_forms forms = algorithm_of(&e->task)->panels(&e->plan, block, slab);
     const size_t a = panel_form_bytes(device, &forms.a);
     const size_t b = panel_form_bytes(device, &forms.b);
     const size_t c = block_bytes(device, block.rows.count, block.cols.count);
