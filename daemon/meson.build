@@ -21,7 +21,7 @@ server_dep = declare_dependency(
   link_with: static_library('server',
     'server/account.c', 'server/answers.c', 'server/background.c', 'server/command.c',
     'server/device_check.c', 'server/drain.c', 'server/handover.c', 'server/hold.c',
-    'server/job.c', 'server/json.c', 'server/listener.c', 'server/mapping.c', 'server/names.c',
+    'server/job.c', 'server/json.c', 'server/listener.c', 'server/mapping.c',
     'server/node.c', 'server/outbox.c', 'server/region.c', 'server/request.c', 'server/server.c',
     'server/session.c', 'server/status.c', 'server/thermometer.c', 'server/trace.c',
     dependencies: server_uses))

@@ -85,6 +85,13 @@ void tree_set(struct tree *tree, struct tree_node *node, bool member) {
     node->member = member;
 }
 
+void *tree_find(const struct tree *tree, struct tree_key key) {
+    const struct tree_node *node = tree->root;
+    for (int order; node && (order = tree_key_compare(key, node->key));)
+        node = order < 0 ? node->below : node->above;
+    return node ? node->owner : NULL;
+}
+
 void *tree_first(const struct tree *tree) {
     const struct tree_node *node = tree->root;
     while (node && node->below)

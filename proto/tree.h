@@ -30,7 +30,8 @@ int tree_key_compare(struct tree_key a, struct tree_key b);
 
 /* Puts the node in, or takes it out, unless it is so already. Several may have one key. */
 void tree_set(struct tree *tree, struct tree_node *node, bool member);
-/* The owner of the least key, or of the least above `key`. NULL if there is none. */
+/* The owner of `key`, of the least key, or of the least above `key`. NULL if there is none. */
+void *tree_find(const struct tree *tree, struct tree_key key);
 void *tree_first(const struct tree *tree);
 void *tree_after(const struct tree *tree, struct tree_key key);
 

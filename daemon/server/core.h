@@ -34,7 +34,7 @@ struct server {
     TAILQ_HEAD(, session) sessions;
     size_t open_sessions;
     uint64_t last_session, last_job;
-    struct names job_numbers; /* of the clients' jobs that have not ended */
+    struct tree job_numbers; /* of the clients' jobs that have not ended */
     struct job_counts jobs, routine_jobs[ROUTINE_END][ELEMENT_COUNT];
     size_t scheduled; /* jobs and fetches that have not ended */
     size_t holds, queued_replies;

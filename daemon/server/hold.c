@@ -33,13 +33,11 @@ static enum error schedule(struct hold *hold, struct call call, struct cause *ca
     const enum error error = lease_take(&hold->lease, session, &call, OPERAND_A, cause);
     if (error)
         return error;
-    if (names_add(&session->holds, &hold->name)) {
-        if ((hold->scheduled =
-                 sched_hold(session->client, matrix_stored(call_operand(&call, OPERAND_A)))))
-            return ERROR_OK;
-        names_remove(&session->holds, &hold->name);
-    }
-    return FAIL(cause, ERROR_NO_MEMORY, "the daemon has no memory for another hold");
+    hold->scheduled = sched_hold(session->client, matrix_stored(call_operand(&call, OPERAND_A)));
+    if (!hold->scheduled)
+        return FAIL(cause, ERROR_NO_MEMORY, "the daemon has no memory for another hold");
+    names_add(&session->holds, &hold->name, hold);
+    return ERROR_OK;
 }
 
 enum error hold_create(struct session *session, const struct message *request,
@@ -80,20 +78,17 @@ static void on_fetched(struct job *job, const struct job_news *news) {
 
 /* `id` is the request's, or 0 for none. Only a fetch that keeps the hold can fail. */
 static bool start_fetch(struct hold *hold, struct job *job, enum fetch how, uint64_t id) {
-    struct names *jobs = &hold->session->jobs;
     *job =
         (struct job){.name.id = id, .session = hold->session, .fetched = on_fetched, .owner = hold};
-    if (how == FETCH_KEEP && !(job->named = names_add(jobs, &job->name)))
+    if (!(job->scheduled = sched_fetch(hold->scheduled, how, job)))
         return false;
-    if (!(job->scheduled = sched_fetch(hold->scheduled, how, job))) {
-        names_remove(jobs, &job->name);
-        return false;
-    }
     job_track(job);
-    if (how == FETCH_KEEP)
+    if (how == FETCH_KEEP) {
+        names_add(&hold->session->jobs, &job->name, job);
         hold->references++;
-    else
+    } else {
         names_remove(&hold->session->holds, &hold->name);
+    }
     return true;
 }
 
@@ -120,6 +115,6 @@ enum error hold_fetch(struct session *session, const struct message *request, st
 }
 
 void holds_discard(struct session *session) {
-    for (struct hold *hold; (hold = names_first(&session->holds));)
+    for (struct hold *hold; (hold = tree_first(&session->holds));)
         start_fetch(hold, &hold->last_fetch, FETCH_DISCARD, 0);
 }

@@ -89,9 +89,8 @@ static enum error schedule(struct job *job, const struct message *request, struc
         (error = take_workspace(job, &task, &options, cause)))
         return error;
     options.id = job->number.id = ++session->server->last_job;
-    if (!(job->named = names_add(&session->jobs, &job->name)) ||
-        !(job->numbered = names_add(&session->server->job_numbers, &job->number)))
-        return FAIL(cause, ERROR_NO_MEMORY, "the daemon has no memory for another job");
+    names_add(&session->jobs, &job->name, job);
+    names_add(&session->server->job_numbers, &job->number, job);
     job->flops = task_flops(&task);
     job->columns = task.c.cols;
     if ((job->scheduled = sched_submit(session->client, &task, &options)))
@@ -101,17 +100,14 @@ static enum error schedule(struct job *job, const struct message *request, struc
 
 static void remove_from_tables(struct job *job) {
     struct session *session = job->session;
-    if (job->named)
-        names_remove(&session->jobs, &job->name);
-    if (job->numbered)
-        names_remove(&session->server->job_numbers, &job->number);
+    names_remove(&session->jobs, &job->name);
+    names_remove(&session->server->job_numbers, &job->number);
     if (job->owes_progress)
         TAILQ_REMOVE(&session->progress_owed, job, progress_link);
 }
 
 struct job *job_with_number(const struct server *server, uint64_t number) {
-    char *name = names_find(&server->job_numbers, number);
-    return name ? (struct job *)(name - offsetof(struct job, number)) : NULL;
+    return names_find(&server->job_numbers, number);
 }
 
 static void discard(struct job *job, bool keep_mapped) {
@@ -191,7 +187,8 @@ void jobs_cancel(struct session *session) {
     const char *reason = session->server->phase >= PHASE_CANCELLING
                              ? "the daemon is stopping, and its drain-deadline has passed"
                              : "the connection is closing";
-    for (struct job *job = names_first(&session->jobs); job; job = names_next(&job->name))
+    for (struct job *job = tree_first(&session->jobs); job;
+         job = tree_after(&session->jobs, job->name.node.key))
         if (!job->cancel_reason)
             job->cancel_reason = reason;
     sched_client_cancel(session->client);

@@ -6,8 +6,9 @@
 
 /* Belongs to the loop's thread. */
 struct job {
-    struct name name; /* its id is 0 if no one awaits an answer */
-    bool named;       /* it is in the session's table, as all but a hold's last fetch are */
+    /* In the session's table, but for a hold's last fetch. Its id is 0 if no one awaits an answer.
+     */
+    struct name name;
     struct session *session;
     struct sched_job *scheduled;
     /* Of a fetch: called when it has ended, before the answer. It may free the job. */
@@ -22,7 +23,6 @@ struct job {
     struct lease leases[OPERAND_COUNT];
     size_t columns, done; /* as the scheduler counts them */
     size_t workspace;     /* as counted in user-workspace */
-    bool numbered;        /* it is in the server's table */
     bool is_oversized, owes_progress;
     TAILQ_ENTRY(job) progress_link;
     const char *cancel_reason; /* static */

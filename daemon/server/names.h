@@ -1,31 +1,32 @@
-/* Things that have a number as their name, by that id and in the order of naming. */
+/* Tables of things that have a number as their name, in the order of those numbers. Nothing here
+ * can fail, and zero is an empty table. */
 #ifndef DGEMMD_SERVER_NAMES_H
 #define DGEMMD_SERVER_NAMES_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <sys/queue.h>
+#include "proto/tree.h"
 
-/* A member of what it names. The functions below return its address, which as a first member is
- * that of the whole. */
+#include <stddef.h>
+
+/* A member of what it names. */
 struct name {
     uint64_t id;
-    TAILQ_ENTRY(name) link;
+    struct tree_node node;
 };
 
-struct names {
-    void *tree;
-    TAILQ_HEAD(, name) list;
-};
+/* The id must be new. */
+static inline void names_add(struct tree *names, struct name *name, void *owner) {
+    name->node = (struct tree_node){.key = {{name->id}}, .owner = owner};
+    tree_set(names, &name->node, true);
+}
 
-void names_init(struct names *names);
-/* The id must be new. False when out of memory. */
-bool names_add(struct names *names, struct name *name);
-void names_remove(struct names *names, struct name *name);
-/* These give NULL if there is none. */
-void *names_find(const struct names *names, uint64_t id);
-void *names_first(const struct names *names);
-void *names_next(const struct name *name);
+/* Takes one that is in no table too. */
+static inline void names_remove(struct tree *names, struct name *name) {
+    tree_set(names, &name->node, false);
+}
+
+/* The owner, or NULL if there is none. */
+static inline void *names_find(const struct tree *names, uint64_t id) {
+    return tree_find(names, (struct tree_key){{id}});
+}
 
 #endif

@@ -81,12 +81,11 @@ static void on_mapped(void *owner) {
     }
     if (!region->error && session->state != SESSION_OPEN)
         region->error = FAIL(&region->cause, ERROR_CANCELLED, "the connection is closing");
-    if (!region->error && !names_add(&session->regions, &region->name))
-        region->error = FAIL(&region->cause, ERROR_NO_MEMORY, "the daemon is out of memory");
     if (region->error) {
         region->request = region->name.id;
         unref(region);
     } else {
+        names_add(&session->regions, &region->name, region);
         session_answer(session, region->name.id, ERROR_OK, NULL);
     }
 }
@@ -161,7 +160,7 @@ enum error region_unregister(struct session *session, const struct message *requ
 }
 
 void regions_forget(struct session *session) {
-    for (struct mapped_region *region; (region = names_first(&session->regions));)
+    for (struct mapped_region *region; (region = tree_first(&session->regions));)
         forget(region);
 }
 

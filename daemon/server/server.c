@@ -80,7 +80,6 @@ struct server *server_open(uv_loop_t *loop, const struct server_settings *settin
     server->settings = *settings;
     server->accounts = (struct accounts){.loop = loop, .config = settings->config};
     TAILQ_INIT(&server->sessions);
-    names_init(&server->job_numbers);
     device_check_init(&server->device_check);
     server->pidfd = (int)syscall(SYS_pidfd_open, getpid(), 0);
 

@@ -217,9 +217,6 @@ static enum error create(struct server *server, struct account *account, int soc
     session->socket = socket;
     session->poll.data = session_ref(session);
     outbox_init(&session->outbox);
-    names_init(&session->regions);
-    names_init(&session->jobs);
-    names_init(&session->holds);
     TAILQ_INIT(&session->progress_owed);
     TAILQ_INSERT_TAIL(&server->sessions, session, link);
     TAILQ_INSERT_TAIL(&account->sessions, session, account_link);

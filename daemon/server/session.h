@@ -52,7 +52,7 @@ struct session {
     struct unread_answers answers;
 
     uint64_t last_id;
-    struct names regions, jobs, holds;
+    struct tree regions, jobs, holds;
     size_t scheduled; /* jobs and fetches that have not ended */
     struct failures failures;
     struct session_use use;

@@ -45,8 +45,9 @@ static json_t *describe_job(const struct job *job) {
 
 static json_t *list_jobs(const struct session *session) {
     json_t *jobs = json_array();
-    const struct job *job = names_first(&session->jobs);
-    for (; job && jobs && json_array_size(jobs) < JOBS_LISTED_MAX; job = names_next(&job->name))
+    const struct job *job = tree_first(&session->jobs);
+    for (; job && jobs && json_array_size(jobs) < JOBS_LISTED_MAX;
+         job = tree_after(&session->jobs, job->name.node.key))
         if (!job->fetched)
             jobs = json_push(jobs, describe_job(job));
     return jobs;
