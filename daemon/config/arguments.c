@@ -1,7 +1,5 @@
 #include "daemon/config/arguments.h"
 
-#include "daemon/config/file.h"
-
 #include <getopt.h>
 #include <string.h>
 

@@ -75,4 +75,8 @@ void config_update(struct config *config, const struct config *fresh);
 void config_print(const struct config *config, FILE *out);
 void config_print_flags(FILE *out);
 
+/* Sets each key that the file has. False at the first mistake, with its file and line in `error`
+ * and `config` unfit for use. */
+bool config_file_read(struct config *config, const char *path, char error[CONFIG_ERROR_MAX]);
+
 #endif

@@ -1,4 +1,5 @@
-#include "daemon/config/file.h"
+/* Reading the configuration file. */
+#include "daemon/config/config.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -244,66 +244,36 @@ const struct config_type TYPE_THREADS = {"N", "a number from 0 to 4096, or auto"
 const struct config_type TYPE_TILE = {"N", "a number from 1 to 1048576, or auto", NUMBER_TYPE,
                                       .least = 1, .most = 1 << 20};
 
-static bool read_budget(const struct config_type *type, const char *text, void *field) {
-    *(uint64_t *)field = 0;
-    return parse_is_word(text, "auto") ||
-           (parse_size(text, field) && in_range(type, (double)*(uint64_t *)field));
+static bool read_amount(const struct config_type *type, const char *text, void *field) {
+    uint64_t *amount = field;
+    *amount = type->amount.of_word;
+    return parse_is_word(text, type->amount.word) ||
+           ((type->amount.is_size ? parse_size : parse_count)(text, amount) &&
+            *amount >= type->amount.least && *amount <= type->amount.most);
 }
 
-static void write_budget(const struct config_type *type, const void *field, char *text) {
-    (void)type;
-    if (*(const uint64_t *)field)
-        text_of_size(*(const uint64_t *)field, text);
+static void write_amount(const struct config_type *type, const void *field, char *text) {
+    const uint64_t amount = *(const uint64_t *)field;
+    if (amount == type->amount.of_word)
+        WRITE(text, "%s", type->amount.word);
+    else if (type->amount.is_size)
+        text_of_size(amount, text);
     else
-        WRITE(text, "auto");
+        WRITE(text, "%" PRIu64, amount);
 }
 
-const struct config_type TYPE_BUDGET = {"SIZE",
-                                        "a size of at least 1K such as 8G or 512 MiB, or auto",
-                                        sizeof(uint64_t),
-                                        .read = read_budget,
-                                        .write = write_budget,
-                                        .least = 1024,
-                                        .most = 0x1p63};
+#define AMOUNT_TYPE .size = sizeof(uint64_t), .read = read_amount, .write = write_amount
+#define OR_UNLIMITED .word = "unlimited", .of_word = CONFIG_UNLIMITED
 
-static bool read_count_limit(const struct config_type *type, const char *text, void *field) {
-    *(uint64_t *)field = CONFIG_UNLIMITED;
-    return parse_is_word(text, "unlimited") ||
-           (parse_count(text, field) && in_range(type, (double)*(uint64_t *)field));
-}
-
-static void write_count_limit(const struct config_type *type, const void *field, char *text) {
-    if (*(const uint64_t *)field == CONFIG_UNLIMITED)
-        WRITE(text, "unlimited");
-    else
-        write_number(type, field, text);
-}
-
-static bool read_size_limit(const struct config_type *type, const char *text, void *field) {
-    (void)type;
-    *(uint64_t *)field = CONFIG_UNLIMITED;
-    return parse_is_word(text, "unlimited") ||
-           (parse_size(text, field) && *(uint64_t *)field <= INT64_MAX);
-}
-
-static void write_size_limit(const struct config_type *type, const void *field, char *text) {
-    (void)type;
-    if (*(const uint64_t *)field == CONFIG_UNLIMITED)
-        WRITE(text, "unlimited");
-    else
-        text_of_size(*(const uint64_t *)field, text);
-}
-
-const struct config_type TYPE_COUNT_LIMIT = {"N",
-                                             "a number from 1 up, or unlimited",
-                                             sizeof(uint64_t),
-                                             .read = read_count_limit,
-                                             .write = write_count_limit,
-                                             .least = 1,
-                                             .most = 0x1p62};
-const struct config_type TYPE_SIZE_LIMIT = {"SIZE", "a size such as 8G or 512 MiB, or unlimited",
-                                            sizeof(uint64_t), .read = read_size_limit,
-                                            .write = write_size_limit};
+const struct config_type TYPE_BUDGET = {
+    "SIZE", "a size of at least 1K such as 8G or 512 MiB, or auto", AMOUNT_TYPE,
+    .amount = {.is_size = true, .least = 1024, .most = UINT64_C(1) << 63, .word = "auto"}};
+const struct config_type TYPE_COUNT_LIMIT = {
+    "N", "a number from 1 up, or unlimited", AMOUNT_TYPE,
+    .amount = {.least = 1, .most = UINT64_C(1) << 62, OR_UNLIMITED}};
+const struct config_type TYPE_SIZE_LIMIT = {
+    "SIZE", "a size such as 8G or 512 MiB, or unlimited", AMOUNT_TYPE,
+    .amount = {.is_size = true, .most = INT64_MAX, OR_UNLIMITED}};
 
 static bool read_time(const struct config_type *type, const char *text, void *field) {
     return parse_seconds(text, field) && in_range(type, *(double *)field);

@@ -4,6 +4,13 @@
 
 #include "daemon/config/config.h"
 
+/* A count or a size, or a word that stands for one. */
+struct amount_form {
+    bool is_size;
+    uint64_t least, most, of_word;
+    const char *word;
+};
+
 struct config_type {
     const char *placeholder; /* for --help; NULL for a switch */
     const char *expected;    /* completes "but must be" */
@@ -12,6 +19,7 @@ struct config_type {
     void (*write)(const struct config_type *type, const void *field, char text[CONFIG_TEXT_MAX]);
     const char *const *words; /* of a choice, ending in NULL */
     double least, most;       /* of a number, or of a text's length */
+    struct amount_form amount;
 };
 
 /* char[CONFIG_TEXT_MAX] */

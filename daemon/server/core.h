@@ -60,4 +60,7 @@ static inline const char *server_state(const struct server *server) {
     return server->failed_devices ? "degraded" : "serving";
 }
 
+/* Moves the drain on if its phase has nothing more to wait for. */
+void drain_advance(struct server *server);
+
 #endif

@@ -1,4 +1,5 @@
-#include "daemon/server/drain.h"
+/* The way out: finish, cancel what is left at the deadline, hand unread replies over, and stop. */
+#include "daemon/server/core.h"
 
 #include "daemon/log/log.h"
 #include "daemon/server/handover.h"

@@ -1,7 +1,6 @@
 #include "daemon/server/core.h"
 
 #include "daemon/log/log.h"
-#include "daemon/server/drain.h"
 #include "daemon/server/job.h"
 #include "daemon/server/thermometer.h"
 

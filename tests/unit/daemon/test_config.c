@@ -1,5 +1,5 @@
 #include "daemon/config/arguments.h"
-#include "daemon/config/file.h"
+#include "daemon/config/config.h"
 #include "daemon/device/device.h"
 #include "tests/system/support/testing.h"
 
