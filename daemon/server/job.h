@@ -6,8 +6,7 @@
 
 /* Belongs to the loop's thread. */
 struct job {
-    /* In the session's table, but for a hold's last fetch. Its id is 0 if no one awaits an answer.
-     */
+    /* Its id is 0 if no one awaits an answer. A hold's last fetch is in no table. */
     struct name name;
     struct session *session;
     struct sched_job *scheduled;

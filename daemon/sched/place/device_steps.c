@@ -1,5 +1,4 @@
 /* The steps of a device's claims, in the order that hides their transfers best. */
-
 #include "daemon/sched/place/claim.h"
 #include "daemon/sched/place/estimate.h"
 #include "daemon/sched/place/merge.h"

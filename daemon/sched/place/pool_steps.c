@@ -1,6 +1,5 @@
 /* The steps of the pool's claims. A block is cut into pieces for its threads, and each piece is
  * computed in place, a few milliseconds at a time. */
-
 #include "daemon/sched/place/run.h"
 #include "daemon/sched/place/search.h"
 

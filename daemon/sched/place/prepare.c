@@ -1,5 +1,4 @@
 /* Finding the panels for a claim's next slab, and deciding how long they are kept. */
-
 #include "daemon/sched/place/claim.h"
 #include "daemon/sched/place/estimate.h"
 #include "daemon/sched/place/search.h"
