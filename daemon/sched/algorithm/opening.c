@@ -108,7 +108,9 @@ static bool may_share_b(const struct band_model *model) {
     const struct matrix a = model->plan->task->a, b = model->plan->task->b;
     const size_t operands =
         a.rows * a.cols * request->device.a_bytes + b.rows * b.cols * request->device.b_bytes;
-    return !request->input_held && model->plan->structure == STRUCTURE_GENERAL &&
+    /* A triangle's columns are also cut at its bands. */
+    const bool aligned = model->plan->structure == STRUCTURE_GENERAL || model->plan->bands == 1;
+    return !request->input_held && !model->plan->twin && aligned &&
            !plan_a_streams((double)operands, request->device.budget) &&
            model->plan->depth % padding.depth == 0 && model->plan->grid.width % padding.cols == 0;
 }

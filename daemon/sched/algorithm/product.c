@@ -138,8 +138,10 @@ static bool plan_product(struct plan *plan, const struct plan_request *request) 
     plan->width_min =
         request->output_held ? plan->grid.width : plan_narrowest(plan->grid.band_rows, device);
     plan->twin = may_use_twins(plan, request) ? twin_of(task) : TWIN_NONE;
+    /* A twin has a buffer of its own, but shares the window with its panel. */
     if (plan->twin)
-        bounds.panel /= 2;
+        bounds.panel = size_min(bounds.panel, device->budget / PANELS_PER_BUDGET /
+                                                  (device->a_bytes + device->b_bytes));
     /* A held output's blocks must follow from its grid alone. */
     if (plan->structure != STRUCTURE_GENERAL && plan->bands == 1 && !request->output_held &&
         !request->tile) {
