@@ -2,11 +2,35 @@
 #include "daemon/device/trial_data.h"
 #include "daemon/sched/model/cost.h"
 
-enum { FIRST_EDGE = 64 }; /* quick even on an emulated device */
+#include <math.h>
+
+enum {
+    FIRST_EDGE = 64,    /* quick even on an emulated device */
+    ESTIMATE_TURNS = 3, /* one unlucky product should not decide between two methods */
+};
 
 /* A timed product is doubled until it lasts this long, so that the launch is a small part of it.
  * Tuning compares rates that lie closer together than the first estimate needs to. */
 static const double estimate_seconds_min = 1e-3, tuning_seconds_min = 5e-3;
+
+static double best_seconds(struct trial_data *data) {
+    double best = INFINITY;
+    for (int turn = 0; turn < ESTIMATE_TURNS; turn++)
+        best = fmin(best, data_compute(data, STEP_MULTIPLY, 1, false));
+    return best;
+}
+
+/* Only the second half counts: by then the clock rate has settled under the load. */
+static double settled_seconds(struct trial_data *data, double seconds) {
+    double spent = 0, timed = 0, count = 0;
+    while (spent < seconds && data->status == CL_SUCCESS) {
+        const double took = data_compute(data, STEP_MULTIPLY, 1, false);
+        spent += took;
+        timed += spent >= seconds / 2 ? took : 0;
+        count += spent >= seconds / 2;
+    }
+    return timed / count;
+}
 
 struct timing {
     double seconds, rate; /* of one product; a rate of 0 for failure */
@@ -24,15 +48,7 @@ static struct timing time_product(const struct trial *trial, size_t edge, double
     bool right = data_open(&data, trial, trial->program->element, edge, edge, depth, 0);
     if (right) {
         data_load_operands(&data, 1);
-        /* Only the second half counts: by then the clock rate has settled under the load. */
-        double spent = 0, timed = 0, count = 0;
-        while ((count == 0 || spent < seconds) && data.status == CL_SUCCESS) {
-            const double took = data_compute(&data, STEP_MULTIPLY, 1, false);
-            spent += took;
-            timed += spent >= seconds / 2 ? took : 0;
-            count += spent >= seconds / 2;
-        }
-        timing.seconds = timed / count;
+        timing.seconds = seconds > 0 ? settled_seconds(&data, seconds) : best_seconds(&data);
         timing.rate = (seconds > 0 ? 2 * (double)(edge * edge * depth)
                                    : cost_product(&device, edge, edge, depth)) /
                       timing.seconds;

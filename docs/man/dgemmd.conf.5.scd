@@ -46,6 +46,10 @@ prints every value in force, defaults included.
 *kernel* = auto | hopper | mma | portable
 	Use no other kernel than this.
 
+*single* = auto | fp32 | widened
+	Whether devices compute single precision in FP32, or widen it to double.
+	*auto* takes FP32 where that is clearly faster.
+
 *socket* = _path_, *socket-group* = _group_, *socket-mode* = _mode_
 	Where to listen, and who may connect. The default mode is 0600, or 0660 with
 	a group. Under systemd, _dgemmd.socket_ sets these instead.

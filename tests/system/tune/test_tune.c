@@ -25,13 +25,17 @@ static void fates_free(struct fates *fates) {
         free(fates->words[i]);
 }
 
-static struct dgemmd *start_with(const char *file, const char *letters) {
+static struct dgemmd *start_single(const char *single, const char *file, const char *letters) {
     struct fates fates = fates_of(letters);
-    struct dgemmd *daemon =
-        dgemmd_start(WORDS("--tuning-file", file, "--kernel", "portable", "--cpu-threads", "0"),
-                     (const char *const *)fates.words);
+    struct dgemmd *daemon = dgemmd_start(WORDS("--tuning-file", file, "--kernel", "portable",
+                                               "--cpu-threads", "0", "--single", single),
+                                         (const char *const *)fates.words);
     fates_free(&fates);
     return daemon;
+}
+
+static struct dgemmd *start_with(const char *file, const char *letters) {
+    return start_single("widened", file, letters);
 }
 
 /* With one good candidate, the search must end where it began. */
@@ -95,6 +99,15 @@ static void a_device_whose_kernels_all_fail_is_not_used(void **state) {
     dgemmd_stop(daemon);
 }
 
+static void single_precision_is_widened_if_the_fp32_kernel_is_wrong(void **state) {
+    (void)state;
+    struct dgemmd *daemon = start_single("fp32", "/nonexistent/tuning.json", "gw");
+    assert_true(status_is(daemon, "devices.0.single", "widened"));
+    assert_logged(daemon, "parameters gives wrong results");
+    assert_logged(daemon, "no FP32 kernel passed its self-test");
+    dgemmd_stop(daemon);
+}
+
 static void a_bad_tuning_file_is_named_and_left_as_it_is(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -154,6 +167,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tuning_survives_bad_candidates_and_the_daemon_uses_its_result),
         cmocka_unit_test(a_device_whose_kernels_all_fail_is_not_used),
+        cmocka_unit_test(single_precision_is_widened_if_the_fp32_kernel_is_wrong),
         cmocka_unit_test(a_bad_tuning_file_is_named_and_left_as_it_is),
         cmocka_unit_test(an_entry_that_matches_no_device_gives_a_warning),
     };
