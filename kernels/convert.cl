@@ -74,7 +74,12 @@ PIECE_KERNEL void convert_in(CONVERT_PARAMETERS) {
         if (widens) {
             EACH_AT_ONCE values[n] = (pair)(widen(floats[at[n]]), widen(floats[at[n] + parts - 1]));
         } else {
-            EACH_AT_ONCE values[n] = (pair)(raw[at[n]], raw[at[n] + parts - 1]);
+            /* In the block itself, another work-item writes the element that stands in for padding.
+             */
+            EACH_AT_ONCE {
+                LOCATE(done + n);
+                values[n] = IS_INSIDE ? (pair)(raw[at[n]], raw[at[n] + parts - 1]) : (pair)0;
+            }
         }
         EACH_AT_ONCE {
             LOCATE(done + n);
