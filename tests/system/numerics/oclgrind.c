@@ -27,30 +27,31 @@ static void run_jobs(void) {
     }
 }
 
-/* Oclgrind is slow, so each routine has one small case. */
-static bool check_routine(const struct blas *blas) {
-    bool right = true;
-    for (int i = 0; right && i < (test_long() ? 8 : 1); i++)
-        right = shape_check(shape_of(blas, 19, 9, 5));
-    return right;
+/* Oclgrind is slow, so the short form has just one routine for each kind of kernel work. */
+static void run_routines(void) {
+    static const char *const sample[] = {"zhemm", "cher2k", "ztrmm", "strmm", "ctrsm", "dsymm"};
+    const struct tiles start = tiles_now(rig.dgemmd);
+    for (size_t i = 0; i < (test_long() ? 4 * BLAS_COUNT : COUNT_OF(sample)); i++) {
+        const struct blas *blas = test_long() ? &blas_routines[i / 4] : blas_named(sample[i]);
+        assert_true(shape_check(shape_of(blas, 19, 9, 5)));
+    }
+    assert_intended_workers_since(start);
 }
 
-static void check_kernels(void **state, bool fp32) {
+/* The daemon's self-test runs on Oclgrind too, and includes the widening of single precision. */
+static void the_portable_kernels_are_clean(void **state) {
     char *report = scratch_path("oclgrind.log"), *log = text_format("OCLGRIND_LOG=%s", report);
     char *driver =
         text_format("OCL_ICD_VENDORS=%s", test_setting("DGEMMD_TEST_OCLGRIND",
                                                        "/usr/lib/oclgrind/liboclgrind-rt-icd.so"));
     rig.on_cpu = false;
-    rig.dgemmd = dgemmd_start(WORDS("--cpu-threads", "0", "--device-memory", "4M", "--tile", "64",
-                                    "--single", fp32 ? "fp32" : "widened"),
-                              WORDS(driver, log, "OCLGRIND_DATA_RACES=1", "OCLGRIND_CHECK_API=1"));
+    rig.dgemmd = dgemmd_start(
+        WORDS("--cpu-threads", "0", "--device-memory", "4M", "--tile", "64", "--single", "fp32"),
+        WORDS(driver, log, "OCLGRIND_DATA_RACES=1", "OCLGRIND_CHECK_API=1"));
     assert_true(status_is(rig.dgemmd, "devices.0.name", "Oclgrind Simulator"));
     rig_connect(state);
-    rig.singles_only = fp32;
-    if (!fp32)
-        run_jobs();
-    each_routine_on_intended_workers(check_routine);
-    rig.singles_only = false;
+    run_jobs();
+    run_routines();
     rig_disconnect(state);
     dgemmd_stop(rig.dgemmd);
     rig.dgemmd = NULL;
@@ -63,16 +64,7 @@ static void check_kernels(void **state, bool fp32) {
     free(report);
 }
 
-static void the_portable_kernels_are_clean(void **state) {
-    check_kernels(state, false);
-}
-
-static void the_fp32_kernels_are_clean(void **state) {
-    check_kernels(state, true);
-}
-
 int test_oclgrind(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_portable_kernels_are_clean),
-                                       cmocka_unit_test(the_fp32_kernels_are_clean)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_portable_kernels_are_clean)};
     return test_on_gpu() ? 0 : cmocka_run_group_tests_name("oclgrind", tests, NULL, NULL);
 }
