@@ -27,7 +27,7 @@ struct sched *sched_create(const struct sched_settings *settings);
 void sched_destroy(struct sched *sched);
 
 /* One per connection. Shares are fair among users first, then among a user's clients. */
-struct sched_client *sched_client_open(struct sched *sched, uint32_t user);
+struct sched_client *sched_client_open(struct sched *sched, uint32_t user_id);
 /* Call once the client has no holds, and all its jobs are freed. */
 void sched_client_close(struct sched_client *client);
 

@@ -40,10 +40,10 @@ static struct user *user_find_or_add(struct sched *sched, uint32_t id) {
     return user;
 }
 
-struct sched_client *sched_client_open(struct sched *sched, uint32_t id) {
+struct sched_client *sched_client_open(struct sched *sched, uint32_t user_id) {
     struct sched_client *client = malloc(sizeof *client);
     sched_lock(sched);
-    struct user *user = client ? user_find_or_add(sched, id) : NULL;
+    struct user *user = client ? user_find_or_add(sched, user_id) : NULL;
     if (user)
         user->client_count++;
     sched_unlock(sched);
