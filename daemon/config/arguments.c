@@ -82,7 +82,7 @@ bool arguments_configure(const struct arguments *arguments, struct config *confi
 
 void arguments_print_help(FILE *out) {
     fputs("Usage: dgemmd [FLAG]...\n"
-          "Serves DGEMM and DTRSM from this node's GPUs and spare cores.\n\n"
+          "Serves level-3 BLAS from this node's GPUs and spare cores.\n\n"
           "  --config FILE                read settings from FILE; flags override them\n"
           "  --check-config [FILE]        check FILE, print the settings in force and exit\n"
           "                               (by default " DGEMMD_CONFIG_FILE ")\n"

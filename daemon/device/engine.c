@@ -8,7 +8,7 @@
 
 enum {
     SLOT_BYTES_MAX = 32 << 20,  /* under a millisecond on the link */
-    SLOT_BUDGET_DIVISOR = 128,  /* all the slots together then take a ninth of the budget */
+    SLOT_BUDGET_DIVISOR = 128,  /* all the slots together then take a seventh of the budget */
     SLOT_UNIT = 1024,           /* whole elements in each of the probe's columns */
     PROBE_BYTES_MAX = 16 << 20, /* enough for the rate to outweigh the latency */
     TRIAL_EDGE = 2048,          /* fills a large GPU, and adds little to the start */

@@ -198,7 +198,8 @@ static void accept_step(struct pipeline *pipeline, enum queue queue, struct oper
     start_operation(pipeline, queue, operation);
 }
 
-static bool queue_has_room(struct pipeline *pipeline, enum queue queue) {
+/* Whether less is queued behind the command that runs than it takes to keep the queue busy. */
+static bool queue_is_short(const struct pipeline *pipeline, enum queue queue) {
     bool running = false;
     double behind = 0;
     const struct operation *operation = NULL;
@@ -213,8 +214,24 @@ static bool queue_has_room(struct pipeline *pipeline, enum queue queue) {
                           : (double)matrix_bytes(step->host);
         running = true;
     }
-    return behind < queued_seconds[queue] * pipeline->rates[queue] &&
+    return behind < queued_seconds[queue] * pipeline->rates[queue];
+}
+
+/* NVIDIA's driver runs a kernel only after the transfers that were enqueued before it, and reports
+ * its end milliseconds later. So stores are unpacked as far ahead as there are slots, and each
+ * waits there for a short queue. Sent down all at once, they would leave the link idle for half of
+ * the time, while the next ones are unpacked. */
+static bool queue_has_room(struct pipeline *pipeline, enum queue queue) {
+    const struct operation *last = TAILQ_LAST(&pipeline->active[queue], operation_list);
+    const bool unpacks_ahead = queue == QUEUE_DOWNLOAD && last && last->packed;
+    return (unpacks_ahead || queue_is_short(pipeline, queue)) &&
            (queue == QUEUE_COMPUTE || free_slot(pipeline, queue));
+}
+
+static bool waits_for_link(const struct pipeline *pipeline, enum queue queue,
+                           const struct operation *operation) {
+    return queue == QUEUE_DOWNLOAD && operation->stages[operation->at] == STAGE_KERNEL &&
+           !queue_is_short(pipeline, queue);
 }
 
 static void fill_queue(struct pipeline *pipeline, enum queue queue) {
@@ -303,7 +320,7 @@ static bool advance_queue(struct pipeline *pipeline, enum queue queue) {
     for (struct operation *operation = TAILQ_FIRST(&pipeline->active[queue]), *next;
          operation && pipeline->status == CL_SUCCESS; operation = next) {
         next = TAILQ_NEXT(operation, link);
-        if (!stage_is_over(pipeline, operation)) {
+        if (waits_for_link(pipeline, queue, operation) || !stage_is_over(pipeline, operation)) {
             if (queue == QUEUE_COMPUTE) /* products are reported in order */
                 break;
             continue;

@@ -15,7 +15,7 @@
 #include "daemon/device/link.h"
 
 /* Enough for a copy, a transfer and a kernel to overlap, each with its successor ready. */
-enum { UPLOAD_SLOTS = 8, DOWNLOAD_SLOTS = 6, SLOTS = UPLOAD_SLOTS + DOWNLOAD_SLOTS };
+enum { UPLOAD_SLOTS = 8, DOWNLOAD_SLOTS = 10, SLOTS = UPLOAD_SLOTS + DOWNLOAD_SLOTS };
 /* In each queue. Only tiny steps get that far before the queue holds enough work. */
 enum { OPERATIONS_MAX = 16 };
 
@@ -59,7 +59,7 @@ struct pipeline {
     struct slot slots[SLOTS];
     struct buffer_cache cache;
     struct operation operations[QUEUE_COUNT][OPERATIONS_MAX];
-    TAILQ_HEAD(, operation) active[QUEUE_COUNT];
+    TAILQ_HEAD(operation_list, operation) active[QUEUE_COUNT];
     double merged_until; /* when the host last finished adding a piece */
     cl_int status;       /* the first error; after it nothing more is enqueued */
     const char *failed;  /* what gave it */

@@ -90,11 +90,12 @@ static bool owes_lookahead(const struct run *run) {
 }
 
 /* What keeps the bottleneck busy goes first: panels feed the arithmetic, last loads the downloads.
- * While the host can feed the downloads too, last loads only fill the link's spare time. */
+ * While the host can feed the downloads too, last loads only fill the link's spare time. With twins
+ * they do so too: later blocks need no panels uploaded, and must not wait to be claimed. */
 static bool upload_or_claim(struct step_search *search, struct place_job *job, struct op *op) {
     struct run *run = run_find(job, search->worker);
     const bool downloads_wait =
-        run &&
+        run && !job->plan.twin &&
         (owes_lookahead(run) || !(merge_threads(search->worker) || run_is_compute_bound(run)));
     if (downloads_wait && next_last_load(run, op))
         return true;
