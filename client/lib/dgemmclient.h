@@ -20,7 +20,7 @@ enum dgemmc_error {
     DGEMMC_INVALID = 1,     /**< a bad argument */
     DGEMMC_NO_DAEMON = 2,   /**< nothing answers at the socket */
     DGEMMC_DENIED = 3,      /**< not permitted, or the socket's owner is not trusted */
-    DGEMMC_PROTOCOL = 4,    /**< a malformed message, or no version in common */
+    DGEMMC_PROTOCOL = 4,    /**< a malformed message, or a version or routine not served */
     DGEMMC_LIMIT = 5,       /**< one of the daemon's limits */
     DGEMMC_NO_MEMORY = 6,   /**< memory or descriptors ran out */
     DGEMMC_NOT_SHARED = 7,  /**< a matrix lies outside memory from dgemmc_alloc() */

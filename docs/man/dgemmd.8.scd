@@ -2,7 +2,7 @@ dgemmd(8)
 
 # NAME
 
-dgemmd - serve DGEMM and DTRSM from a node's GPUs and spare cores
+dgemmd - serve level-3 BLAS from a node's GPUs and spare cores
 
 # SYNOPSIS
 
