@@ -77,7 +77,7 @@ enum dgemmc_job_flags {
     DGEMMC_MAIN_LANE = 2, /**< stay in the main lane, however small */
     DGEMMC_GATED = 4,     /**< read nothing until dgemmc_job_ready() allows it */
     DGEMMC_PROGRESS = 8,  /**< run front to back and report columns done */
-    DGEMMC_VERIFIED = 16, /**< check the result */
+    DGEMMC_VERIFIED = 16, /**< check the result; a large single-precision one only coarsely */
 };
 
 enum dgemmc_verdict { DGEMMC_UNCHECKED = 0, DGEMMC_PASSED = 1, DGEMMC_FAILED = 2 };

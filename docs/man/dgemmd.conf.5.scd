@@ -80,7 +80,8 @@ prints every value in force, defaults included.
 	default is 256M.
 
 *verify* = yes | no
-	Check the result of every job, and not only of those that ask.
+	Check the result of every job, and not only of those that ask. Large jobs
+	in single precision are checked only for gross errors.
 
 *drain-deadline* = _time_
 	How long jobs may run on after a stop.
