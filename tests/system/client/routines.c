@@ -183,6 +183,27 @@ static void cut_up_routines_are_right_on_a_device(void **state) {
     dgemmd_stop(dgemmd);
 }
 
+/* Under this bound, most of the parts are plain products. */
+static void the_parts_of_a_staged_call_count_under_its_routine(void **state) {
+    (void)state;
+    struct dgemmd *dgemmd = dgemmd_start(CPU_ONLY, NULL);
+    struct dgemmc_client *client = connect_with_staging(dgemmd, "48K");
+    struct rng rng = rng_seeded(35);
+    for (const char *const *name = WORDS("dsyr2k", "zherk", "chemm", "dtrsm"); *name; name++) {
+        struct operation_shape shape = plain_shape(blas_named(*name), 0);
+        shape.rows = shape.columns = shape.depth = 120;
+        const double before = status_number(dgemmd, "jobs.completed");
+        check_staged(client, shape, &rng);
+        const double parts = status_number(dgemmd, "jobs.completed") - before;
+        char *key = text_format("routines.%s.completed", *name);
+        assert_true(parts > 2);
+        assert_int_equal(status_number(dgemmd, key), parts);
+        free(key);
+    }
+    dgemmc_disconnect(client);
+    dgemmd_stop(dgemmd);
+}
+
 /* A is several times the bound, and C fits. */
 static void a_staged_rank_update_moves_a_once_and_c_once(void **state) {
     (void)state;
@@ -215,6 +236,7 @@ int test_routines(void) {
         cmocka_unit_test(every_routine_is_right_under_any_bound),
         cmocka_unit_test(a_large_triangle_is_copied_by_several_threads),
         cmocka_unit_test(cut_up_routines_are_right_on_a_device),
+        cmocka_unit_test(the_parts_of_a_staged_call_count_under_its_routine),
         cmocka_unit_test(a_staged_rank_update_moves_a_once_and_c_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
