@@ -3,7 +3,6 @@
 #include "client/lib/interruptible.h"
 #include "client/lib/routines.h"
 #include "client/lib/wait.h"
-#include "proto/message.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -89,11 +88,6 @@ static struct dgemmc_client *get_client(const struct attempt *attempt) {
     return client;
 }
 
-/* A daemon that is too old for one routine still serves the others, so it earns no pause. */
-static bool is_lacking(enum dgemmc_error error, const struct call *call) {
-    return error == DGEMMC_PROTOCOL && message_job_type(call) == MESSAGE_CALL;
-}
-
 static void make_attempt(void *context) {
     const struct attempt attempt = *(const struct attempt *)context;
     struct dgemmc_client *client = get_client(&attempt);
@@ -113,7 +107,8 @@ static void make_attempt(void *context) {
     attempt.answer->fate = error == DGEMMC_OK ? FATE_SERVED : FATE_DECLINED;
     if (error == DGEMMC_OK || error == DGEMMC_DECLINED)
         return;
-    if (is_lacking(error, attempt.call)) {
+    /* A daemon that is too old for one routine still serves the others, so it earns no pause. */
+    if (error == DGEMMC_PROTOCOL && routine_is_lacking(client, attempt.call)) {
         explain(attempt.answer, FATE_LACKING);
         return;
     }

@@ -63,6 +63,15 @@ enum dgemmc_error routine_run(struct dgemmc_client *client, const struct call *c
     return run(client, &(struct invocation){.call = *call, .resumable = true}, NULL, options);
 }
 
+bool routine_is_lacking(struct dgemmc_client *client, const struct call *call) {
+    struct cause cause;
+    client_lock(client);
+    const bool lacking = client->current && connection_is_open(client->current) &&
+                         served_check(connection_served(client->current), call, &cause);
+    client_leave(client, ERROR_OK);
+    return lacking;
+}
+
 enum dgemmc_error native_run(struct dgemmc_client *client, const struct native_call *native,
                              const struct dgemmc_options *options) {
     return run(client, &(struct invocation){.call = native->call}, native, options);

@@ -23,4 +23,8 @@ enum dgemmc_error native_submit(struct dgemmc_client *client, const struct nativ
 enum dgemmc_error routine_run(struct dgemmc_client *client, const struct call *call,
                               const struct dgemmc_options *options);
 
+/* Whether the client is connected to a daemon that has said that it does not serve this call. It
+ * takes the client's lock itself. */
+bool routine_is_lacking(struct dgemmc_client *client, const struct call *call);
+
 #endif

@@ -61,3 +61,9 @@ test('policy',
     objects: dgemmblas_lib.extract_objects('policy.c'),
     dependencies: [support_dep, proto_dep, dgemmclient_objects_dep]),
   env: test_env, suite: 'dropin')
+
+test('protocol',
+  executable('test_protocol', 'test_protocol.c',
+    link_with: [clients_common, service_lib],
+    dependencies: [support_dep, proto_dep]),
+  depends: clients_programs, env: test_env, suite: 'dropin')
