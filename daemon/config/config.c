@@ -2,7 +2,6 @@
 
 #include "daemon/config/types.h"
 #include "daemon/log/log.h"
-#include "kernels/variant.h"
 #include "proto/address.h"
 
 #include <ctype.h>
@@ -166,7 +165,7 @@ bool config_set(struct config *config, const char *key, const char *value,
 }
 
 const char *config_kernel(const struct config *config) {
-    return config->kernel ? variant_name((enum variant)(config->kernel - 1)) : NULL;
+    return config->kernel ? TYPE_KERNEL.words[config->kernel] : NULL;
 }
 
 const char *config_quota_key(enum quota quota) {

@@ -4,7 +4,6 @@
 #include "daemon/log/log.h"
 #include "daemon/log/text.h"
 #include "daemon/sched/sched.h"
-#include "kernels/variant.h"
 #include "proto/parse.h"
 
 #include <ctype.h>
@@ -145,6 +144,7 @@ static const char *const SINGLES[] = {
     [SINGLE_AUTO] = "auto", [SINGLE_FP32] = "fp32", [SINGLE_WIDENED] = "widened", NULL};
 static const char *const MERGES[] = {
     [MERGING_AUTO] = "auto", [MERGING_ON_DEVICE] = "device", [MERGING_ON_HOST] = "host", NULL};
+static const char *const KERNELS[] = {"auto", "hopper", "mma", "portable", NULL};
 static const char *const LEVELS[] = {[LOG_LEVEL_ERROR] = "error",
                                      [LOG_LEVEL_WARNING] = "warning",
                                      [LOG_LEVEL_INFO] = "info",
@@ -157,29 +157,10 @@ const struct config_type TYPE_SINGLE = {"METHOD", "auto, fp32 or widened", CHOIC
                                         .words = SINGLES};
 const struct config_type TYPE_MERGE = {"PLACE", "auto, device or host", CHOICE_TYPE,
                                        .words = MERGES};
+const struct config_type TYPE_KERNEL = {"NAME", "auto, hopper, mma or portable", CHOICE_TYPE,
+                                        .words = KERNELS};
 const struct config_type TYPE_LOG_LEVEL = {"LEVEL", "error, warning, info or debug", CHOICE_TYPE,
                                            .words = LEVELS};
-
-static const char *kernel_word(int kernel) {
-    return kernel ? variant_name((enum variant)(kernel - 1)) : "auto";
-}
-
-static bool read_kernel(const struct config_type *type, const char *text, void *field) {
-    (void)type;
-    int *kernel = field;
-    for (*kernel = 0; *kernel <= VARIANT_COUNT; ++*kernel)
-        if (parse_is_word(text, kernel_word(*kernel)))
-            return true;
-    return false;
-}
-
-static void write_kernel(const struct config_type *type, const void *field, char *text) {
-    (void)type;
-    WRITE(text, "%s", kernel_word(*(const int *)field));
-}
-
-const struct config_type TYPE_KERNEL = {"NAME", "auto, hopper, mma or portable", sizeof(int),
-                                        .read = read_kernel, .write = write_kernel};
 
 static bool read_devices(const struct config_type *type, const char *text, void *field) {
     struct device_selection *devices = field;
@@ -218,32 +199,6 @@ const struct config_type TYPE_DEVICES = {"WHICH",
                                          .write = write_devices,
                                          .words = SELECTIONS};
 
-static bool read_number(const struct config_type *type, const char *text, void *field) {
-    uint64_t count = 0;
-    if (parse_is_word(text, "auto"))
-        *(int64_t *)field = -1;
-    else if (parse_count(text, &count) && in_range(type, (double)count))
-        *(int64_t *)field = (int64_t)count;
-    else
-        return false;
-    return true;
-}
-
-static void write_number(const struct config_type *type, const void *field, char *text) {
-    (void)type;
-    if (*(const int64_t *)field < 0)
-        WRITE(text, "auto");
-    else
-        WRITE(text, "%" PRId64, *(const int64_t *)field);
-}
-
-#define NUMBER_TYPE .size = sizeof(int64_t), .read = read_number, .write = write_number
-
-const struct config_type TYPE_THREADS = {"N", "a number from 0 to 4096, or auto", NUMBER_TYPE,
-                                         .most = 4096};
-const struct config_type TYPE_TILE = {"N", "a number from 1 to 1048576, or auto", NUMBER_TYPE,
-                                      .least = 1, .most = 1 << 20};
-
 static bool read_amount(const struct config_type *type, const char *text, void *field) {
     uint64_t *amount = field;
     *amount = type->amount.of_word;
@@ -264,7 +219,12 @@ static void write_amount(const struct config_type *type, const void *field, char
 
 #define AMOUNT_TYPE .size = sizeof(uint64_t), .read = read_amount, .write = write_amount
 #define OR_UNLIMITED .word = "unlimited", .of_word = CONFIG_UNLIMITED
+#define OR_AUTO .word = "auto", .of_word = UINT64_MAX /* which is -1 in a signed field */
 
+const struct config_type TYPE_THREADS = {"N", "a number from 0 to 4096, or auto", AMOUNT_TYPE,
+                                         .amount = {.most = 4096, OR_AUTO}};
+const struct config_type TYPE_TILE = {"N", "a number from 1 to 1048576, or auto", AMOUNT_TYPE,
+                                      .amount = {.least = 1, .most = 1 << 20, OR_AUTO}};
 const struct config_type TYPE_BUDGET = {
     "SIZE", "a size of at least 1K such as 8G or 512 MiB, or auto", AMOUNT_TYPE,
     .amount = {.is_size = true, .least = 1024, .most = UINT64_C(1) << 63, .word = "auto"}};

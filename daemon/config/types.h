@@ -18,7 +18,7 @@ struct config_type {
     bool (*read)(const struct config_type *type, const char *text, void *field);
     void (*write)(const struct config_type *type, const void *field, char text[CONFIG_TEXT_MAX]);
     const char *const *words; /* of a choice, ending in NULL */
-    double least, most;       /* of a number, or of a text's length */
+    double least, most;       /* of a time, or of a text's length */
     struct amount_form amount;
 };
 
