@@ -33,25 +33,11 @@ struct command {
 };
 
 static void complete_status(struct command *command) {
-    const struct server *server = command->session->server;
-    status_complete(command->answer, server->thermometer);
-}
-
-static enum error run_status(struct command *command, struct cause *cause) {
-    (void)cause;
-    command->gather = status_gather;
-    command->complete = complete_status;
-    return ERROR_OK;
+    status_complete(command->answer, command->session->server->thermometer);
 }
 
 static void complete_trace(struct command *command) {
     command->answer = trace_gather(command->session);
-}
-
-static enum error run_trace(struct command *command, struct cause *cause) {
-    (void)cause;
-    command->complete = complete_trace;
-    return ERROR_OK;
 }
 
 static enum error run_cancel(struct command *command, struct cause *cause) {
@@ -98,12 +84,14 @@ static enum error interpret(struct command *command, struct cause *cause) {
     static const struct {
         const char *name, *usage;
         size_t words;
-        enum error (*run)(struct command *command, struct cause *cause);
+        enum error (*run)(struct command *command, struct cause *cause); /* for a short answer */
+        json_t *(*gather)(const struct session *asker);
+        void (*complete)(struct command *command);
     } commands[] = {
-        {"status", "status", 1, run_status},
-        {"trace", "trace", 1, run_trace},
-        {"cancel", "cancel JOB", 2, run_cancel},
-        {"device", "device N drain|side|enable", 3, run_device},
+        {"status", "status", 1, .gather = status_gather, .complete = complete_status},
+        {"trace", "trace", 1, .complete = complete_trace},
+        {"cancel", "cancel JOB", 2, .run = run_cancel},
+        {"device", "device N drain|side|enable", 3, .run = run_device},
     };
     struct word_list *words = &command->words;
     for (size_t i = 0; i < words->count; i++)
@@ -114,7 +102,9 @@ static enum error interpret(struct command *command, struct cause *cause) {
             continue;
         if (words->count != commands[i].words)
             return FAIL(cause, ERROR_INVALID, "the command is: %s", commands[i].usage);
-        return commands[i].run(command, cause);
+        command->gather = commands[i].gather;
+        command->complete = commands[i].complete;
+        return commands[i].run ? commands[i].run(command, cause) : ERROR_OK;
     }
     return FAIL(cause, ERROR_INVALID, "\"%s\" is none of status, trace, cancel and device", name);
 }

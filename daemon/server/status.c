@@ -6,22 +6,12 @@
 #include "proto/routine.h"
 
 #include <pwd.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 enum { JOBS_LISTED_MAX = 64, PASSWD_ENTRY_SIZE = 16384 };
-
-static const char *const QUOTA_NAMES[QUOTA_COUNT] = {
-    [QUOTA_CONNECTIONS] = "connections",
-    [QUOTA_REGIONS] = "regions",
-    [QUOTA_MAPPED] = "mapped",
-    [QUOTA_PINNED] = "pinned",
-    [QUOTA_SPARSE] = "sparse",
-    [QUOTA_HELD] = "held",
-    [QUOTA_JOBS] = "jobs",
-    [QUOTA_WORKSPACE] = "workspace",
-};
 
 const char *status_mode_name(enum device_mode mode) {
     static const char *const names[] = {[DEVICE_ENABLED] = "enabled",
@@ -194,9 +184,11 @@ static json_t *json_limit(uint64_t limit) {
     return limit >= CONFIG_UNLIMITED ? json_null() : json_count(limit);
 }
 
+/* Each is named for its setting: "jobs" for user-jobs. */
 static json_t *add_quotas(json_t *object, const uint64_t amounts[QUOTA_COUNT]) {
     for (enum quota quota = 0; quota < QUOTA_COUNT; quota++)
-        object = JSON_ADD(object, {QUOTA_NAMES[quota], json_limit(amounts[quota])});
+        object = JSON_ADD(object,
+                          {config_quota_key(quota) + strlen("user-"), json_limit(amounts[quota])});
     return object;
 }
 
