@@ -33,11 +33,8 @@ static size_t discover(struct devices *devices, struct card cards[DEVICES_MAX],
     if (settings->choice == DEVICES_NONE ||
         cards_discover_within(DISCOVER_SECONDS_MAX, cards, &count))
         return count;
-    char text[DEVICE_TEXT_MAX];
-    (void)snprintf(text, sizeof text,
-                   "an OpenCL driver has hung: it has not listed its devices in %d s",
-                   DISCOVER_SECONDS_MAX);
-    settings->warn(settings->context, text);
+    card_warn(NULL, settings, "an OpenCL driver has hung: it has not listed its devices in %d s",
+              DISCOVER_SECONDS_MAX);
     settings->hung(settings->context, NULL);
     devices->has_stuck_thread = true;
     return 0;
@@ -46,14 +43,12 @@ static size_t discover(struct devices *devices, struct card cards[DEVICES_MAX],
 /* A listed card may have dropped off the bus, which is no reason to withhold the others. */
 static size_t choose(struct devices *devices, struct card cards[DEVICES_MAX], size_t offered,
                      const struct device_settings *settings) {
-    char text[DEVICE_TEXT_MAX];
     size_t count = offered, kept = 0;
     for (uint64_t absent = cards_choose(cards, &count, settings); absent; absent &= absent - 1) {
         const struct device_info info = {.index = (unsigned)__builtin_ctzll(absent)};
-        (void)snprintf(text, sizeof text,
-                       "devices names %u, but OpenCL offers %zu with FP64, counted from 0",
-                       info.index, offered);
-        settings->warn(settings->context, text);
+        card_warn(NULL, settings,
+                  "devices names %u, but OpenCL offers %zu with FP64, counted from 0", info.index,
+                  offered);
         leave_out(devices, &info, "absent");
     }
     for (size_t i = 0; i < count; i++) {
@@ -61,11 +56,10 @@ static size_t choose(struct devices *devices, struct card cards[DEVICES_MAX], si
             cards[kept++] = cards[i];
             continue;
         }
-        (void)snprintf(text, sizeof text,
-                       "it is left out after %d faults in %d hours; to try it again sooner, remove "
-                       "the fault-file and restart",
-                       FAULTS_ALLOWED, FAULTS_KEPT_HOURS);
-        card_warn(&cards[i], settings, text);
+        card_warn(&cards[i], settings,
+                  "it is left out after %d faults in %d hours; to try it again sooner, remove "
+                  "the fault-file and restart",
+                  FAULTS_ALLOWED, FAULTS_KEPT_HOURS);
         leave_out(devices, &cards[i].info, "faults");
     }
     return kept;
@@ -89,10 +83,8 @@ static bool settings_suit(const struct device_settings *settings, const struct c
 
 static void leave_out_hung(struct devices *devices, const struct card *card,
                            const struct device_settings *settings) {
-    char text[DEVICE_TEXT_MAX];
-    (void)snprintf(text, sizeof text, "not used, because it has hung: it has not opened in %d s",
-                   OPEN_SECONDS_MAX);
-    card_warn(card, settings, text);
+    card_warn(card, settings, "not used, because it has hung: it has not opened in %d s",
+              OPEN_SECONDS_MAX);
     settings->hung(settings->context, &card->info);
     leave_out(devices, &card->info, "hung");
     devices->has_stuck_thread = true;
@@ -101,7 +93,7 @@ static void leave_out_hung(struct devices *devices, const struct card *card,
 static void join_or_leave_out(struct devices *devices, struct feeder *feeder, struct sched *sched) {
     const struct card *card = &feeder->engine.card;
     for (size_t r = 0; r < feeder->engine.warning_count; r++)
-        card_warn(card, &feeder->settings, feeder->engine.warnings[r]);
+        card_warn(card, &feeder->settings, "%s", feeder->engine.warnings[r]);
     if (feeder_join(feeder, sched)) {
         devices->feeders[devices->count++] = feeder;
     } else {
@@ -113,12 +105,10 @@ static void join_or_leave_out(struct devices *devices, struct feeder *feeder, st
 /* An entry for a card that is offered and not chosen is no mistake. */
 static json_t *load_tuning(const struct card *offered, size_t count,
                            const struct device_settings *settings) {
-    char error[DEVICE_TEXT_MAX] = "out of memory", text[2 * DEVICE_TEXT_MAX];
+    char error[DEVICE_TEXT_MAX] = "out of memory";
     json_t *tuning = count ? tuning_load(settings->tuning_file, error) : NULL;
-    if (count && !tuning) {
-        (void)snprintf(text, sizeof text, "the tuning file is ignored: %s", error);
-        settings->warn(settings->context, text);
-    }
+    if (count && !tuning)
+        card_warn(NULL, settings, "the tuning file is ignored: %s", error);
     tuning_warn_unused(tuning, offered, count, settings);
     return tuning;
 }

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -151,9 +152,15 @@ uint64_t cards_choose(struct card cards[DEVICES_MAX], size_t *count,
     return absent;
 }
 
-void card_warn(const struct card *card, const struct device_settings *settings, const char *text) {
+void card_warn(const struct card *card, const struct device_settings *settings, const char *format,
+               ...) {
     char line[4 * DEVICE_TEXT_MAX];
-    (void)snprintf(line, sizeof line, "OpenCL device %u (%s): %s", card->info.index,
-                   card->info.name, text);
+    const int head = card ? snprintf(line, sizeof line, "OpenCL device %u (%s): ", card->info.index,
+                                     card->info.name)
+                          : 0;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(line + head, sizeof line - (size_t)head, format, arguments);
+    va_end(arguments);
     settings->warn(settings->context, line);
 }

@@ -25,7 +25,8 @@ bool cards_discover_within(unsigned seconds, struct card cards[DEVICES_MAX], siz
 uint64_t cards_choose(struct card cards[DEVICES_MAX], size_t *count,
                       const struct device_settings *settings);
 
-/* Tells the administrator something about a card. */
-void card_warn(const struct card *card, const struct device_settings *settings, const char *text);
+/* Tells the administrator something about a card or, with NULL, about the cards as a whole. */
+void card_warn(const struct card *card, const struct device_settings *settings, const char *format,
+               ...) __attribute__((format(printf, 3, 4)));
 
 #endif

@@ -110,15 +110,12 @@ void tuning_warn_unused(const json_t *tuning, const struct card *cards, size_t c
     json_array_foreach (json_object_get(tuning, "entries"), index, json) {
         struct tuning_entry entry;
         const char *reason = entry_read(json, &entry) ? NULL : entry_mismatch(&entry, cards, count);
-        if (!reason)
-            continue;
-        char text[2 * DEVICE_TEXT_MAX];
-        (void)snprintf(
-            text, sizeof text,
-            "entry %zu of the tuning file %.200s, for \"%.100s\", matches no device and is "
-            "ignored: %s",
-            index + 1, settings->tuning_file, entry.device, reason);
-        settings->warn(settings->context, text);
+        if (reason)
+            card_warn(
+                NULL, settings,
+                "entry %zu of the tuning file %.200s, for \"%.100s\", matches no device and is "
+                "ignored: %s",
+                index + 1, settings->tuning_file, entry.device, reason);
     }
 }
 
