@@ -59,25 +59,13 @@ double cli_seconds(const char *option) {
     return value;
 }
 
-static void report(const char *format, va_list arguments) {
+int complain(const char *format, ...) {
     char message[MESSAGE_MAX];
+    va_list arguments;
+    va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
     fflush(stdout);
     fprintf(stderr, "dgemmctl: %s\n", text_disarm(message));
-}
-
-int complain(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    report(format, arguments);
-    va_end(arguments);
     return EXIT_FAILURE;
-}
-
-void refuse(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    report(format, arguments);
-    va_end(arguments);
-    exit(EXIT_USAGE);
 }

@@ -4,7 +4,7 @@
 
 #include <getopt.h>
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdlib.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -37,6 +37,6 @@ double cli_seconds(const char *option);
 /* Prints a line on standard error, and returns EXIT_FAILURE. */
 int complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* The same, but exits with EXIT_USAGE. */
-_Noreturn void refuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#define refuse(...) (complain(__VA_ARGS__), exit(EXIT_USAGE))
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-enum severity { FINE, NOTE, PROBLEM };
+enum severity { FINE, NOTE, PROBLEM, ADVICE };
 
 struct findings {
     FILE *out;
@@ -14,7 +14,6 @@ struct findings {
 void finding(struct findings *findings, enum severity severity, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 /* The way out of the latest finding. */
-void advise(const struct findings *findings, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+#define advise(findings, ...) finding(findings, ADVICE, __VA_ARGS__)
 
 #endif
