@@ -10,5 +10,7 @@ int doctor_main(int argc, char **argv);
 int cancel_main(int argc, char **argv);
 int device_main(int argc, char **argv);
 int tune_main(int argc, char **argv);
+/* Does not return if it has become the command, or has ended by the command's signal. */
+int run_main(int argc, char **argv);
 
 #endif

@@ -5,8 +5,8 @@
 #include <limits.h>
 #include <stdbool.h>
 
-/* The absolute path of a file, given relative to dgemmctl's folder. False if there is none. */
-bool locate_near(const char *relative, char path[PATH_MAX]);
+/* The absolute path of a file, given relative to a folder. False if there is none. */
+bool locate_in(const char *folder, const char *relative, char path[PATH_MAX]);
 
 /* The dgemmd beside dgemmctl or in its build tree. Else just "dgemmd", for execvp() to look up. */
 void locate_daemon(char path[PATH_MAX]);

@@ -1,6 +1,5 @@
 #include "client/ctl/cli.h"
 #include "client/ctl/commands.h"
-#include "client/ctl/run.h"
 
 #include <errno.h>
 #include <stdio.h>

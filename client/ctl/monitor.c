@@ -193,10 +193,9 @@ static void serve(struct monitor *monitor, int timeout_ms) {
 
 static bool answers(const char *socket) {
     struct dgemmc_client *client = NULL;
-    if (dgemmc_connect(socket, &client) != DGEMMC_OK)
-        return false;
+    const enum dgemmc_error error = dgemmc_connect(socket, &client);
     dgemmc_disconnect(client);
-    return true;
+    return !error;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {

@@ -22,9 +22,8 @@ static enum dgemmc_error exchange(const char *const *words, char **text) {
         count++;
     struct dgemmc_client *client = NULL;
     enum dgemmc_error error = dgemmc_connect(NULL, &client);
-    if (error)
-        return error;
-    error = dgemmc_command(client, words, count, text);
+    if (!error)
+        error = dgemmc_command(client, words, count, text);
     dgemmc_disconnect(client);
     return error;
 }

@@ -1,7 +1,7 @@
-#include "client/ctl/run.h"
-
+/* dgemmctl run: a command with the drop-in BLAS, and a daemon for it. */
 #include "client/ctl/attachment.h"
 #include "client/ctl/cli.h"
+#include "client/ctl/commands.h"
 #include "client/ctl/locate.h"
 
 #include <dgemmclient.h>
@@ -82,23 +82,17 @@ static void prepend(const char *variable, const char *item) {
 
 /* It is installed beside libdgemmclient, wherever that is, and built in the next folder. */
 static void locate_dropin(char path[PATH_MAX]) {
-    static const char *const places[] = {"libdgemmblas.so", "../blas/libdgemmblas.so"};
     Dl_info client;
     char folder[PATH_MAX];
     if (!dladdr(dlsym(RTLD_DEFAULT, "dgemmc_connect"), &client) ||
         !realpath(client.dli_fname, folder))
         errx(EXIT_TROUBLE, "cannot tell where libdgemmclient was loaded from");
     dirname(folder);
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        char joined[PATH_MAX];
-        if (snprintf(joined, sizeof joined, "%s/%s", folder, places[i]) >= PATH_MAX ||
-            !realpath(joined, path))
-            continue;
-        if (strchr(path, ':'))
-            errx(EXIT_TROUBLE, "the loader cannot preload %s, because its path has a colon", path);
-        return;
-    }
-    errx(EXIT_TROUBLE, "libdgemmblas.so is not installed in %s", folder);
+    if (!locate_in(folder, "libdgemmblas.so", path) &&
+        !locate_in(folder, "../blas/libdgemmblas.so", path))
+        errx(EXIT_TROUBLE, "libdgemmblas.so is not installed in %s", folder);
+    if (strchr(path, ':'))
+        errx(EXIT_TROUBLE, "the loader cannot preload %s, because its path has a colon", path);
 }
 
 static void preload(char *library) {
@@ -125,9 +119,8 @@ static _Noreturn void become(char **command, char *library) {
 static bool daemon_answers(void) {
     struct dgemmc_client *client = NULL;
     enum dgemmc_error error = dgemmc_connect(NULL, &client);
-    if (error == DGEMMC_OK)
-        dgemmc_disconnect(client);
-    else if (error != DGEMMC_NO_DAEMON)
+    dgemmc_disconnect(client);
+    if (error && error != DGEMMC_NO_DAEMON)
         complain("%s; starting a private daemon", dgemmc_message());
     return error == DGEMMC_OK;
 }
