@@ -4,22 +4,20 @@
 
 #include <inttypes.h>
 #include <stdatomic.h>
+#include <string.h>
 
 static struct {
     _Atomic uint64_t calls;
     _Atomic double flops;
-} tallies[STEM_END * ELEMENT_COUNT][FATE_COUNT];
-
-static size_t row_of(struct spelled_routine name) {
-    return (size_t)name.stem * ELEMENT_COUNT + name.element;
-}
+} tallies[STEM_END][ELEMENT_COUNT][FATE_COUNT];
 
 void report_call(struct spelled_routine name, enum fate fate) {
-    atomic_fetch_add_explicit(&tallies[row_of(name)][fate].calls, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&tallies[name.stem][name.element][fate].calls, 1,
+                              memory_order_relaxed);
 }
 
 void report_flops(struct spelled_routine name, enum fate fate, double flops) {
-    _Atomic double *total = &tallies[row_of(name)][fate].flops;
+    _Atomic double *total = &tallies[name.stem][name.element][fate].flops;
     double old = atomic_load(total);
     while (!atomic_compare_exchange_weak(total, &old, old + flops)) {
     }
@@ -41,22 +39,17 @@ void report_print(void) {
         [FATE_OVERLAP] = "kept (output overlaps an input)",
         [FATE_WIDTH] = "kept (integer width unknown)",
     };
-    for (size_t row = 0; row < sizeof tallies / sizeof *tallies; row++)
-        for (size_t fate = 0; fate < FATE_COUNT; fate++) {
-            uint64_t calls = tallies[row][fate].calls;
-            double flops = tallies[row][fate].flops;
-            if (calls > 0 || flops > 0)
-                say("%s %s: %" PRIu64 " calls, %.0f flops",
-                    spelling_bare((unsigned)(row / ELEMENT_COUNT), (enum element)(row % ELEMENT_COUNT))
-                        .text,
-                    fates[fate], calls, flops);
-        }
+    for (unsigned stem = 0; stem < STEM_END; stem++)
+        for (enum element element = 0; element < ELEMENT_COUNT; element++)
+            for (size_t fate = 0; fate < FATE_COUNT; fate++) {
+                uint64_t calls = tallies[stem][element][fate].calls;
+                double flops = tallies[stem][element][fate].flops;
+                if (calls > 0 || flops > 0)
+                    say("%s %s: %" PRIu64 " calls, %.0f flops", spelling_bare(stem, element).text,
+                        fates[fate], calls, flops);
+            }
 }
 
 void report_reset(void) {
-    for (size_t row = 0; row < sizeof tallies / sizeof *tallies; row++)
-        for (size_t fate = 0; fate < FATE_COUNT; fate++) {
-            tallies[row][fate].calls = 0;
-            tallies[row][fate].flops = 0;
-        }
+    memset(tallies, 0, sizeof tallies); /* a forked child has no other thread */
 }

@@ -2,6 +2,7 @@
 
 #include "client/lib/report.h"
 #include "client/lib/team.h"
+#include "proto/range.h"
 
 #include <errno.h>
 #include <linux/mempolicy.h>
@@ -28,8 +29,7 @@ enum error pages_check(size_t bytes, bool sparse) {
 }
 
 size_t pages_round_up(size_t bytes) {
-    size_t page = page_bytes();
-    return bytes == 0 ? page : (bytes + page - 1) / page * page;
+    return size_round_up(size_max(bytes, 1), page_bytes());
 }
 
 /* A hint: a kernel without NUMA, or a container that forbids the calls, leaves the default. */
@@ -48,17 +48,17 @@ struct faulting {
 
 static void fault_piece(void *context, size_t index) {
     struct faulting *faulting = context;
-    size_t first = index * FAULT_PIECE_BYTES, left = faulting->bytes - first;
-    size_t bytes = left < FAULT_PIECE_BYTES ? left : FAULT_PIECE_BYTES;
-    if (faulting->failed || madvise(faulting->memory + first, bytes, MADV_POPULATE_WRITE) == 0)
+    const struct range piece = range_part(faulting->bytes, FAULT_PIECE_BYTES, index);
+    char *memory = faulting->memory + piece.first;
+    if (faulting->failed || madvise(memory, piece.count, MADV_POPULATE_WRITE) == 0)
         return;
     if (errno != EINVAL) {
         faulting->failed = true;
         return;
     }
     /* Linux before 5.14, which clusters still run. */
-    for (size_t at = 0, page = page_bytes(); at < bytes; at += page)
-        ((volatile char *)faulting->memory)[first + at] = 0;
+    for (size_t at = 0, page = page_bytes(); at < piece.count; at += page)
+        ((volatile char *)memory)[at] = 0;
 }
 
 enum error pages_prepare(char *memory, size_t bytes, unsigned flags, size_t threads) {
@@ -72,7 +72,7 @@ enum error pages_prepare(char *memory, size_t bytes, unsigned flags, size_t thre
     struct faulting faulting = {memory, bytes, false};
     struct team team;
     team_start(&team, team_size((double)bytes, threads));
-    team_run(&team, fault_piece, &faulting, (bytes + FAULT_PIECE_BYTES - 1) / FAULT_PIECE_BYTES);
+    team_run(&team, fault_piece, &faulting, size_parts(bytes, FAULT_PIECE_BYTES));
     team_stop(&team);
     if (faulting.failed)
         return REPORT(ERROR_NO_MEMORY, "no memory for %zu bytes of shared memory", bytes);

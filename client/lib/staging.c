@@ -39,9 +39,7 @@ static bool recently_refused(const struct staging *staging) {
 
 size_t staging_allowance(const struct staging *staging) {
     size_t allowance = staging->bound - staging->bound / RESERVE_SHARE;
-    if (recently_refused(staging) && staging->refused / 2 < allowance)
-        return staging->refused / 2;
-    return allowance;
+    return recently_refused(staging) ? size_min(allowance, staging->refused / 2) : allowance;
 }
 
 /* Finds the first gap that fits: its offset, and the lease that follows it, if any. */
@@ -120,16 +118,9 @@ static bool is_worth_awaiting(struct staging *staging, size_t bytes) {
 
 static size_t segment_size(const struct staging *staging, size_t needed) {
     size_t room = staging->bound > staging->total ? staging->bound - staging->total : 0;
-    if (room > staging_allowance(staging))
-        room = staging_allowance(staging);
-    size_t bytes = staging->total < SHARED_SEGMENT_BYTES ? staging->total : SHARED_SEGMENT_BYTES;
-    if (bytes < SEGMENT_BYTES_MIN)
-        bytes = SEGMENT_BYTES_MIN;
-    if (bytes < needed + needed / GROWTH_SHARE)
-        bytes = needed + needed / GROWTH_SHARE;
-    if (bytes > room)
-        bytes = room;
-    return bytes > needed ? bytes : needed;
+    size_t usual = size_max(size_min(staging->total, SHARED_SEGMENT_BYTES), SEGMENT_BYTES_MIN);
+    size_t wanted = size_max(usual, needed + needed / GROWTH_SHARE);
+    return size_max(size_min(wanted, size_min(room, staging_allowance(staging))), needed);
 }
 
 static enum error grow(struct dgemmc_client *client, struct connection *connection, size_t needed,
@@ -204,8 +195,7 @@ enum error staging_lease(struct dgemmc_client *client, struct connection *connec
     struct staging *staging = &client->staging;
     if (bytes > PTRDIFF_MAX / 2)
         return REPORT(ERROR_NO_MEMORY, "the matrices' columns are too long to stage");
-    *lease = (struct staging_lease){.bytes = (bytes + LEASE_ALIGNMENT - 1) / LEASE_ALIGNMENT *
-                                             LEASE_ALIGNMENT};
+    *lease = (struct staging_lease){.bytes = size_round_up(bytes, LEASE_ALIGNMENT)};
     struct segment *segment = NULL;
     TAILQ_INSERT_TAIL(&staging->queue, lease, link);
     enum error error = await_room(client, connection, lease, limit, &segment);
