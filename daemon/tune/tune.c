@@ -11,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <uv.h>
 
 static const double default_seconds = 120, discover_seconds = 60;
 /* One candidate may take this share of a device's time before it counts as hung. */
