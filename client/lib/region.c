@@ -4,7 +4,6 @@
 #include "client/lib/pages.h"
 #include "proto/memfd.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -13,19 +12,9 @@ enum { ALLOC_FLAGS_ALL = DGEMMC_ALLOC_SPARSE | DGEMMC_ALLOC_HUGE | DGEMMC_ALLOC_
 /* A stopped daemon must not block a free for over a second. */
 static const struct wait_limit UNREGISTER_LIMIT = {INFINITY, 1};
 
-/* Regions that overlap are equal. */
-static int compare(const void *left, const void *right) {
-    const struct region *a = left, *b = right;
-    uintptr_t a_start = (uintptr_t)a->memory, b_start = (uintptr_t)b->memory;
-    if (a_start < b_start)
-        return b_start - a_start < a->bytes ? 0 : -1;
-    return a_start - b_start < b->bytes ? 0 : 1;
-}
-
 static struct region *find_any(const struct regions *regions, const void *address) {
-    struct region key = {.memory = (char *)address, .bytes = 1};
-    struct region *const *found = tfind(&key, &regions->tree, compare);
-    return found ? *found : NULL;
+    struct region *region = tree_after(&regions->tree, (struct tree_key){{(uintptr_t)address}});
+    return region && (uintptr_t)region->memory <= (uintptr_t)address ? region : NULL;
 }
 
 struct region *regions_find(const struct regions *regions, const void *address) {
@@ -44,11 +33,12 @@ static enum error region_open(struct regions *regions, size_t bytes, struct regi
                        ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memfd.number, 0)
                        : MAP_FAILED;
     struct region *region = memory == MAP_FAILED ? NULL : malloc(sizeof *region);
-    if (region)
-        *region = (struct region){.memory = memory, .bytes = bytes, .memfd = memfd};
-    if (region && madvise(memory, bytes, MADV_DONTFORK) == 0 &&
-        tsearch(region, &regions->tree, compare)) {
-        LIST_INSERT_HEAD(&regions->list, region, link);
+    if (region && madvise(memory, bytes, MADV_DONTFORK) == 0) {
+        *region = (struct region){.memory = memory,
+                                  .bytes = bytes,
+                                  .memfd = memfd,
+                                  .node = {.key = {{(uintptr_t)memory + bytes}}, .owner = region}};
+        tree_set(&regions->tree, &region->node, true);
         *opened = region;
         return ERROR_OK;
     }
@@ -60,15 +50,10 @@ static enum error region_open(struct regions *regions, size_t bytes, struct regi
     return ERROR_NO_MEMORY;
 }
 
-static void region_unlist(struct regions *regions, struct region *region) {
-    request_finish(&region->registration);
-    tdelete(region, &regions->tree, compare);
-    LIST_REMOVE(region, link);
-}
-
 /* With `lock`, releases that while the pages go, which takes a while for a large region. */
 static void region_close(struct regions *regions, struct region *region, pthread_mutex_t *lock) {
-    region_unlist(regions, region);
+    request_finish(&region->registration);
+    tree_set(&regions->tree, &region->node, false);
     descriptor_close(&region->memfd);
     if (!regions->inherited) {
         if (lock)
@@ -163,27 +148,25 @@ enum error regions_locate(const struct regions *regions, struct connection *conn
 }
 
 void regions_forget_daemon(struct regions *regions) {
-    struct region *region = NULL;
-    LIST_FOREACH (region, &regions->list, link) {
+    for (struct region *region = tree_first(&regions->tree); region;
+         region = tree_after(&regions->tree, region->node.key)) {
         request_finish(&region->registration);
         region->unshareable = descriptor_number(&region->memfd) < 0;
     }
 }
 
 void regions_disown(struct regions *regions) {
-    struct region *region = NULL;
     regions->inherited = true;
-    LIST_FOREACH (region, &regions->list, link) {
+    for (struct region *region = tree_first(&regions->tree); region;
+         region = tree_after(&regions->tree, region->node.key)) {
         descriptor_close(&region->memfd);
         request_disown(&region->registration);
     }
 }
 
 void regions_clear(struct regions *regions) {
-    for (struct region *region = LIST_FIRST(&regions->list), *next = NULL; region; region = next) {
-        next = LIST_NEXT(region, link);
+    for (struct region *region; (region = tree_first(&regions->tree));)
         region_close(regions, region, NULL);
-    }
 }
 
 static enum error allocate(struct dgemmc_client *client, size_t bytes, unsigned flags,

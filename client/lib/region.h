@@ -3,6 +3,7 @@
 #define DGEMMC_REGION_H
 
 #include "client/lib/connection.h"
+#include "proto/tree.h"
 
 struct dgemmc_client;
 
@@ -13,13 +14,12 @@ struct region {
     bool unshareable; /* the program closed the memfd, and the daemon does not have it */
     bool unpinned;
     struct request registration; /* shared by the threads that need it; its id is the region's */
-    LIST_ENTRY(region) link;
+    struct tree_node node;
 };
 
 struct regions {
-    LIST_HEAD(, region) list;
-    void *tree;     /* by address, for tsearch() */
-    bool inherited; /* by a forked child, which has no mappings */
+    struct tree tree; /* by the address of their ends */
+    bool inherited;   /* by a forked child, which has no mappings */
 };
 
 /* Creates a region, and registers it. `flags` are dgemmc_alloc()'s. */
