@@ -128,8 +128,9 @@ void dgemmd_launch(struct dgemmd *dgemmd, const char *const *flags,
 }
 
 int dgemmd_await_ready(struct dgemmd *dgemmd) {
-    /* With a cold cache, kernel builds come first. */
-    for (double deadline = test_clock() + 2 * TEST_PATIENCE; test_clock() < deadline;) {
+    /* Kernel builds come first if the cache is cold, and on Oclgrind the self-test takes minutes.
+     */
+    for (double deadline = test_clock() + 5 * TEST_PATIENCE; test_clock() < deadline;) {
         struct dgemmc_client *client = NULL;
         if (dgemmc_connect(dgemmd->socket, &client) == DGEMMC_OK) {
             dgemmc_disconnect(client);
