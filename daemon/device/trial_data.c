@@ -1,6 +1,7 @@
 #include "daemon/device/trial_data.h"
 
 #include "daemon/device/launch.h"
+#include "proto/accessor.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -33,22 +34,11 @@ scalar data_value(const struct trial_data *data, unsigned matrix, size_t i, size
 }
 
 scalar data_get(struct matrix m, size_t i, size_t j) {
-    const void *at = matrix_at(m, i, j);
-    double parts[2] = {0, 0};
-    for (size_t p = 0; p < element_parts(m.element); p++)
-        parts[p] = element_is_single(m.element) ? ((const float *)at)[p] : ((const double *)at)[p];
-    return scalar_of(parts[0], parts[1]);
+    return element_read(m.element, matrix_at(m, i, j));
 }
 
 void data_set(struct matrix m, size_t i, size_t j, scalar value) {
-    void *at = matrix_at(m, i, j);
-    const double parts[2] = {scalar_real(value), scalar_imaginary(value)};
-    for (size_t p = 0; p < element_parts(m.element); p++) {
-        if (element_is_single(m.element))
-            ((float *)at)[p] = (float)parts[p];
-        else
-            ((double *)at)[p] = parts[p];
-    }
+    element_write(m.element, matrix_at(m, i, j), value);
 }
 
 /* With room for so many elements in the program's own precision. */
