@@ -82,6 +82,11 @@ struct routine {
 /* By enum routine_id. Row 0 is all zeros. */
 extern const struct routine routines[ROUTINE_END];
 
+/* Whether BLAS has the routine for this element. A hold is no such routine. */
+static inline bool routine_is_blas(enum routine_id routine, enum element element) {
+    return routines[routine].reduce && routines[routine].elements >> element & 1;
+}
+
 /* Such as "dgemm". */
 struct routine_name {
     char text[16];

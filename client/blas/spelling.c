@@ -49,8 +49,7 @@ static struct stem stem_at(unsigned index) {
 }
 
 static bool stem_exists(struct stem stem, enum element element) {
-    const struct routine *routine = &routines[stem.routine];
-    return routine->reduce && routine->elements >> element & 1 &&
+    return routine_is_blas(stem.routine, element) &&
            (!stem.complex_only || element_is_complex(element));
 }
 

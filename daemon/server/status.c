@@ -171,7 +171,7 @@ static json_t *describe_routines(const struct server *server) {
         for (enum element element = 0; element < ELEMENT_COUNT; element++) {
             const struct job_counts *jobs = &server->routine_jobs[id][element];
             const struct routine_name name = routine_name(id, element);
-            if (routines[id].reduce && routines[id].elements >> element & 1)
+            if (routine_is_blas(id, element))
                 all = JSON_ADD(all,
                                {name.text, JSON_MEMBERS({"completed", json_count(jobs->completed)},
                                                         {"failed", json_count(jobs->failed)},
