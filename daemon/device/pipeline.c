@@ -29,8 +29,6 @@ cl_int pipeline_open(struct pipeline *pipeline, cl_context context, const struct
                 clCreateCommandQueue(context, card->id, CL_QUEUE_PROFILING_ENABLE, &status);
     }
     if (status == CL_SUCCESS)
-        pipeline->verdict_queue = clCreateCommandQueue(context, card->id, 0, &status);
-    if (status == CL_SUCCESS)
         status = staging_buffer_create(&pipeline->verdicts, context, pipeline->pack_queue,
                                        OPERATIONS_MAX * sizeof(struct verdicts));
     for (size_t s = 0; s < SLOTS && status == CL_SUCCESS; s++) {
@@ -55,8 +53,6 @@ void pipeline_close(struct pipeline *pipeline) {
         if (pipeline->queues[q])
             clReleaseCommandQueue(pipeline->queues[q]);
     staging_buffer_destroy(&pipeline->verdicts, pipeline->pack_queue);
-    if (pipeline->verdict_queue)
-        clReleaseCommandQueue(pipeline->verdict_queue);
     if (pipeline->pack_queue)
         clReleaseCommandQueue(pipeline->pack_queue);
 }
@@ -139,14 +135,16 @@ static struct verdicts *verdicts_of(const struct pipeline *pipeline,
            verdict_slot(pipeline, QUEUE_COMPUTE, operation);
 }
 
+/* They take their turn among the downloads. In the compute queue they would hold up the next
+ * product, and NVIDIA's driver serves a queue of their own only once the downloads pause. */
 static void start_reading_verdicts(struct pipeline *pipeline, struct operation *operation) {
+    cl_command_queue commands = pipeline->queues[QUEUE_DOWNLOAD];
     if (succeeds(pipeline,
-                 emulator_read_verdicts(program_of(pipeline, operation->step)->emulator,
-                                        pipeline->verdict_queue,
+                 emulator_read_verdicts(program_of(pipeline, operation->step)->emulator, commands,
                                         verdict_slot(pipeline, QUEUE_COMPUTE, operation),
                                         verdicts_of(pipeline, operation), &operation->events.first),
                  "enqueueing a transfer"))
-        succeeds(pipeline, clFlush(pipeline->verdict_queue), "starting a transfer");
+        succeeds(pipeline, clFlush(commands), "starting a transfer");
 }
 
 static void start_kernel(struct pipeline *pipeline, enum queue queue, struct operation *operation) {
@@ -247,6 +245,11 @@ static double compute_work(const struct pipeline *pipeline, const struct step *s
     return step->cost > 0 ? step->cost : step_flops(step) / pipeline->methods[step->method].speed;
 }
 
+/* All that is left of it is to read its verdicts, or to be reported. */
+static bool has_run(const struct operation *operation) {
+    return operation->stages[operation->at] >= STAGE_VERDICTS;
+}
+
 /* Whether less is queued behind the command that runs than it takes to keep the queue busy. */
 static bool queue_is_short(const struct pipeline *pipeline, enum queue queue) {
     bool running = false;
@@ -255,7 +258,7 @@ static bool queue_is_short(const struct pipeline *pipeline, enum queue queue) {
     TAILQ_FOREACH (operation, &pipeline->active[queue], link) {
         const struct step *step = operation->step;
         if ((operation->packed && operation->stages[operation->at] == STAGE_KERNEL) ||
-            is_adding(operation) || operation->stages[operation->at] == STAGE_VERDICTS)
+            is_adding(operation) || has_run(operation))
             continue;
         if (running)
             behind += queue == QUEUE_COMPUTE ? compute_work(pipeline, step)
@@ -370,27 +373,36 @@ static void remove_operation(struct pipeline *pipeline, enum queue queue,
     free_operation(operation);
 }
 
+/* Starts the next stage if the present one is over, and returns whether it was. */
+static bool advance_operation(struct pipeline *pipeline, enum queue queue,
+                              struct operation *operation) {
+    if (operation->stages[operation->at] == STAGE_END ||
+        waits_for_link(pipeline, queue, operation) || !stage_is_over(pipeline, operation))
+        return false;
+    end_stage(pipeline, operation);
+    if (operation->stages[operation->at] != STAGE_END)
+        start_stage(pipeline, queue, operation);
+    return true;
+}
+
+/* Products are reported in order. But one that waits for its verdicts must not hide the end of
+ * those behind it, or the queue would seem full while the device is idle. */
 static bool advance_queue(struct pipeline *pipeline, enum queue queue) {
+    const bool in_order = queue == QUEUE_COMPUTE;
     bool moved = false;
     for (struct operation *operation = TAILQ_FIRST(&pipeline->active[queue]), *next;
          operation && pipeline->status == CL_SUCCESS; operation = next) {
         next = TAILQ_NEXT(operation, link);
-        if (waits_for_link(pipeline, queue, operation) || !stage_is_over(pipeline, operation)) {
-            if (queue == QUEUE_COMPUTE) /* products are reported in order */
-                break;
+        moved |= advance_operation(pipeline, queue, operation);
+        if (in_order && !has_run(operation))
+            break;
+        if (operation->stages[operation->at] != STAGE_END ||
+            (in_order && operation != TAILQ_FIRST(&pipeline->active[queue])))
             continue;
-        }
-        moved = true;
-        end_stage(pipeline, operation);
-        if (operation->stages[operation->at] != STAGE_END) {
-            start_stage(pipeline, queue, operation);
-            if (queue == QUEUE_COMPUTE)
-                break;
-            continue;
-        }
         struct step *step = operation->step;
         remove_operation(pipeline, queue, operation);
         worker_done(pipeline->worker, step);
+        moved = true;
     }
     return moved;
 }
@@ -414,7 +426,7 @@ bool pipeline_is_idle(const struct pipeline *pipeline) {
 }
 
 static bool has_started(const struct operation *operation) {
-    if (operation->stages[operation->at] == STAGE_VERDICTS) /* its kernels have run */
+    if (has_run(operation))
         return true;
     return operation->stages[operation->at] == STAGE_COPY ? operation->started > 0
                                                           : operation->events.first != NULL;
@@ -473,7 +485,6 @@ void pipeline_retry(struct pipeline *pipeline) {
 void pipeline_abort(struct pipeline *pipeline) {
     /* Should these never return, the scheduler takes the device for hung. */
     clFinish(pipeline->pack_queue);
-    clFinish(pipeline->verdict_queue);
     for (enum queue queue = QUEUE_UPLOAD; queue < QUEUE_COUNT; queue++) {
         clFinish(pipeline->queues[queue]);
         while (!TAILQ_EMPTY(&pipeline->active[queue])) {

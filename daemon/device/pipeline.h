@@ -58,9 +58,7 @@ struct pipeline {
     size_t slot_bytes;
     double rates[QUEUE_COUNT]; /* bytes or flops per second, as at the start */
     cl_command_queue queues[QUEUE_COUNT];
-    cl_command_queue pack_queue; /* so that packing does not wait behind queued products */
-    /* In the compute queue, reading verdicts would hold up the next product behind a download. */
-    cl_command_queue verdict_queue;
+    cl_command_queue pack_queue;    /* so that packing does not wait behind queued products */
     struct staging_buffer verdicts; /* one for each operation of the compute queue */
     struct slot slots[SLOTS];
     struct buffer_cache cache;

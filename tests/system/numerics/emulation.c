@@ -246,6 +246,12 @@ static void a_step_that_is_refused_before_it_writes_is_tried_again(void **state)
     operation_free(&product);
 }
 
+/* Verdicts are read among the downloads, so those of several steps are then on their way. */
+static void verdicts_keep_their_blocks_behind_slow_downloads(void **state) {
+    valve_slow(COMMAND_DOWNLOAD, 0.02);
+    a_nan_sends_only_its_own_blocks_back(state);
+}
+
 /* It leaves the daemon degraded, which a RIG_TEST would not accept. */
 static void a_device_that_fails_in_an_emulated_job_is_survived(void **state) {
     rig_connect(state);
@@ -277,6 +283,7 @@ static int run_checked(void) {
     const struct CMUnitTest tiled[] = {
         RIG_TEST(every_routine_is_emulated),
         RIG_TEST(a_nan_sends_only_its_own_blocks_back),
+        RIG_TEST(verdicts_keep_their_blocks_behind_slow_downloads),
         RIG_TEST(holds_pass_between_emulated_and_fp64_jobs),
         cmocka_unit_test(a_device_that_fails_in_an_emulated_job_is_survived),
     };
