@@ -10,8 +10,9 @@ static bool fits(const struct place_worker *device, const struct worker_spec *ty
     const struct profile planned = profile_of(typical, method, c.element),
                          own = profile_of(&device->spec, method, c.element);
     const size_t rows = c.structure == STRUCTURE_GENERAL ? c.rows : cols;
-    /* A later part has fewer rows, and may get deeper panels for that. */
-    const size_t depth = script_depth(&planned, rows, cols) * (cols < c.cols ? 2 : 1);
+    /* A later part has fewer rows, and may get deeper panels for that, within its width. */
+    const size_t depth = size_min(script_depth(&planned, rows, cols) * (cols < c.cols ? 2 : 1),
+                                  script_depth(&planned, 1, cols));
     return device->spec.methods[method].factors &&
            whole_fits(device->store, &own, (struct whole_shape){rows, cols, depth, cols});
 }

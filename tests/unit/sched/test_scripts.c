@@ -211,6 +211,18 @@ static void every_part_of_a_matrix_past_the_budget_runs_on_the_device(void **sta
     }
 }
 
+static void the_narrowest_parts_need_room_only_for_panels_as_deep(void **state) {
+    (void)state;
+    enum { N = 10000 };
+    struct sim *sim = one_gpu(0, (size_t)44 << 20);
+    const struct task lu = sim_lu(N, N);
+    const size_t width = sched_factor_width(sim->sched, &lu, &by_size);
+    assert_true(width < N);
+    sim_time(sim, sim_lu(N, width));
+    assert_int_equal(sched_cpu_report(sim->sched).tiles, 0);
+    sim_destroy(sim);
+}
+
 static size_t width_with(size_t devices, double flops, const struct task *task) {
     struct sim *sim = sim_create(8);
     for (size_t d = 0; d < devices; d++)
@@ -248,6 +260,7 @@ int main(void) {
         cmocka_unit_test(a_job_ends_whichever_step_ends_last),
         cmocka_unit_test(held_factors_are_not_uploaded_again),
         cmocka_unit_test(every_part_of_a_matrix_past_the_budget_runs_on_the_device),
+        cmocka_unit_test(the_narrowest_parts_need_room_only_for_panels_as_deep),
         cmocka_unit_test(it_is_cut_for_several_devices_only_if_they_gain_more_than_the_link_loses),
         cmocka_unit_test(the_pool_factors_on_all_its_threads),
     };
