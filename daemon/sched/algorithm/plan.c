@@ -134,10 +134,12 @@ static size_t widest_with_twins(const struct plan *plan, size_t at) {
 }
 
 static size_t next_width(const struct plan *plan, size_t at) {
-    const size_t half = size_round_down((plan->cols - at + plan->width_min) / 2, plan->width_min);
+    const size_t left = plan->cols - at;
+    const size_t half = size_round_down((left + plan->width_min) / 2, plan->width_min);
     const size_t tapered = size_min(plan->grid.width, half);
+    /* A sliver at the end would take nearly as long as a block of the least width. */
     if (!plan->compute_units)
-        return tapered;
+        return left <= size_min(plan->grid.width, plan->width_min * 3 / 2) ? left : tapered;
     /* A lower triangle's last blocks are small by themselves. */
     const bool widens =
         plan->twin && (plan->structure == STRUCTURE_LOWER || tapered == plan->grid.width);

@@ -232,15 +232,33 @@ static void the_pools_steps_add_up_to_the_task(void **state) {
     }
 }
 
+static struct worker_spec large_gpu(void) {
+    const struct method_spec method = {{128, 128, 32}, .speed = 1};
+    return (struct worker_spec){.rates = {54e12, 50e9, 50e9, 1e-4},
+                                .methods = {[METHOD_FP64] = method, [METHOD_INT8] = method},
+                                .budget = (size_t)39 << 30,
+                                .buffer_max = (size_t)19 << 30,
+                                .compute_units = HARDWARE_UNITS,
+                                .emulation = hardware_emulation(54e12)};
+}
+
+/* Substitution takes as long for a few columns as for many. */
+static void a_solve_does_not_end_with_a_sliver(void **state) {
+    (void)state;
+    const struct worker_spec spec = large_gpu();
+    struct example example = {
+        .task = sim_trsm(16384, 16384 + 100),
+        .request = {.device = profile_of(&spec, METHOD_FP64, ELEMENT_DOUBLE), .devices = 1}};
+    make_plan(&example, example.task.c.cols);
+    const struct cuts *strips = &example.plan.columns;
+    assert_true(cuts_part(strips, strips->count - 1).count >= example.plan.width_min / 2);
+    plan_free(&example.plan);
+}
+
 /* As int8-mma is on a card with strong FP64. */
 static void emulated_slabs_stay_deep_where_emulation_is_slower_than_fp64(void **state) {
     (void)state;
-    struct worker_spec spec = {.rates = {54e12, 50e9, 50e9, 1e-4},
-                               .methods[METHOD_INT8] = {{128, 128, 32}, .speed = 1},
-                               .budget = (size_t)39 << 30,
-                               .buffer_max = (size_t)19 << 30,
-                               .compute_units = HARDWARE_UNITS,
-                               .emulation = hardware_emulation(54e12)};
+    struct worker_spec spec = large_gpu();
     spec.emulation.speed = 0.9;
     struct example example = {.task = sim_gemm(16384, 16384, 16384),
                               .request = {.device = profile_of(&spec, METHOD_INT8, ELEMENT_DOUBLE),
@@ -260,6 +278,7 @@ int main(void) {
         cmocka_unit_test(gates_and_lookahead_cut_at_exactly_their_column),
         cmocka_unit_test(a_held_output_keeps_its_blocks_whatever_the_next_job),
         cmocka_unit_test(the_pools_steps_add_up_to_the_task),
+        cmocka_unit_test(a_solve_does_not_end_with_a_sliver),
         cmocka_unit_test(emulated_slabs_stay_deep_where_emulation_is_slower_than_fp64),
     };
     rng = rng_seeded(1);
