@@ -148,19 +148,13 @@ static void try_job(struct findings *findings) {
     problem_destroy(problem);
 }
 
-/* Some warnings end by sending their reader here. */
-static void repeat_warning(struct findings *findings, const char *warning) {
-    const char *referral = strstr(warning, "; dgemmctl doctor");
-    finding(findings, NOTE, "it warns: %.*s",
-            (int)(referral ? (size_t)(referral - warning) : strlen(warning)), warning);
-}
-
 static void examine_daemon(struct findings *findings, json_t *status) {
     finding(findings, text_is(status, "state", "serving") ? FINE : PROBLEM, "dgemmd %s at %s is %s",
             text_at(status, "version"), text_at(status, "socket"), text_at(status, "state"));
     FOR_EACH_AT (warning, status, "warnings")
         if (json_is_string(warning))
-            repeat_warning(findings, json_string_value(warning));
+            finding(findings, NOTE, "it warns: %.*s",
+                    text_before_referral(json_string_value(warning)), json_string_value(warning));
     examine_devices(findings, status);
     examine_pinning(findings, status);
     examine_openblas(findings, value_at(status, "cpu"));

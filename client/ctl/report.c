@@ -133,7 +133,8 @@ static void describe_work(json_t *status) {
             text_line("device %.0f: %s", number_at(device, "id"), text_at(device, "fault"));
     FOR_EACH_AT (warning, status, "warnings")
         if (json_is_string(warning))
-            text_line("warning: %s", json_string_value(warning));
+            text_line("warning: %.*s", text_before_referral(json_string_value(warning)),
+                      json_string_value(warning));
 }
 
 /* Right results say nothing of a card that did not compute them. `after` is NULL if the query for

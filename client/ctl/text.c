@@ -33,6 +33,11 @@ void text_line(const char *format, ...) {
     puts(text_disarm(line));
 }
 
+int text_before_referral(const char *warning) {
+    const char *referral = strstr(warning, "; dgemmctl doctor");
+    return (int)(referral ? (size_t)(referral - warning) : strlen(warning));
+}
+
 void finding(struct findings *findings, enum severity severity, const char *format, ...) {
     static const char *const labels[] = {
         [FINE] = "ok", [NOTE] = "note", [PROBLEM] = "PROBLEM", [ADVICE] = "      ->"};

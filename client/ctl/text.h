@@ -28,6 +28,8 @@ struct findings {
 
 void finding(struct findings *findings, enum severity severity, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+/* The length of a daemon's warning, without an ending that sends its reader to the doctor. */
+int text_before_referral(const char *warning);
 /* The way out of the latest finding. */
 #define advise(findings, ...) finding(findings, ADVICE, __VA_ARGS__)
 

@@ -143,6 +143,7 @@ static void a_report_has_the_device_its_tests_and_its_rates(void **state) {
     assert_contains(out, "device 0: ");
     assert_contains(out, "DEPTH=");
     assert_contains(out, "\nzher2k ");
+    assert_contains(out, "only OpenCL devices of other kinds\n");
     assert_contains(out, "FLOP/s");
     assert_contains(out, "\nresult: every call came out right, on the devices\n```\n");
     assert_true(status_number(dgemmd, "routines.ctrmm.completed") > 0);
