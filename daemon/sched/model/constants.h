@@ -121,6 +121,12 @@ static const double POOL_FACTOR_SHARE = 0.5;
 
 /* Emulation must promise to take less than this share of the time, as its rates are rough. */
 static const double EMULATION_SHARE_MAX = 0.95;
+/* A job's arithmetic and its transfers together take this norm of their times. That is an eighth
+ * more than either if they are alike, and hardly more than the longer if they are not. */
+static const double OVERLAP_NORM = 6;
+/* The rates are measured on real elements. On an H100 or H200, a complex step takes this much
+ * longer than its count of planes would suggest. */
+static const double COMPLEX_EMULATION_EXCESS = 1.15;
 /* An emulated step has nine launches, of which most are short. */
 static const double EMULATION_STEP_SECONDS = 5e-5;
 /* Its panels are three times as large, and must be deep, since each slab is rebuilt. */

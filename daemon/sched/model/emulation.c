@@ -35,7 +35,8 @@ double emulation_cost(const struct profile *device, size_t rows, size_t cols, si
     const double elements =
         (double)size_round_up(rows, own->tile_rows) * (double)size_round_up(cols, own->tile_cols);
     const double deep = (double)size_round_up(depth, EMULATION_SLOT_DEPTH) + own->rebuild_depth;
-    return elements * deep * device->product_flops * emulation_cost_share(device) +
+    const double excess = device->parts > 1 ? COMPLEX_EMULATION_EXCESS : 1;
+    return elements * deep * device->product_flops * emulation_cost_share(device) * excess +
            emulation_conversion_cost(device, cols, depth) +
            EMULATION_STEP_SECONDS * device->rates.flops;
 }

@@ -5,7 +5,9 @@
 #include <math.h>
 
 static const size_t roomy = (size_t)64 << 30;
-static const double fp64_flops = 60e12;
+/* An H100 computes at the first rate in a burst, and at the second when that is sustained. */
+static const double burst_flops = 60e12, sustained_flops = 54e12;
+static double fp64_flops;
 
 enum kind { GEMM, GEMM_NT, GEMM_HELD, ZGEMM, SYRK, TRSM, LU, CHOLESKY };
 enum outlook { EMULATED, NATIVE, EITHER };
@@ -178,6 +180,13 @@ static void no_budget_makes_it_a_loss(void **state) {
     assert_int_equal(wrong, 0);
 }
 
+/* Its A does not stay on the device, but each panel serves a whole group of blocks. */
+static void a_gain_is_taken_where_a_streams(void **state) {
+    (void)state;
+    assert_true(
+        loses_little((struct shape){ZGEMM, 16384, 16384, 16384, EMULATED}, (size_t)8 << 30));
+}
+
 /* As shares of the time without emulation. */
 struct worst {
     double passing, failing;
@@ -204,8 +213,7 @@ static struct worst worst_of(enum routine_id routine, enum element element) {
 
 /* A job that fails the check keeps the plan that was made for emulation. That costs a complex
  * triangle more than it does a square. */
-static void no_routine_is_emulated_at_a_loss(void **state) {
-    (void)state;
+static void check_every_routine(double failing_max) {
     static const enum element elements[] = {ELEMENT_DOUBLE, ELEMENT_DOUBLE_COMPLEX};
     for (enum routine_id routine = ROUTINE_GEMM; routine < ROUTINE_END; routine++) {
         for (size_t i = 0; i < COUNT_OF(elements); i++) {
@@ -216,9 +224,21 @@ static void no_routine_is_emulated_at_a_loss(void **state) {
                 "simulation: %s: emulated in up to %.3f of the time, or %.3f if it fails\n",
                 routine_name(routine, elements[i]).text, worst.passing, worst.failing);
             assert_true(worst.passing > 0 || elements[i] == ELEMENT_DOUBLE);
-            assert_true(worst.passing < 1 && worst.failing < 1.25);
+            assert_true(worst.passing < 1 && worst.failing < failing_max);
         }
     }
+}
+
+static void no_routine_is_emulated_at_a_loss(void **state) {
+    (void)state;
+    check_every_routine(1.25);
+}
+
+/* Smaller jobs are then emulated too, and their late start weighs more if the check fails. */
+static void nor_is_any_at_the_sustained_rate(void **state) {
+    (void)state;
+    fp64_flops = sustained_flops;
+    check_every_routine(1.3);
 }
 
 /* The job must stay on the device, with emulation or without. */
@@ -274,13 +294,21 @@ static void the_side_lane_stays_quick(void **state) {
     }
 }
 
+static int at_the_burst_rate(void **state) {
+    (void)state;
+    fp64_flops = burst_flops;
+    return 0;
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(emulation_is_chosen_where_it_gains_and_costs_little_where_it_fails),
         cmocka_unit_test(no_budget_makes_it_a_loss),
+        cmocka_unit_test(a_gain_is_taken_where_a_streams),
         cmocka_unit_test(no_routine_is_emulated_at_a_loss),
+        cmocka_unit_test_teardown(nor_is_any_at_the_sustained_rate, at_the_burst_rate),
         cmocka_unit_test(panels_fit_tiny_budgets),
         cmocka_unit_test(the_side_lane_stays_quick),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, at_the_burst_rate, NULL);
 }
