@@ -28,6 +28,7 @@ struct slot {
     bool taken;
 };
 
+/* The last two come after all the work, in this order. */
 enum stage { STAGE_COPY, STAGE_TRANSFER, STAGE_KERNEL, STAGE_VERDICTS, STAGE_END };
 
 /* A step that the device has taken and not yet reported. */

@@ -12,7 +12,7 @@ bool algorithm_may_gain_from_emulation(const struct task *task, const struct pro
 }
 
 /* How many times each panel of A is uploaded and converted. One that cannot stay on the device
- * serves only a group of blocks, which is as large as memory allows. */
+ * serves only a group of blocks, taken to fill the share that the plan leaves them. */
 static double passes_of_a(const struct plan *plan, const struct plan_request *request) {
     const struct profile *device = &request->device;
     const size_t rows = size_min(plan->grid.band_rows, plan->rows);
@@ -43,7 +43,7 @@ static double a_link_bytes(const struct plan *plan, const struct plan_request *r
 /* Each band takes the columns that it uses of each term's B. */
 static double b_link_bytes(const struct plan *plan) {
     const struct task *task = plan->task;
-    if (plan->twin)
+    if (plan->twin || matrix_is_empty(task->b))
         return 0;
     const double share = matrix_used_elements(task->c) / ((double)plan->rows * (double)plan->cols);
     const double bytes = (double)plan->terms * (double)matrix_bytes(task->b);

@@ -246,7 +246,7 @@ static void a_step_that_is_refused_before_it_writes_is_tried_again(void **state)
     operation_free(&product);
 }
 
-/* Verdicts are read among the downloads, so those of several steps are then on their way. */
+/* Verdicts are read among the downloads, so they come late if those do. */
 static void verdicts_keep_their_blocks_behind_slow_downloads(void **state) {
     valve_slow(COMMAND_DOWNLOAD, 0.02);
     a_nan_sends_only_its_own_blocks_back(state);
@@ -260,6 +260,7 @@ static void a_device_that_fails_in_an_emulated_job_is_survived(void **state) {
     struct dgemmc_outcome outcome = {.size = sizeof outcome};
     check_way(&product, NULL, EMULATED);
     operation_remember(&product);
+    valve_slow(COMMAND_DOWNLOAD, 0.02); /* so that finished steps wait for their verdicts */
     inject("clEnqueueNDRangeKernel", MISCHIEF_ERROR, 60);
     const enum dgemmc_error error =
         operation_call(rig.client, &product, OPTIONS(.outcome = &outcome), NULL);

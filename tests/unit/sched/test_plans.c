@@ -243,7 +243,7 @@ static struct worker_spec large_gpu(void) {
 }
 
 /* Substitution takes as long for a few columns as for many. */
-static void a_solve_does_not_end_with_a_sliver(void **state) {
+static void the_last_strip_takes_a_sliver_if_it_has_room(void **state) {
     (void)state;
     const struct worker_spec spec = large_gpu();
     struct example example = {
@@ -278,7 +278,7 @@ int main(void) {
         cmocka_unit_test(gates_and_lookahead_cut_at_exactly_their_column),
         cmocka_unit_test(a_held_output_keeps_its_blocks_whatever_the_next_job),
         cmocka_unit_test(the_pools_steps_add_up_to_the_task),
-        cmocka_unit_test(a_solve_does_not_end_with_a_sliver),
+        cmocka_unit_test(the_last_strip_takes_a_sliver_if_it_has_room),
         cmocka_unit_test(emulated_slabs_stay_deep_where_emulation_is_slower_than_fp64),
     };
     rng = rng_seeded(1);
