@@ -27,8 +27,7 @@ static double passes_of_a(const struct plan *plan, const struct plan_request *re
 
 /* What a byte of the matrix costs the link if it travels in panels of this shape. */
 static double byte_cost(struct matrix whole, size_t rows, size_t cols) {
-    const size_t run = whole.transposed ? size_min(cols, whole.cols) : size_min(rows, whole.rows);
-    return run == whole.ld ? 1 : 1 / cost_run_efficiency(run * element_bytes(whole.element));
+    return 1 / cost_panel_efficiency(whole, size_min(rows, whole.rows), size_min(cols, whole.cols));
 }
 
 static double a_link_bytes(const struct plan *plan, const struct plan_request *request) {

@@ -22,11 +22,10 @@ static double upload_rate(const struct plan_request *request) {
 
 double opening_upload_seconds(const struct plan_request *request, struct matrix whole, size_t rows,
                               size_t cols) {
-    const size_t run = whole.transposed ? cols : rows, bytes = element_bytes(whole.element);
-    const double share = run == whole.ld ? 1 : cost_run_efficiency(run * bytes);
+    const double share = cost_panel_efficiency(whole, rows, cols);
     const double rate =
         fmin(upload_rate(request), OPENING_LINK_SHARE * request->device.rates.up * share);
-    return STEP_OVERHEAD_SECONDS + (double)(rows * cols * bytes) / rate;
+    return STEP_OVERHEAD_SECONDS + (double)(rows * cols * element_bytes(whole.element)) / rate;
 }
 
 /* Seconds to upload the panel of B that begins with this slab, if one does. */

@@ -67,6 +67,11 @@ double cost_run_efficiency(size_t bytes) {
     return (double)bytes / ((double)bytes + RUN_OVERHEAD_BYTES * (1 - length * length));
 }
 
+double cost_panel_efficiency(struct matrix whole, size_t rows, size_t cols) {
+    const size_t run = whole.transposed ? cols : rows;
+    return run == whole.ld ? 1 : cost_run_efficiency(run * element_bytes(whole.element));
+}
+
 static int by_backlog(const void *left, const void *right) {
     const struct contributor *a = left, *b = right;
     return (a->backlog > b->backlog) - (a->backlog < b->backlog);
