@@ -279,10 +279,20 @@ static bool queue_has_room(struct pipeline *pipeline, enum queue queue) {
            (queue == QUEUE_COMPUTE || free_slot(pipeline, queue));
 }
 
+static const struct operation *first_unpacking(const struct pipeline *pipeline) {
+    const struct operation *operation = NULL;
+    TAILQ_FOREACH (operation, &pipeline->active[QUEUE_DOWNLOAD], link)
+        if (operation->stages[operation->at] == STAGE_KERNEL)
+            break;
+    return operation;
+}
+
+/* Two kernels may end between the polls of one and the next. Their stores still go down in order,
+ * which keeps a lookahead first. */
 static bool waits_for_link(const struct pipeline *pipeline, enum queue queue,
                            const struct operation *operation) {
     return queue == QUEUE_DOWNLOAD && operation->stages[operation->at] == STAGE_KERNEL &&
-           !queue_is_short(pipeline, queue);
+           (operation != first_unpacking(pipeline) || !queue_is_short(pipeline, queue));
 }
 
 static void fill_queue(struct pipeline *pipeline, enum queue queue) {

@@ -106,6 +106,9 @@ static bool check_lookahead(const struct blas *blas) {
     const struct operation_shape shape = shape_of(blas, ROWS, COLUMNS, DEPTH);
     valve_shut_after(COMMAND_DOWNLOAD, downloads_up_to(shape, AHEAD));
     struct operation operation = rig_operation(shape);
+    /* A later block may be seen to be ready first, and must still wait its turn. */
+    injection->recurs = true;
+    inject("clGetEventInfo", MISCHIEF_LATE, 1);
     struct dgemmc_job *job = operation_submit(&operation, OPTIONS(.lookahead = AHEAD));
     const bool right =
         columns_arrive(&operation, job, AHEAD) && operation_matches(&operation, AHEAD, AHEAD);

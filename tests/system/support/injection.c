@@ -60,6 +60,7 @@ bool valve_holds_one(enum command command) {
 void injection_lift(void) {
     if (!injection)
         return;
+    injection->recurs = false;
     injection->countdown = injection->device_bytes_max = 0;
     for (enum command command = 0; command < COMMAND_KINDS; command++)
         valve_slow(command, 0);

@@ -16,6 +16,7 @@ enum mischief {
     /* An upload sends zeros, a download's first element is off by one, or an event is said to have
      * failed. */
     MISCHIEF_LIE,
+    MISCHIEF_LATE, /* more often than not, an event is said to be still running */
 };
 
 enum command { COMMAND_UPLOAD, COMMAND_KERNEL, COMMAND_DOWNLOAD, COMMAND_KINDS };

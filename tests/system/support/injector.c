@@ -95,6 +95,17 @@ static const void *spoil_upload(enum mischief mischief, const void *host) {
     return mischief == MISCHIEF_LIE ? zeros : host;
 }
 
+static cl_int spoil_state(cl_int status, enum mischief mischief, cl_event_info what, void *value) {
+    static _Thread_local unsigned seed;
+    if (what != CL_EVENT_COMMAND_EXECUTION_STATUS)
+        return status;
+    if (mischief == MISCHIEF_LIE)
+        *(cl_int *)value = CL_OUT_OF_RESOURCES;
+    else if (mischief == MISCHIEF_LATE && rand_r(&seed) % 4)
+        *(cl_int *)value = CL_RUNNING;
+    return status;
+}
+
 static cl_int spoil_download(cl_int status, enum mischief mischief, cl_command_queue queue,
                              void *first) {
     if (status != CL_SUCCESS || mischief != MISCHIEF_LIE || REAL(clFinish)(queue) != CL_SUCCESS)
@@ -242,9 +253,7 @@ WRAP(clFlush, (cl_command_queue queue), real(queue))
 WRAP(clFinish, (cl_command_queue queue), real(queue))
 WRAP(clWaitForEvents, (cl_uint count, const cl_event *events), real(count, events))
 WRAP(clGetEventInfo, (cl_event event, cl_event_info what, ANSWER),
-     mischief == MISCHIEF_LIE && what == CL_EVENT_COMMAND_EXECUTION_STATUS
-         ? (*(cl_int *)value = CL_OUT_OF_RESOURCES, CL_SUCCESS)
-         : real(event, what, size, value, needed))
+     spoil_state(real(event, what, size, value, needed), mischief, what, value))
 WRAP(clGetEventProfilingInfo, (cl_event event, cl_profiling_info what, ANSWER),
      real(event, what, size, value, needed))
 WRAP(clReleaseEvent, (cl_event event), real(event))
