@@ -18,8 +18,10 @@ enum binding_kind binding_kind_of(const char *symbol) {
         return BINDING_DLSYM;
     if (strcmp(symbol, "dlclose") == 0)
         return BINDING_DLCLOSE;
-    if (strcmp(symbol, PBLAS_SYMBOL) == 0)
-        return BINDING_PBLAS;
+    if (strcmp(symbol, PBLAS_DEPTH_SYMBOL) == 0)
+        return BINDING_PBLAS_DEPTH;
+    if (strcmp(symbol, PBLAS_MEMORY_SYMBOL) == 0)
+        return BINDING_PBLAS_MEMORY;
     if (spelling_read(symbol, &(struct spelled_routine){0}))
         return BINDING_ROUTINE;
     return report_is_on() && unsupported_read(symbol, &(struct unsupported_routine){0})

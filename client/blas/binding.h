@@ -16,7 +16,8 @@ enum binding_kind {
     BINDING_FREE,
     BINDING_ROUTINE,     /* a function of one of the program's BLAS or LAPACK libraries */
     BINDING_UNSUPPORTED, /* one that the daemon does not have, taken only for the report */
-    BINDING_PBLAS,
+    BINDING_PBLAS_DEPTH,
+    BINDING_PBLAS_MEMORY,
     BINDING_LATE, /* an import that is looked up at its first call */
     BINDING_DLSYM,
     BINDING_DLCLOSE,

@@ -37,8 +37,10 @@ __attribute__((noinline)) static void *enter_other(struct binding *binding, stru
         return report_unsupported(binding->function, binding->unsupported, frame)
                    ? NULL
                    : binding->function;
-    case BINDING_PBLAS:
+    case BINDING_PBLAS_DEPTH:
         return pblas_answer(frame) ? NULL : binding->function;
+    case BINDING_PBLAS_MEMORY:
+        return pblas_allocate(binding->function, frame) ? NULL : binding->function;
     case BINDING_EXIT:
         report_finish();
         return binding->function;

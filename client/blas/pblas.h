@@ -8,10 +8,14 @@
 #include "client/blas/loader/object.h"
 #include "client/blas/stubs.h"
 
-#define PBLAS_SYMBOL "pilaenv_"
+#define PBLAS_DEPTH_SYMBOL "pilaenv_"
+#define PBLAS_MEMORY_SYMBOL "PB_Cmalloc"
 
 /* Answers a call of PILAENV. False leaves it to the program's own function. */
 bool pblas_answer(struct frame *frame);
+/* Calls PBLAS's allocator for a deep panel, and asks for huge pages. False leaves the call as it
+ * is. */
+bool pblas_allocate(void *allocator, struct frame *frame);
 /* Warns if a depth is asked for, and the new object is a ScaLAPACK that will not take it. */
 void pblas_examine(const struct link_map *object);
 

@@ -131,6 +131,16 @@ static void pblas_takes_the_depth_asked_for_or_earns_a_warning(void **state) {
     output_free(&output);
 }
 
+static void deep_panels_of_pblas_get_huge_pages(void **state) {
+    (void)state;
+    /* qemu does not pass the advice on to the kernel. */
+    if (getenv("DGEMMD_TEST_QEMU") || access("/sys/kernel/mm/transparent_hugepage", F_OK) != 0)
+        skip();
+    const char *const *steps = WORDS("lazy:libpblas.so", "run:libpblas.so:pdsyrk_");
+    expect(steps, "plain plain ", "plain plain ");
+    expect_output(WORDS("./linked-host"), steps, WORDS("DGEMMD_PBLAS_BLOCK=512"), "plain huge ");
+}
+
 static void no_name_appears_that_the_programs_libraries_lack(void **state) {
     (void)state;
     const char *absent = "-1 -1 -1 -1 ";
@@ -254,6 +264,7 @@ int main(void) {
         cmocka_unit_test(pointers_and_dlsym_give_the_same_function),
         cmocka_unit_test(a_blas_behind_a_forwarder_is_served_as_in_julia),
         cmocka_unit_test(pblas_takes_the_depth_asked_for_or_earns_a_warning),
+        cmocka_unit_test(deep_panels_of_pblas_get_huge_pages),
         cmocka_unit_test(no_name_appears_that_the_programs_libraries_lack),
         cmocka_unit_test(a_call_of_unknown_width_is_kept),
         cmocka_unit_test(a_plugins_own_functions_are_not_displaced),

@@ -80,8 +80,8 @@ static void rewrite(const struct import *import, void *context) {
         return;
     const enum binding_kind kind = binding_kind_of(import->name);
     /* The others are the C library's, which the program started with. */
-    const bool routine =
-        kind == BINDING_ROUTINE || kind == BINDING_UNSUPPORTED || kind == BINDING_PBLAS;
+    const bool routine = kind == BINDING_ROUTINE || kind == BINDING_UNSUPPORTED ||
+                         kind == BINDING_PBLAS_DEPTH || kind == BINDING_PBLAS_MEMORY;
     const bool linked = object_needs(import->importer, scope_dropin());
     if (!found.address && linked && fallback_covers(import->name))
         arrival->dropped = import->name;
