@@ -54,6 +54,13 @@ static void set_pblas_block(void) {
         err(EXIT_TROUBLE, "cannot set DGEMMD_PBLAS_BLOCK");
 }
 
+/* It shows the daemon's warnings itself, without their advice to run it. */
+static bool is_doctor(char **command) {
+    const char *slash = strrchr(command[0], '/');
+    return strcmp(slash ? slash + 1 : command[0], "dgemmctl") == 0 && command[1] &&
+           strcmp(command[1], "doctor") == 0;
+}
+
 static void parse(struct run_options *run, int argc, char **argv) {
     static const char *const passed[] = {"--config", "--devices", "--cpu-threads", "--tile",
                                          "--device-memory"};
@@ -82,7 +89,7 @@ static void parse(struct run_options *run, int argc, char **argv) {
     run->command = argv + optind;
     /* Standard error is the command's, unless a configuration of the user's own says otherwise. */
     if (!configured)
-        pass_on(run, "--log-level", "warning");
+        pass_on(run, "--log-level", is_doctor(run->command) ? "error" : "warning");
 }
 
 static void prepend(const char *variable, const char *item) {

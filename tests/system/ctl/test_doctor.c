@@ -188,6 +188,8 @@ static void a_report_starts_a_daemon_of_its_own(void **state) {
     assert_int_equal(output.status, 1);
     assert_contains(output.out, "does not load: libabsent.so");
     assert_contains(output.out, "result: no device is in use");
+    assert_contains(output.out, "warning: no GPU is in use");
+    assert_null(strstr(output.err, "dgemmctl doctor"));
     output_free(&output);
 }
 
