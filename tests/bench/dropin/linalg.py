@@ -15,8 +15,9 @@ import numpy as np
 Array = Any
 Module = Any
 
-# How long OpenBLAS's threads may spin after a check, disturbing the next call.
-SPIN_SECONDS = 0.12
+# How long OpenBLAS's threads may spin after a check, disturbing the next call. They count
+# cycles, which take 0.14 s at 2.1 GHz.
+SPIN_SECONDS = 0.3
 # HPL's bound on a residual, in units of u n |A| |x|.
 RESIDUAL_MAX = 16
 
