@@ -61,7 +61,6 @@ void pblas_examine(const struct link_map *object) {
     const char *value = getenv("DGEMMD_PBLAS_BLOCK");
     if (!imported && value && *value)
         say("DGEMMD_PBLAS_BLOCK has no effect on %s, which binds " PBLAS_DEPTH_SYMBOL
-            " privately; use "
-            "a shared ScaLAPACK that was linked without -Bsymbolic-functions",
+            " privately; use a shared ScaLAPACK that was linked without -Bsymbolic-functions",
             *object->l_name ? object->l_name : "this program");
 }

@@ -62,14 +62,15 @@ double step_flops(const struct step *step) {
     return step->kind == STEP_TASK ? task_flops(&step->task) : products * (double)step->rows;
 }
 
-double cost_run_efficiency(size_t bytes) {
+/* The share of the link's rate that a transfer reaches with contiguous runs of this many bytes. */
+static double run_efficiency(size_t bytes) {
     const double length = fmin((double)bytes / RUN_LONG_BYTES, 1);
     return (double)bytes / ((double)bytes + RUN_OVERHEAD_BYTES * (1 - length * length));
 }
 
 double cost_panel_efficiency(struct matrix whole, size_t rows, size_t cols) {
     const size_t run = whole.transposed ? cols : rows;
-    return run == whole.ld ? 1 : cost_run_efficiency(run * element_bytes(whole.element));
+    return run == whole.ld ? 1 : run_efficiency(run * element_bytes(whole.element));
 }
 
 static int by_backlog(const void *left, const void *right) {

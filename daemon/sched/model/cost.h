@@ -27,10 +27,7 @@ double cost_cpu_share(enum element element);
 /* The arithmetic that the job asked for, without padding and idle units. */
 double step_flops(const struct step *step);
 
-/* The share of the link's rate that a transfer reaches with contiguous runs of this many bytes. */
-double cost_run_efficiency(size_t bytes);
-
-/* The same for a matrix that travels in panels of this shape. */
+/* The share of the link's rate that a matrix reaches if it travels in panels of this shape. */
 double cost_panel_efficiency(struct matrix whole, size_t rows, size_t cols);
 
 /* A worker that starts on divisible work once its backlog is done. */
